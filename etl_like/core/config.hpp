@@ -1,0 +1,65 @@
+// What differs between compilers, devices and instruction sets.
+#pragma once
+
+#if defined(__CUDACC__) || defined(__HIPCC__)
+#if defined(__HIPCC__)
+#include <hip/hip_runtime.h>
+#endif
+/// Marks a function or lambda that runs on the CPU and on GPUs.
+#define ETL_LIKE_FN __host__ __device__
+#else
+#define ETL_LIKE_FN
+#endif
+
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#define ETL_LIKE_DEVICE_PASS 1
+#else
+#define ETL_LIKE_DEVICE_PASS 0
+#endif
+
+// A kernel is hundreds of one-line functions, and one left as a call sends its registers through memory.
+#if defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__)
+#define ETL_LIKE_INLINE __attribute__((always_inline)) inline
+#define ETL_LIKE_FLATTEN __attribute__((flatten))
+#else
+#define ETL_LIKE_INLINE inline
+#define ETL_LIKE_FLATTEN
+#endif
+
+// Code that leads to a kernel lives in an inline namespace named for the instruction set. Otherwise the linker would
+// keep one copy for files built with different -march flags. Tensors and views stay outside it, so files share them.
+#if defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__)
+#define ETL_LIKE_ISA_NAME avx512
+#define ETL_LIKE_VECTOR_BYTES 64
+#elif defined(__AVX2__) && defined(__FMA__)
+#define ETL_LIKE_ISA_NAME avx2_fma
+#define ETL_LIKE_VECTOR_BYTES 32
+#elif defined(__AVX2__)
+#define ETL_LIKE_ISA_NAME avx2
+#define ETL_LIKE_VECTOR_BYTES 32
+#elif defined(__AVX__)
+#define ETL_LIKE_ISA_NAME avx
+#define ETL_LIKE_VECTOR_BYTES 16
+#elif defined(__SSE4_1__)
+#define ETL_LIKE_ISA_NAME sse4
+#define ETL_LIKE_VECTOR_BYTES 16
+#else
+#define ETL_LIKE_ISA_NAME baseline
+#define ETL_LIKE_VECTOR_BYTES 16
+#endif
+
+#define ETL_LIKE_PASTE_TOKENS(a, b) a##b
+#define ETL_LIKE_PASTE(a, b) ETL_LIKE_PASTE_TOKENS(a, b)
+
+#if defined(__CUDACC__) || defined(__HIPCC__)
+#define ETL_LIKE_ISA ETL_LIKE_PASTE(gpu_and_, ETL_LIKE_ISA_NAME)
+#else
+#define ETL_LIKE_ISA ETL_LIKE_PASTE(for_, ETL_LIKE_ISA_NAME)
+#endif
+
+namespace etl_like::detail::inline ETL_LIKE_ISA {
+
+// A defaulted template argument that gives a member of a shared class one copy per instruction set.
+struct this_isa {};
+
+}  // namespace etl_like::detail::inline ETL_LIKE_ISA
