@@ -1,0 +1,23 @@
+# etl_like::etl_like: the headers, and the small compiled part that keeps TBB and the planner out of users' builds.
+
+find_package(Boost CONFIG QUIET)
+find_package(TBB CONFIG QUIET)
+find_package(etl_like_xsimd QUIET)
+foreach(package Boost TBB etl_like_xsimd)
+  if(NOT ${package}_FOUND)
+    string(REPLACE etl_like_ "" package ${package})
+    message(FATAL_ERROR "etl_like needs Boost's headers, oneTBB and xsimd, and ${package} was not found. "
+                        "Run scripts/install-packages core, or add its folder to CMAKE_PREFIX_PATH.")
+  endif()
+endforeach()
+
+set(patterns core memory plan cpu tensor primitives)
+list(TRANSFORM patterns REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0/*.cpp")
+file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+
+etl_like_add_library(etl_like ${sources})
+target_compile_features(etl_like PUBLIC cxx_std_20)
+target_include_directories(etl_like PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(etl_like PUBLIC Boost::headers TBB::tbb etl_like_xsimd::headers)
+etl_like_export(etl_like DEPENDENCIES "Boost CONFIG" "TBB CONFIG" etl_like_xsimd PKG_CONFIG_REQUIRES tbb xsimd)

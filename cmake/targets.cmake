@@ -1,0 +1,43 @@
+# Settings shared by the project's libraries and programs.
+
+# etl_like_warnings(TARGET): the project's warnings, for TARGET's own C++ sources.
+function(etl_like_warnings target)
+  set(flags -Wall -Wextra -Wpedantic -Wshadow)
+  if(ETL_LIKE_WERROR)
+    list(APPEND flags -Werror)
+  endif()
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${flags}>")
+endfunction()
+
+# etl_like_add_library(NAME [SOURCE...]): defines etl_like_NAME and its alias etl_like::NAME, header-only if there are
+# no sources. The core is the one exception in spelling: its target is plain etl_like.
+function(etl_like_add_library name)
+  set(target etl_like_${name})
+  if(name STREQUAL "etl_like")
+    set(target etl_like)
+  endif()
+  if(ARGN)
+    add_library(${target} ${ARGN})
+    set_target_properties(${target} PROPERTIES
+      POSITION_INDEPENDENT_CODE ON
+      VERSION ${PROJECT_VERSION}
+      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+    if(BUILD_SHARED_LIBS AND NOT DEFINED CMAKE_INSTALL_RPATH)
+      set_target_properties(${target} PROPERTIES INSTALL_RPATH "$<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>")
+    endif()
+    etl_like_warnings(${target})
+    # A parent project with no build type would otherwise get an unoptimised library.
+    if(NOT CMAKE_CXX_FLAGS MATCHES "(^| )-O")
+      target_compile_options(${target} PRIVATE "$<$<AND:$<CONFIG:>,$<COMPILE_LANGUAGE:CXX>>:-O2>")
+    endif()
+  else()
+    add_library(${target} INTERFACE)
+  endif()
+  add_library(etl_like::${name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+endfunction()
+
+# etl_like_skip_part(NAME REASON): says why an optional part is left out.
+function(etl_like_skip_part name reason)
+  message(STATUS "etl_like: leaving out ${name}: ${reason}")
+endfunction()

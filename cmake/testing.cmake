@@ -1,0 +1,43 @@
+# Functions that register tests.
+
+# etl_like_add_test(NAME SOURCES file... [LIBRARIES target...]): the doctest program test_NAME, run by CTest as NAME.
+function(etl_like_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(test_${name} ${arg_SOURCES})
+  target_link_libraries(test_${name} PRIVATE etl_like_test_main etl_like_test_settings ${arg_LIBRARIES})
+  etl_like_warnings(test_${name})
+  add_test(NAME ${name} COMMAND test_${name})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900)
+endfunction()
+
+# etl_like_add_misuse_tests(FILE...): a test for each line `#if CASE == n  // expect: REGEX` (or #elif), which passes
+# if the compiler's first error for that case matches REGEX, and one that checks that the file compiles with CASE 0.
+function(etl_like_add_misuse_tests)
+  set(includes "$<TARGET_PROPERTY:etl_like_test_settings,INTERFACE_INCLUDE_DIRECTORIES>")
+  foreach(implicit IN LISTS CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
+    string(REPLACE "+" "[+]" implicit "${implicit}")
+    set(includes "$<FILTER:${includes},EXCLUDE,^${implicit}$>")
+  endforeach()
+  set(compile ${CMAKE_CXX_COMPILER} -std=c++20 "-I$<JOIN:${includes},$<SEMICOLON>-I>")
+
+  # Parsing the library is most of a case's time, so all of them share one precompiled header.
+  set(header ${CMAKE_CURRENT_BINARY_DIR}/misuse_header.hpp)
+  file(CONFIGURE OUTPUT ${header} CONTENT "#include <etl_like/etl_like.hpp>\n")
+  add_test(NAME misuse.header COMMAND ${compile} -x c++-header ${header} -o ${header}.gch COMMAND_EXPAND_LISTS)
+  set_tests_properties(misuse.header PROPERTIES FIXTURES_SETUP misuse_header)
+
+  foreach(file IN LISTS ARGN)
+    get_filename_component(stem ${file} NAME_WE)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+    file(READ ${file} text)
+    string(REGEX MATCHALL "\n#(el)?if CASE == [0-9]+" cases "${text}")
+    list(TRANSFORM cases REPLACE "[^0-9]" "")
+    list(APPEND cases 0)
+    list(REMOVE_DUPLICATES cases)
+    foreach(case IN LISTS cases)
+      add_test(NAME misuse.${stem}.${case} COMMAND ${CMAKE_COMMAND} "-DCOMPILE=${compile};-include;${header}"
+               -DFILE=${file} -DCASE=${case} -P ${PROJECT_SOURCE_DIR}/cmake/check_misuse.cmake)
+      set_tests_properties(misuse.${stem}.${case} PROPERTIES FIXTURES_REQUIRED misuse_header)
+    endforeach()
+  endforeach()
+endfunction()
