@@ -1,0 +1,21 @@
+# A user's project, which scripts/check-packaging copies outside the checkout along with the demo's source.
+cmake_minimum_required(VERSION 3.22)
+project(consumer LANGUAGES CXX)
+
+if(FETCH_URL)
+  include(FetchContent)
+  FetchContent_Declare(etl_like GIT_REPOSITORY ${FETCH_URL} GIT_TAG ${FETCH_TAG})
+  FetchContent_MakeAvailable(etl_like)
+else()
+  find_package(etl_like 0.1 REQUIRED COMPONENTS ${PARTS})
+endif()
+
+if(NOT TARGET etl_like::etl_like)
+  message(FATAL_ERROR "The core target is missing")
+endif()
+if(TARGET etl_like::io)
+  find_package(ZLIB REQUIRED)
+  add_executable(demo demo.cpp)
+  target_compile_options(demo PRIVATE -O1)
+  target_link_libraries(demo PRIVATE etl_like::etl_like etl_like::io ZLIB::ZLIB)
+endif()
