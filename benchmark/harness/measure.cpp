@@ -1,0 +1,129 @@
+// Implementations take turns under Google Benchmark, so that a noisy moment does not fall on one of them alone.
+#include "harness/measure.hpp"
+
+#include <benchmark/benchmark.h>
+#include <tbb/task_arena.h>
+
+#include <chrono>
+
+#include "harness/process.hpp"
+
+namespace bench {
+namespace {
+
+constexpr double shortest_sample = 200e-6;  // Long enough for the clock's own cost not to count.
+constexpr double long_call = 0.05;
+
+struct best_sample : benchmark::BenchmarkReporter {
+  double seconds = std::numeric_limits<double>::infinity();
+
+  bool ReportContext(const Context&) override { return true; }
+  void ReportRuns(const std::vector<Run>& runs) override {
+    for (const Run& run : runs) {
+      if (run.run_type != Run::RT_Iteration) continue;
+      seconds = std::min(seconds, run.real_accumulated_time / static_cast<double>(run.iterations));
+    }
+  }
+};
+
+double seconds_of(const kernel& run) {
+  const auto start = std::chrono::steady_clock::now();
+  run();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+// Sets the contestant up and hands its kernel to `use`, with TBB held to its thread count.
+void with_kernel(const contestant& who, problem operands, const std::function<void(const kernel&)>& use) {
+  operands.threads = who.threads;
+  wait_for_idle_threads();
+  const auto work = [&] { use(who.entry->way.prepare(operands)); };
+  if (who.threads == tbb::this_task_arena::max_concurrency()) {
+    work();
+  } else {
+    tbb::task_arena(who.threads).execute(work);
+  }
+}
+
+// The checked call is also the first sample, and sizes the later ones.
+void check(contestant& who, const dataset& data) {
+  data.reset_outputs();
+  try {
+    who.extra_bytes = peak_extra_memory(
+        [&] { with_kernel(who, data.operands, [&](const kernel& run) { who.seconds = seconds_of(run); }); });
+    data.check_outputs(who.entry->implementation == "library" ? tolerance::tight : tolerance::loose);
+  } catch (const unsupported&) {
+    who.supported = false;
+  } catch (const std::exception& error) {
+    who.error = error.what();
+  }
+}
+
+void sample(contestant& who, const kernel& run, double seconds) {
+  const double calls = std::ceil(shortest_sample / who.seconds);
+  const int samples = std::max(1, static_cast<int>(seconds / (calls * who.seconds)));
+  const auto loop = [&run](benchmark::State& state) {
+    for ([[maybe_unused]] auto call : state) run();
+  };
+  benchmark::RegisterBenchmark(who.entry->implementation.c_str(), loop)
+      ->Iterations(static_cast<benchmark::IterationCount>(calls))
+      ->Repetitions(samples)
+      ->UseRealTime();
+  best_sample best;
+  benchmark::RunSpecifiedBenchmarks(&best);
+  benchmark::ClearRegisteredBenchmarks();
+  who.seconds = std::min(who.seconds, best.seconds);
+}
+
+bool passed(const contestant& who) { return who.supported && who.error.empty(); }
+
+// Slow contestants would take most of the run. A peer far behind another cannot become the fastest, and a long call
+// averages the noise out by itself.
+bool timed_enough(const contestant& who, const std::vector<contestant>& all, int round) {
+  const std::string& name = who.entry->implementation;
+  if (name == "naive") return round > 1 && who.seconds > long_call;
+  if (!is_peer(name) || (round < 2 && who.seconds < long_call)) return false;
+  return (round > 0 && who.seconds > 10 * long_call) ||
+         std::any_of(all.begin(), all.end(), [&](const contestant& other) {
+           return is_peer(other.entry->implementation) && passed(other) && 2 * other.seconds < who.seconds;
+         });
+}
+
+}  // namespace
+
+bool is_peer(const std::string& implementation) {
+  return implementation != "library" && implementation != "naive" && implementation != "machine";
+}
+
+read_probe::read_probe(const row& read) : workload_(read.workload) {
+  registry::instance().workloads.at(workload_)(data_, read.shape);
+}
+
+double read_probe::bandwidth() const {
+  wait_for_idle_threads();
+  double seconds = std::numeric_limits<double>::infinity();
+  for (const registry::entry& entry : registry::instance().solutions) {
+    if (entry.way.workload == workload_) seconds = std::min(seconds, seconds_of(entry.way.prepare(data_.operands)));
+  }
+  return static_cast<double>(data_.bytes) / seconds;
+}
+
+row_figures measure(const row& what, std::vector<contestant>& contestants, effort budget, const read_probe& probe) {
+  dataset data;
+  registry::instance().workloads.at(what.workload)(data, what.shape);
+  for (contestant& who : contestants) check(who, data);
+  row_figures figures{data.bytes};
+  for (int round = 0; round < budget.rounds; ++round) {
+    figures.read_bandwidth = std::max(figures.read_bandwidth, probe.bandwidth());
+    for (contestant& who : contestants) {
+      if (!passed(who) || timed_enough(who, contestants, round)) continue;
+      with_kernel(who, data.operands, [&](const kernel& run) {
+        // A cold call overstates a short kernel's time, and would make its samples too short.
+        if (round == 0 && who.seconds < budget.seconds_a_turn) sample(who, run, 0);
+        sample(who, run, budget.seconds_a_turn);
+      });
+    }
+  }
+  return figures;
+}
+
+}  // namespace bench

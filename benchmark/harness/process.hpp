@@ -1,0 +1,18 @@
+// What the benchmark asks of Linux about its own process.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+namespace bench {
+
+// Stops malloc from returning memory, so that nobody's temporaries pay for page faults on every call.
+void keep_freed_memory();
+
+// Each thread pool spins for a while after its last job, which would take a core from the next implementation.
+void wait_for_idle_threads();
+
+// How far the resident memory rose while `work` ran, in bytes; -1 if the system does not tell.
+std::int64_t peak_extra_memory(const std::function<void()>& work);
+
+}  // namespace bench

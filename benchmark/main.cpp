@@ -1,0 +1,134 @@
+// Measures the chosen rows and writes one line of JSON for each result. scripts/benchmark makes the table.
+#include <benchmark/benchmark.h>
+#include <tbb/task_arena.h>
+#include <tbb/version.h>
+
+#include <algorithm>
+#include <iomanip>
+#include <iostream>
+#include <regex>
+#include <string_view>
+
+#include "harness/measure.hpp"
+#include "harness/process.hpp"
+
+namespace bench {
+namespace {
+
+constexpr const char* usage =
+    "usage: etl_like_benchmark [--rows REGEX] [--implementations REGEX] [--quick | --check] [--list]\n";
+
+struct options {
+  std::regex rows{""}, implementations{""};
+  effort budget{6, 0.02};
+  bool list = false;
+};
+
+options parse(int argc, char** argv) {
+  options chosen;
+  for (int i = 1; i < argc; ++i) {
+    const std::string_view flag = argv[i];
+    if (flag == "--rows" && i + 1 < argc) {
+      chosen.rows = argv[++i];
+    } else if (flag == "--implementations" && i + 1 < argc) {
+      chosen.implementations = argv[++i];
+    } else if (flag == "--quick") {
+      chosen.budget = {3, 0.02};
+    } else if (flag == "--check") {
+      chosen.budget = {0, 0};
+    } else if (flag == "--list") {
+      chosen.list = true;
+    } else {
+      throw std::invalid_argument("cannot use " + std::string(flag) + '\n' + usage);
+    }
+  }
+  return chosen;
+}
+
+std::vector<contestant> contestants_of(const row& what, const options& chosen) {
+  const int threads = what.how == mode::one_thread ? 1 : tbb::this_task_arena::max_concurrency();
+  std::vector<contestant> result;
+  bool library_has_it = false, library_is_built = false;
+  for (const registry::entry& entry : registry::instance().solutions) {
+    const std::string& name = entry.implementation;
+    library_is_built |= name == "library";
+    if (entry.way.workload != what.workload) continue;
+    library_has_it |= name == "library" || name == "machine";
+    if (name != "machine" && !std::regex_search(name, chosen.implementations)) continue;
+    if (is_peer(name) && what.how == mode::no_peers) continue;
+    result.push_back({&entry, name == "naive" ? 1 : threads});
+    if (is_peer(name) && threads > 1) result.push_back({&entry, 1});
+  }
+  if (library_is_built && !library_has_it) result.clear();
+  return result;
+}
+
+std::ostream& json_text(std::string text) {
+  std::replace_if(
+      text.begin(), text.end(), [](unsigned char c) { return c < ' '; }, ' ');
+  return std::cout << std::quoted(text);
+}
+
+void print_context() {
+  std::cout << R"({"threads": )" << tbb::this_task_arena::max_concurrency() << R"(, "compiler": )";
+  json_text(BENCH_COMPILER) << R"(, "versions": {"tbb": )";
+  json_text(TBB_runtime_version());
+  for (const auto& [name, version] : registry::instance().versions) {
+    std::cout << ", ";
+    json_text(name) << ": ";
+    json_text(version);
+  }
+  std::cout << "}}" << std::endl;
+}
+
+// Returns whether every answer was right.
+bool run_row(const row& what, const options& chosen, const read_probe& probe) {
+  std::vector<contestant> contestants = contestants_of(what, chosen);
+  if (contestants.empty()) return true;
+  const row_figures figures = measure(what, contestants, chosen.budget, probe);
+  bool right = true;
+  for (const contestant& who : contestants) {
+    if (!who.supported) continue;
+    std::cout << R"({"row": ")" << what.name() << R"(", "implementation": ")" << who.entry->implementation
+              << R"(", "threads": )" << who.threads << R"(, "bytes": )" << figures.bytes << R"(, "read_bandwidth": )"
+              << figures.read_bandwidth;
+    if (who.error.empty()) {
+      std::cout << R"(, "seconds": )" << who.seconds << R"(, "extra_bytes": )" << who.extra_bytes;
+    } else {
+      std::cout << R"(, "error": )";
+      json_text(who.error);
+      right = false;
+    }
+    std::cout << '}' << std::endl;
+  }
+  return right;
+}
+
+int run(const options& chosen) {
+  std::vector<row> rows = all_rows();
+  const row read = rows.front();  // The bandwidth row.
+  std::erase_if(rows, [&](const row& what) { return !std::regex_search(what.name(), chosen.rows); });
+  if (rows.empty()) throw std::invalid_argument("no row matches the filter; --list names them");
+  if (chosen.list) {
+    for (const row& what : rows) std::cout << what.name() << '\n';
+    return 0;
+  }
+  keep_freed_memory();
+  print_context();
+  const read_probe probe(read);
+  bool right = true;
+  for (const row& what : rows) right &= run_row(what, chosen, probe);
+  return right ? 0 : 1;
+}
+
+}  // namespace
+}  // namespace bench
+
+int main(int argc, char** argv) try {
+  int own_arguments = 1;
+  benchmark::Initialize(&own_arguments, argv);
+  return bench::run(bench::parse(argc, argv));
+} catch (const std::exception& error) {
+  std::cerr << "etl_like_benchmark: " << error.what() << '\n';
+  return 2;
+}

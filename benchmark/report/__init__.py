@@ -1,0 +1,1 @@
+"""Runs the benchmark program and reports its results; scripts/benchmark is the way in."""
