@@ -41,3 +41,11 @@ function(etl_like_add_misuse_tests)
     endforeach()
   endforeach()
 endfunction()
+
+# etl_like_add_python_test(NAME SCRIPT ARGUMENT...): runs SCRIPT with the python3 that is first on the PATH when the
+# tests run, so an activated virtual environment counts. The script exits with 77 if a package is missing.
+function(etl_like_add_python_test name script)
+  add_test(NAME ${name} COMMAND sh -c [[command -v python3 || { echo "Skipped: no python3"; exit 77; }; exec python3 "$@"]]
+           sh ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
+endfunction()

@@ -1,0 +1,90 @@
+// The compiled readers and writers. They see element types and ranks as run-time values, so users compile none of them.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "etl_like/core/element.hpp"
+#include "etl_like/core/error.hpp"
+
+namespace etl_like {
+
+/// What a file says about one of its arrays.
+struct array_info {
+  std::string name;            ///< Its name in an archive; empty for a .npy file.
+  std::optional<dtype> type;   ///< Its element type, or nothing if no tensor can hold that type.
+  std::string stored_type;     ///< The type as the file spells it, such as "<f4" or "BF16".
+  std::vector<index_t> shape;  ///< Its extents.
+};
+
+/// The free text that a safetensors file holds beside its tensors.
+using file_metadata = std::map<std::string, std::string>;
+
+/// Reads only the header of a .npy file. Throws `io_error` if that is damaged.
+array_info npy_info(const std::filesystem::path& path);
+
+namespace detail {
+
+// Where an array is to be loaded. `allocate` gives row-major memory, and is called only after every check on the
+// header.
+struct load_target {
+  dtype type;
+  std::size_t rank;
+  bool may_narrow;
+  std::function<void*(extents_ref)> allocate;
+};
+
+// An array to save. `evaluate` gives its row-major elements, and is called when their turn comes.
+struct save_source {
+  std::string name;
+  dtype type;
+  std::vector<index_t> shape;
+  std::function<std::shared_ptr<const void>()> evaluate;
+};
+
+// An open file of named arrays, each known by its position in `names()`.
+class archive {
+ public:
+  explicit archive(std::filesystem::path path) : path_(std::move(path)) {}
+  virtual ~archive() = default;
+
+  const std::vector<std::string>& names() const { return names_; }
+  const file_metadata& metadata() const { return metadata_; }
+  bool contains(std::string_view name) const { return positions_.contains(name); }
+  array_info info(std::string_view name) const;
+  void load(std::string_view name, const load_target& target) const;
+
+ protected:
+  // Returns the name's position, which is an old one if the name is not new.
+  std::size_t add_name(const std::string& name);
+  void set_metadata(file_metadata metadata) { metadata_ = std::move(metadata); }
+
+ private:
+  virtual array_info info_at(std::size_t position) const = 0;
+  virtual void load_at(std::size_t position, const load_target& target) const = 0;
+  std::size_t position_of(std::string_view name) const;
+
+  std::filesystem::path path_;
+  std::vector<std::string> names_;
+  std::map<std::string, std::size_t, std::less<>> positions_;
+  file_metadata metadata_;
+};
+
+void read_npy(const std::filesystem::path& path, const load_target& target);
+std::shared_ptr<const archive> open_npz(const std::filesystem::path& path);
+std::shared_ptr<const archive> open_safetensors(const std::filesystem::path& path);
+
+void write_npy(const std::filesystem::path& path, const save_source& array);
+void write_npz(const std::filesystem::path& path, std::span<const save_source> arrays, bool compress);
+void write_safetensors(const std::filesystem::path& path, std::span<const save_source> arrays,
+                       const file_metadata& metadata);
+
+}  // namespace detail
+}  // namespace etl_like

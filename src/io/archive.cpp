@@ -1,0 +1,40 @@
+// Finding an array by name, which .npz and safetensors files have in common.
+#include <algorithm>
+
+#include "etl_like/io/formats.hpp"
+#include "failure.hpp"
+
+namespace etl_like::detail {
+
+array_info archive::info(std::string_view name) const {
+  return io::about_file(path_, [&] {
+    const std::size_t position = position_of(name);
+    array_info result = io::about_array(name, [&] { return info_at(position); });
+    result.name = name;
+    return result;
+  });
+}
+
+void archive::load(std::string_view name, const load_target& target) const {
+  io::about_file(path_, [&] {
+    const std::size_t position = position_of(name);
+    io::about_array(name, [&] { load_at(position, target); });
+  });
+}
+
+std::size_t archive::add_name(const std::string& name) {
+  const auto [entry, is_new] = positions_.emplace(name, names_.size());
+  if (is_new) names_.push_back(name);
+  return entry->second;
+}
+
+std::size_t archive::position_of(std::string_view name) const {
+  if (const auto entry = positions_.find(name); entry != positions_.end()) return entry->second;
+  const std::size_t shown = std::min<std::size_t>(names_.size(), 8);
+  std::string others = names_.empty() ? "none" : "";
+  for (std::size_t i = 0; i < shown; ++i) others += (i > 0 ? ", " : "") + io::in_quotes(names_[i]);
+  if (shown < names_.size()) others += " and " + std::to_string(names_.size() - shown) + " more";
+  throw io::failure("no array is named " + io::in_quotes(name) + "; the file holds " + others);
+}
+
+}  // namespace etl_like::detail

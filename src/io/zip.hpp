@@ -1,0 +1,27 @@
+// Owners for libzip's handles.
+#pragma once
+
+#include <zip.h>
+
+#include <memory>
+#include <string>
+
+namespace etl_like::detail::io {
+
+struct zip_closer {
+  void operator()(zip_t* archive) const { zip_discard(archive); }
+  void operator()(zip_file_t* member) const { zip_fclose(member); }
+};
+
+using zip_archive = std::unique_ptr<zip_t, zip_closer>;
+using zip_member = std::unique_ptr<zip_file_t, zip_closer>;
+
+inline std::string zip_message(int code) {
+  zip_error_t error;
+  zip_error_init_with_code(&error, code);
+  std::string message = zip_error_strerror(&error);
+  zip_error_fini(&error);
+  return message;
+}
+
+}  // namespace etl_like::detail::io

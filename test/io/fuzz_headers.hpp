@@ -1,0 +1,65 @@
+// Feeds bytes to both header parsers and the array reader, for libFuzzer and for the tests that replay its inputs.
+#pragma once
+
+#include <algorithm>
+#include <cstring>
+#include <string_view>
+
+#include "../../src/io/failure.hpp"
+#include "../../src/io/npy_header.hpp"
+#include "../../src/io/safetensors_header.hpp"
+
+namespace fuzzing {
+
+namespace el = etl_like;
+namespace io = etl_like::detail::io;
+
+class memory_source final : public io::byte_source {
+ public:
+  explicit memory_source(std::string_view bytes) : byte_source(bytes.size()), rest_(bytes) {}
+
+ private:
+  std::size_t read_some(char* destination, std::size_t count) override {
+    count = rest_.copy(destination, count);
+    rest_.remove_prefix(count);
+    return count;
+  }
+
+  std::string_view rest_;
+};
+
+// Throws std::logic_error if the reader asks for more elements than the input has bytes.
+inline void load(std::string_view data, const io::stored_array& array, el::dtype type) {
+  memory_source source(data);
+  std::vector<char> memory;
+  io::read_array(source, array, {type, array.info.shape.size(), true, [&](el::detail::extents_ref shape) {
+                                   const std::uint64_t bytes = io::byte_count(shape, type);
+                                   if (bytes / size_of(type) > data.size()) throw std::logic_error("large allocation");
+                                   memory.resize(bytes);
+                                   return memory.data();
+                                 }});
+}
+
+// Returns how many arrays loaded. Any exception that leaves it is a fault.
+inline int load_all(std::string_view bytes) {
+  const auto type = static_cast<el::dtype>(bytes.size() % (static_cast<std::size_t>(el::dtype::complex128) + 1));
+  int loaded = 0;
+  try {
+    memory_source source(bytes);
+    const auto data = [&] { return bytes.substr(bytes.size() - source.remaining()); };
+    if (bytes.starts_with('\x93')) {
+      const io::stored_array array = io::read_npy_header(source);
+      load(data(), array, type);
+      return 1;
+    }
+    for (const io::safetensors_entry& entry : io::read_safetensors_header(source).entries) {
+      load(data().substr(entry.begin), {entry.info}, type);
+      ++loaded;
+    }
+  } catch (const io::failure&) {
+    return loaded;
+  }
+  return loaded;
+}
+
+}  // namespace fuzzing
