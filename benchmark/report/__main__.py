@@ -68,7 +68,9 @@ def compile_seconds(build: Path) -> dict[str, float]:
     for line in 2 * (build / "benchmark/compile_time.txt").read_text().splitlines():
         name, *command = line.split(";")
         start = time.perf_counter()
-        subprocess.run([*command, "-std=c++20", "-O2", "-DNDEBUG", "-march=native", "-c", "-o", os.devnull], check=True)
+        subprocess.run(
+            [*command, "-std=c++20", "-O2", "-DNDEBUG", "-march=native", "-w", "-c", "-o", os.devnull], check=True
+        )
         best[name] = min(best.get(name, float("inf")), time.perf_counter() - start)
     return best
 
