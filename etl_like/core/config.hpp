@@ -56,10 +56,3 @@
 #else
 #define ETL_LIKE_ISA ETL_LIKE_PASTE(for_, ETL_LIKE_ISA_NAME)
 #endif
-
-namespace etl_like::detail::inline ETL_LIKE_ISA {
-
-// A defaulted template argument that gives a member of a shared class one copy per instruction set.
-struct this_isa {};
-
-}  // namespace etl_like::detail::inline ETL_LIKE_ISA

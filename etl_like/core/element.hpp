@@ -34,6 +34,8 @@ concept complex_number = one_of<T, std::complex<float>, std::complex<double>>;
 template <class T>
 concept element = std::same_as<T, bool> || detail::integer<T> || detail::floating<T> || detail::complex_number<T>;
 
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wshadow"  // GCC takes the enumerator bfloat16 for the type
 /// An element type as a run-time value.
 enum class dtype : std::uint8_t {
   boolean,
@@ -52,6 +54,7 @@ enum class dtype : std::uint8_t {
   complex64,
   complex128
 };
+#pragma GCC diagnostic pop
 
 /// The run-time name of the element type `T`.
 template <element T>

@@ -1,0 +1,40 @@
+// What tensors, views and lazy expressions have in common.
+#pragma once
+
+#include <type_traits>
+
+#include "etl_like/core/shape.hpp"
+
+namespace etl_like {
+
+/// The base of every tensor, view and lazy expression.
+struct expression_tag {};
+
+/// A tensor, a view or a lazy expression. Each has `value_type`, `rank`, `shape()`, `extent(axis)` and `size()`.
+template <class E>
+concept expression = std::is_base_of_v<expression_tag, std::remove_cvref_t<E>>;
+
+/// A C++ number that can stand in a formula.
+template <class S>
+concept scalar = element<std::remove_cvref_t<S>>;
+
+/// An expression or a scalar.
+template <class A>
+concept operand = expression<A> || scalar<A>;
+
+/// The element type of an expression.
+template <expression E>
+using value_t = typename std::remove_cvref_t<E>::value_type;
+
+/// The rank of an expression.
+template <expression E>
+inline constexpr int rank_of = std::remove_cvref_t<E>::rank;
+
+namespace detail::inline ETL_LIKE_ISA {
+
+// Runs assignments; tensor/assign.hpp defines it. Members of the classes that all instruction sets share name it as a
+// defaulted template argument, which defers the look-up and gives each instruction set its own copy of the member.
+struct engine;
+
+}  // namespace detail::inline ETL_LIKE_ISA
+}  // namespace etl_like

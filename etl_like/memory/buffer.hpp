@@ -1,0 +1,77 @@
+// Shared ownership of storage, and the host's memory space.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <utility>
+
+namespace etl_like {
+namespace detail {
+
+// Keeps storage alive. Every leaf of every expression holds one, so it is a single word, and its count is changed out
+// of line: std::shared_ptr's inline code would dominate a formula's compile time.
+class buffer {
+ public:
+  struct control {
+    void* data;
+    void (*destroy)(control*) noexcept;  // frees the data and this block
+    std::atomic<long> owners{1};
+  };
+
+  buffer() = default;
+  explicit buffer(control* adopted) : control_(adopted) {}
+  buffer(const buffer& other) noexcept : control_(retain(other.control_)) {}
+  buffer(buffer&& other) noexcept : control_(std::exchange(other.control_, nullptr)) {}
+  buffer& operator=(buffer other) noexcept {
+    std::swap(control_, other.control_);
+    return *this;
+  }
+  ~buffer() {
+    if (control_ != nullptr) release(control_);
+  }
+
+  // Owns `data` by calling `on_release()` when the last owner goes.
+  template <class Release>
+  static buffer adopt(void* data, Release on_release) {
+    struct block : control {
+      Release call;
+    };
+    const auto destroy = [](control* base) noexcept {
+      auto* self = static_cast<block*>(base);
+      self->call();
+      delete self;
+    };
+    return buffer(new block{{data, destroy}, std::move(on_release)});
+  }
+
+  void* data() const { return control_ == nullptr ? nullptr : control_->data; }
+
+ private:
+  static control* retain(control* block) noexcept;
+  static void release(control* block) noexcept;
+
+  control* control_ = nullptr;
+};
+
+// The space of scalars and generators, which mix with operands from any other.
+struct anywhere {};
+
+}  // namespace detail
+
+/// The CPU's memory. A memory space allocates, clears and copies raw bytes.
+struct host {
+  static constexpr bool is_host = true;  ///< Whether CPU code can read an element directly.
+
+  /// Uninitialised storage, aligned to 64 bytes.
+  static detail::buffer allocate(std::size_t bytes);
+  /// Sets bytes to zero.
+  static void clear(void* to, std::size_t bytes);
+  /// Copies within this space.
+  static void copy(void* to, const void* from, std::size_t bytes);
+  /// Copies from the host to this space.
+  static void upload(void* to, const void* from, std::size_t bytes) { copy(to, from, bytes); }
+  /// Copies from this space to the host, and waits for the bytes.
+  static void download(void* to, const void* from, std::size_t bytes) { copy(to, from, bytes); }
+};
+
+}  // namespace etl_like
