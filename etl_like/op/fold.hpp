@@ -1,0 +1,85 @@
+// How a reducer takes a short run of elements on lanes.
+//
+// Every reducer has a `state`, a `result`, and identity(), step(s, v), merge(s, t) and finish(s, count) on scalars.
+// Those are accurate and slow, so a kernel prefers to fold a run in the elements' own precision and merge once a run:
+//   one sweep:   `fold` combines the run into a total, and settle(total) makes that a state;
+//   two sweeps:  `pivot_fold` and pivot(total, count) first give a value to centre on, then `fold` combines each of
+//                the `terms` term<K>(v, pivot, position), and settle(pivot, totals, run) makes the state.
+// An `indexed` reducer's step also takes the element's row-major index among the reduced ones.
+#pragma once
+
+#include "etl_like/simd/math.hpp"
+
+namespace etl_like::detail::inline ETL_LIKE_ISA {
+
+template <class R>
+concept folds = requires {
+  typename R::fold;
+};
+template <class R>
+concept sweeps_twice = requires {
+  typename R::pivot_fold;
+};
+template <class R>
+concept indexed = R::indexed;
+template <class R>
+concept needs_an_element = R::needs_an_element;
+
+// The elements of a run have the indices first, first + step, ...
+struct run_extent {
+  index_t count, first, step;
+};
+
+// A fold accumulates at most `steps` values in each `lane`, and combines lanes as `total`.
+// 64 steps and a tree of lanes are under the 83 roundings that the documented error of a sum allows.
+template <class Lane, class Total = Lane>
+struct plus_fold {
+  using lane = Lane;
+  using total = Total;
+  static constexpr int steps = std::is_integral_v<Lane> ? 256 : 64;
+  static constexpr Lane identity = 0;
+
+  template <class L>
+  ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L sum, L x) const {
+    return simd::add(sum, x);
+  }
+};
+
+template <class T>
+struct unbounded_fold {
+  using lane = T;
+  using total = T;
+  static constexpr int steps = 1024;
+};
+
+template <class T>
+struct times_fold : unbounded_fold<T> {
+  static constexpr T identity = 1;
+
+  template <class L>
+  ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L product, L x) const {
+    return simd::multiply(product, x);
+  }
+};
+
+template <class T>
+struct min_fold : unbounded_fold<T> {
+  static constexpr T identity = simd::highest<T>;
+
+  template <class L>
+  ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L least, L x) const {
+    return simd::minimum(least, x);
+  }
+};
+
+template <class T>
+struct max_fold : unbounded_fold<T> {
+  static constexpr T identity = simd::lowest<T>;
+
+  template <class L>
+  ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L most, L x) const {
+    return simd::maximum(most, x);
+  }
+};
+
+}  // namespace etl_like::detail::inline ETL_LIKE_ISA

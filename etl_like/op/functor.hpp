@@ -1,0 +1,71 @@
+// What an element-wise functor declares besides its body. The body is written once over lanes, which are a scalar on
+// the GPU and a SIMD pack on the CPU.
+#pragma once
+
+#include "etl_like/core/promote.hpp"
+#include "etl_like/simd/math.hpp"
+
+namespace etl_like::detail::inline ETL_LIKE_ISA {
+
+// Rough cycles a vector. The planner stores a repeated subtree, and does not recompute it, once it costs
+// `worth_storing`.
+namespace cost {
+inline constexpr int none = 0, cheap = 1, division = 4, worth_storing = 6, heavy = 16;
+}
+
+// A rule says, from the operands' promoted type T, what they are converted to and what comes out.
+namespace rule {
+
+template <class T>
+using no_bool = std::conditional_t<std::same_as<T, bool>, std::uint8_t, T>;
+
+struct arithmetic {
+  template <class T>
+  using argument = no_bool<T>;
+  template <class T>
+  using result = T;
+};
+
+struct inexact {
+  template <class T>
+  using argument = inexact_t<T>;
+  template <class T>
+  using result = inexact_t<T>;
+};
+
+struct magnitude : arithmetic {
+  template <class T>
+  using result = real_t<T>;
+};
+
+struct predicate : arithmetic {
+  template <class T>
+  using result = bool;
+};
+
+struct logical : predicate {
+  template <class T>
+  using argument = bool;
+};
+
+}  // namespace rule
+
+enum class domain { any, real };
+
+template <class Rule, int Cost = cost::cheap, domain Domain = domain::any>
+struct functor {
+  using rule = Rule;
+  static constexpr int cost = Cost;
+  static constexpr bool takes_complex = Domain == domain::any;
+};
+
+// A functor that takes elements and not lanes. It is never called on the padding of a partial vector.
+struct element_functor {
+  static constexpr int cost = cost::heavy;
+  static constexpr bool per_element = true;
+};
+
+template <class Op>
+concept per_element = Op::per_element;
+
+}  // namespace etl_like::detail::inline ETL_LIKE_ISA

@@ -1,0 +1,120 @@
+// Sums, means and products, whose error does not grow with length.
+#pragma once
+
+#include "etl_like/op/convert.hpp"
+#include "etl_like/op/fold.hpp"
+
+namespace etl_like::detail::inline ETL_LIKE_ISA {
+
+template <class T>
+using widest_t =
+    std::conditional_t<std::is_integral_v<T>, std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>,
+                       std::conditional_t<complex_number<T>, std::complex<double>, double>>;
+
+// A running total with precision to spare: a wider type where there is one.
+template <class T>
+struct running_sum {
+  widest_t<T> total;
+
+  ETL_LIKE_FN static running_sum of(widest_t<T> value) { return {value}; }
+  ETL_LIKE_FN running_sum operator+(running_sum other) const { return {simd::add(total, other.total)}; }
+  ETL_LIKE_FN widest_t<T> value() const { return total; }
+};
+
+// Knuth's two-sum keeps what each addition rounds away.
+template <>
+struct running_sum<double> {
+  double total, lost;
+
+  ETL_LIKE_FN static running_sum of(double value) { return {value, 0}; }
+  ETL_LIKE_FN running_sum operator+(running_sum other) const {
+    const double sum = total + other.total;
+    const double taken = sum - total;
+    return {sum, lost + (other.lost + ((total - (sum - taken)) + (other.total - taken)))};
+  }
+  ETL_LIKE_FN double value() const { return simd::abs(total) < simd::highest<double> ? total + lost : total; }
+};
+
+template <class T>
+struct running_sum<std::complex<T>> {
+  running_sum<T> re, im;
+
+  ETL_LIKE_FN static running_sum of(simd::complex<T> z) { return {running_sum<T>::of(z.re), running_sum<T>::of(z.im)}; }
+  ETL_LIKE_FN running_sum operator+(running_sum other) const { return {re + other.re, im + other.im}; }
+  ETL_LIKE_FN simd::complex<double> value() const { return {re.value(), im.value()}; }
+};
+
+template <class Result, class V>
+ETL_LIKE_FN Result finish_as(V value) {
+  return to_element<Result>(cast_fn<Result>{}(value));
+}
+
+// Small integers add in lanes just wide enough for a run.
+template <class T>
+struct sum_fold {
+  template <std::size_t Bytes>
+  using sized = std::conditional_t<std::is_signed_v<T>, signed_t<Bytes>, unsigned_t<Bytes>>;
+  using fold =
+      std::conditional_t<std::is_integral_v<T>, plus_fold<sized<2 * sizeof(T)>, sized<4 * sizeof(T)>>, plus_fold<T>>;
+};
+template <complex_number T>
+struct sum_fold<T> {};
+
+// T is not bool or a 16-bit float, here and in the other reducers: expr/reductions.hpp converts those first.
+template <class T, class Result = std::conditional_t<std::is_integral_v<T>, widest_t<T>, T>>
+struct sum_reducer : sum_fold<T> {
+  using state = running_sum<T>;
+  using result = Result;
+  static constexpr const char* name = "sum";
+
+  ETL_LIKE_FN state identity() const { return {}; }
+  ETL_LIKE_FN state step(state s, compute_t<T> value) const { return s + state::of(value); }
+  ETL_LIKE_FN state merge(state s, state t) const { return s + t; }
+  ETL_LIKE_FN result finish(state s, index_t) const { return finish_as<result>(s.value()); }
+
+  template <class Total>
+  ETL_LIKE_FN state settle(Total total) const {
+    return state::of(total);
+  }
+};
+
+template <class T>
+struct mean_reducer : sum_reducer<T> {
+  using result = std::conditional_t<std::is_integral_v<T>, double, T>;
+  static constexpr const char* name = "mean";
+
+  ETL_LIKE_FN result finish(running_sum<T> s, index_t count) const {
+    using wide = widest_t<result>;
+    return finish_as<result>(cast_fn<wide>{}(s.value()) / static_cast<double>(count));
+  }
+};
+
+template <class T>
+struct product_fold {
+  using fold = times_fold<widest_t<T>>;
+};
+template <complex_number T>
+struct product_fold<T> {};
+
+template <class T, class Result = std::conditional_t<std::is_integral_v<T>, widest_t<T>, T>>
+struct prod_reducer : product_fold<T> {
+  using state = compute_t<widest_t<T>>;
+  using result = Result;
+  static constexpr const char* name = "prod";
+
+  ETL_LIKE_FN state identity() const { return state(1); }
+  ETL_LIKE_FN state step(state s, compute_t<T> value) const { return merge(s, cast_fn<widest_t<T>>{}(value)); }
+  ETL_LIKE_FN state merge(state s, state t) const { return simd::multiply(s, t); }
+  ETL_LIKE_FN result finish(state s, index_t) const { return finish_as<result>(s); }
+  ETL_LIKE_FN state settle(state total) const { return total; }
+};
+
+// The root of a sum, for norms.
+template <class T, class Result>
+struct root_sum_reducer : sum_reducer<T, Result> {
+  static constexpr const char* name = "norm";
+
+  ETL_LIKE_FN Result finish(running_sum<T> s, index_t) const { return static_cast<Result>(simd::sqrt(s.value())); }
+};
+
+}  // namespace etl_like::detail::inline ETL_LIKE_ISA

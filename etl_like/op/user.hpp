@@ -1,0 +1,84 @@
+// Users' functions and reducers, in the form of the built-in ones.
+#pragma once
+
+#include <memory>
+
+#include "etl_like/op/convert.hpp"
+
+namespace etl_like::detail::inline ETL_LIKE_ISA {
+
+template <class F>
+struct pointer_to {
+  const F* target;
+
+  const F& get() const { return *target; }
+};
+
+// A kernel sees only plain bytes, so an object that owns something is shared by a node's copies and lent to kernels.
+// Its address then also tells a repeat from a look-alike.
+template <class F, bool Plain = std::is_trivially_copyable_v<F>>
+struct held {
+  [[no_unique_address]] F object;
+
+  explicit held(const F& f) : object(f) {}
+  ETL_LIKE_FN const F& get() const { return object; }
+  const held& lend() const { return *this; }
+};
+
+template <class F>
+struct held<F, false> {
+  std::shared_ptr<const F> object;
+
+  explicit held(const F& f) : object(std::make_shared<const F>(f)) {}
+  const F& get() const { return *object; }
+  pointer_to<F> lend() const { return {object.get()}; }
+};
+
+// Wrapper<Holder, Rest...> with its holder lent; anything else as it is.
+template <class Op>
+const Op& lend(const Op& op) {
+  return op;
+}
+
+template <template <class...> class Wrapper, class F, class... Rest>
+auto lend(const Wrapper<held<F, false>, Rest...>& op) {
+  return Wrapper<pointer_to<F>, Rest...>{{}, op.holder.lend()};
+}
+
+template <class Holder>
+struct user_fn : element_functor {
+  [[no_unique_address]] Holder holder;
+
+  template <class... Ts>
+  ETL_LIKE_FN ETL_LIKE_INLINE auto operator()(const Ts&... values) const {
+    return holder.get()(values...);
+  }
+};
+
+template <class Holder, class Result>
+struct vectorized_fn : functor<rule::arithmetic, cost::heavy> {
+  [[no_unique_address]] Holder holder;
+
+  template <class... L>
+  ETL_LIKE_FN ETL_LIKE_INLINE auto operator()(L... lanes) const {
+    return cast_fn<Result>{}(holder.get()(lanes...));
+  }
+};
+
+struct user_reducer_tag {};
+
+template <class Holder, class T>
+struct user_reducer : user_reducer_tag {
+  [[no_unique_address]] Holder holder;
+
+  using state = std::decay_t<decltype(holder.get().identity())>;
+  using result = std::decay_t<decltype(holder.get().finish(std::declval<state>(), index_t{}))>;
+  static constexpr const char* name = "reduce";
+
+  ETL_LIKE_FN state identity() const { return holder.get().identity(); }
+  ETL_LIKE_FN state step(state s, compute_t<T> value) const { return holder.get().step(s, to_element<T>(value)); }
+  ETL_LIKE_FN state merge(state s, state t) const { return holder.get().merge(s, t); }
+  ETL_LIKE_FN result finish(state s, index_t count) const { return holder.get().finish(s, count); }
+};
+
+}  // namespace etl_like::detail::inline ETL_LIKE_ISA

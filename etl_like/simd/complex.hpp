@@ -1,0 +1,143 @@
+// The complex number that kernels compute with, since device code cannot call std::complex.
+#pragma once
+
+#include "etl_like/simd/scalar.hpp"
+
+namespace etl_like::detail::inline ETL_LIKE_ISA::simd {
+
+template <class T>
+struct complex {
+  T re, im;
+
+  complex() = default;
+  ETL_LIKE_FN constexpr complex(T real, T imaginary = 0) : re(real), im(imaginary) {}
+
+  ETL_LIKE_FN friend complex operator-(complex a) { return {-a.re, -a.im}; }
+  ETL_LIKE_FN friend complex operator+(complex a, complex b) { return {a.re + b.re, a.im + b.im}; }
+  ETL_LIKE_FN friend complex operator-(complex a, complex b) { return {a.re - b.re, a.im - b.im}; }
+  ETL_LIKE_FN friend complex operator*(complex a, complex b) {
+    return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+  }
+  ETL_LIKE_FN friend bool operator==(complex a, complex b) { return a.re == b.re && a.im == b.im; }
+  ETL_LIKE_FN friend bool operator!=(complex a, complex b) { return !(a == b); }
+
+  // Smith's method: dividing through by the larger part avoids overflow.
+  ETL_LIKE_FN friend complex operator/(complex a, complex b) {
+    if (b.im == 0) return {a.re / b.re, a.im / b.re};
+    if (abs(b.re) < abs(b.im)) {
+      a = {a.im, -a.re};
+      b = {b.im, -b.re};
+    }
+    const T ratio = b.im / b.re;
+    const T scale = b.re + b.im * ratio;
+    return {(a.re + a.im * ratio) / scale, (a.im - a.re * ratio) / scale};
+  }
+};
+
+template <class L>
+inline constexpr bool is_complex = false;
+template <class T>
+inline constexpr bool is_complex<complex<T>> = true;
+
+template <class T>
+ETL_LIKE_FN complex<T> times_i(complex<T> z) {
+  return {-z.im, z.re};
+}
+
+template <class T>
+ETL_LIKE_FN T abs(complex<T> z) {
+  return std::hypot(z.re, z.im);
+}
+
+template <class T>
+ETL_LIKE_FN complex<T> sqrt(complex<T> z) {
+  if (abs(z.im) == highest<T>) return {highest<T>, z.im};
+  if (z == T(0)) return {0, z.im};
+  const T larger = sqrt(abs(z.re) / 2 + abs(complex<T>(z.re / 2, z.im / 2)));
+  const T smaller = abs(z.im) / (2 * larger);
+  return z.re >= 0 ? complex<T>(larger, std::copysign(smaller, z.im))
+                   : complex<T>(smaller, std::copysign(larger, z.im));
+}
+
+template <class T>
+ETL_LIKE_FN complex<T> exp(complex<T> z) {
+  const T size = exp(z.re);
+  return {size * cos(z.im), z.im == 0 ? z.im : size * sin(z.im)};
+}
+
+template <class T>
+ETL_LIKE_FN complex<T> expm1(complex<T> z) {
+  const T half_sine = sin(z.im / 2);
+  return {expm1(z.re) * cos(z.im) - 2 * half_sine * half_sine, exp(z).im};
+}
+
+template <class T>
+ETL_LIKE_FN complex<T> log(complex<T> z) {
+  return {log(abs(z)), std::atan2(z.im, z.re)};
+}
+
+template <class T>
+ETL_LIKE_FN complex<T> log1p(complex<T> z) {
+  const complex<T> whole = log(complex<T>(1 + z.re, z.im));
+  return {abs(z) < T(0.5) ? log1p(z.re * (2 + z.re) + z.im * z.im) / 2 : whole.re, whole.im};
+}
+
+template <class T>
+ETL_LIKE_FN complex<T> log2(complex<T> z) {
+  return log(z) / log(T(2));
+}
+
+template <class T>
+ETL_LIKE_FN complex<T> pow(complex<T> base, complex<T> exponent) {
+  if (exponent == T(0)) return T(1);
+  return base == T(0) && exponent.re > 0 ? base : exp(exponent * log(base));
+}
+
+template <class T>
+ETL_LIKE_FN complex<T> sinh(complex<T> z) {
+  return {sinh(z.re) * cos(z.im), cosh(z.re) * sin(z.im)};
+}
+template <class T>
+ETL_LIKE_FN complex<T> cosh(complex<T> z) {
+  return {cosh(z.re) * cos(z.im), sinh(z.re) * sin(z.im)};
+}
+
+template <class T>
+ETL_LIKE_FN complex<T> tanh(complex<T> z) {
+  const T real = tanh(z.re);
+  const T imaginary = tan(z.im);
+  return complex<T>(real, imaginary) / complex<T>(1, real * imaginary);
+}
+
+template <class T>
+ETL_LIKE_FN complex<T> sin(complex<T> z) {
+  return -times_i(sinh(times_i(z)));
+}
+template <class T>
+ETL_LIKE_FN complex<T> cos(complex<T> z) {
+  return cosh(times_i(z));
+}
+template <class T>
+ETL_LIKE_FN complex<T> tan(complex<T> z) {
+  return -times_i(tanh(times_i(z)));
+}
+
+// Kahan's forms, which keep the sign of zero on the branch cuts.
+template <class T>
+ETL_LIKE_FN complex<T> asin(complex<T> z) {
+  const complex<T> below = sqrt(complex<T>(1 - z.re, -z.im));
+  const complex<T> above = sqrt(complex<T>(1 + z.re, z.im));
+  return {std::atan2(z.re, (below * above).re), std::asinh(below.re * above.im - below.im * above.re)};
+}
+
+template <class T>
+ETL_LIKE_FN complex<T> acos(complex<T> z) {
+  return {2 * std::atan2(sqrt(complex<T>(1 - z.re, -z.im)).re, sqrt(complex<T>(1 + z.re, z.im)).re), -asin(z).im};
+}
+
+template <class T>
+ETL_LIKE_FN complex<T> atan(complex<T> z) {
+  return times_i(log1p(-times_i(z)) - log1p(times_i(z))) / T(2);
+}
+
+}  // namespace etl_like::detail::inline ETL_LIKE_ISA::simd

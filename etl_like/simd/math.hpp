@@ -1,0 +1,178 @@
+// Maths functions on packs. xsimd does most; arguments at which it is wrong or slow go to the standard library.
+#pragma once
+
+#include "etl_like/simd/memory.hpp"
+
+// Current xsimd does not parse under the GPU compilers, so there the standard library does each lane.
+#if defined(__CUDACC__) || defined(__HIPCC__)
+#define ETL_LIKE_XSIMD 0
+#else
+#define ETL_LIKE_XSIMD 1
+#include <xsimd/xsimd.hpp>
+#endif
+
+namespace etl_like::detail::inline ETL_LIKE_ISA::simd {
+
+#if ETL_LIKE_XSIMD
+// With AVX but no AVX2, xsimd's default is wider than our registers.
+#if XSIMD_WITH_SSE4_2
+using arch = std::conditional_t<sizeof(xsimd::batch<float>) == vector_bytes, xsimd::default_arch,
+                                std::conditional_t<vector_bytes == 32, xsimd::avx2, xsimd::sse4_2>>;
+#else
+using arch = xsimd::default_arch;
+#endif
+
+template <class T, int N>
+ETL_LIKE_INLINE xsimd::batch<T, arch> to_batch(pack<T, N> x) {
+  return (typename xsimd::batch<T, arch>::register_type)x.v;
+}
+
+template <class T>
+ETL_LIKE_INLINE auto from_batch(xsimd::batch<T, arch> x) {
+  constexpr int lanes = vector_bytes / sizeof(T);
+  return pack<T, lanes>::of((register_t<T, lanes>)x.data);
+}
+#define ETL_LIKE_ONE_REGISTER(name, xsimd_name) from_batch(xsimd::xsimd_name(to_batch(x)))
+#else
+#define ETL_LIKE_ONE_REGISTER(name, xsimd_name) each_lane<T, N>([](T v) { return name(v); }, N, spilled<T, N>(x))
+#endif
+
+#define ETL_LIKE_PACK_FUNCTION(name, ...)         \
+  template <std::floating_point T, int N>         \
+  ETL_LIKE_INLINE pack<T, N> name(pack<T, N> x) { \
+    if constexpr (is_split<T, N>) {               \
+      return {name(x.lo), name(x.hi)};            \
+    } else {                                      \
+      return __VA_ARGS__;                         \
+    }                                             \
+  }
+
+ETL_LIKE_PACK_FUNCTION(sqrt, ETL_LIKE_ONE_REGISTER(sqrt, sqrt))
+
+// Without SSE4.1 xsimd rounds through integers, which loses the sign of a zero.
+template <class T, int N>
+ETL_LIKE_INLINE pack<T, N> with_sign_of(pack<T, N> x, pack<T, N> magnitude) {
+  return magnitude | (x & T(-T(0)));
+}
+
+ETL_LIKE_PACK_FUNCTION(floor, with_sign_of(x, ETL_LIKE_ONE_REGISTER(floor, floor)))
+ETL_LIKE_PACK_FUNCTION(ceil, with_sign_of(x, ETL_LIKE_ONE_REGISTER(ceil, ceil)))
+ETL_LIKE_PACK_FUNCTION(round, with_sign_of(x, ETL_LIKE_ONE_REGISTER(round, nearbyint)))
+
+// `trusted` says where xsimd's answer is used. These are long, so one copy serves every kernel.
+#define ETL_LIKE_GUARDED_FUNCTION(name, trusted)                                          \
+  template <class T, int N>                                                               \
+  __attribute__((noinline)) register_t<T, N> name##_register(register_t<T, N> argument) { \
+    const auto all = pack<T, N>::of(argument);                                            \
+    [[maybe_unused]] const auto size = abs(all);                                          \
+    const auto usual = trusted;                                                           \
+    const auto x = select(usual, all, pack<T, N>(T(0.5)));                                \
+    auto result = ETL_LIKE_ONE_REGISTER(name, name);                                      \
+    if (any(!usual)) {                                                                    \
+      for (int i = 0; i < N; ++i) {                                                       \
+        if (usual.bits.v[i] == 0) result.v[i] = name(T(argument[i]));                     \
+      }                                                                                   \
+    }                                                                                     \
+    return result.v;                                                                      \
+  }                                                                                       \
+  ETL_LIKE_PACK_FUNCTION(name, pack<T, N>::of(name##_register<T, N>(x.v)))
+
+template <class T>
+inline constexpr T smallest_normal = std::numeric_limits<T>::min();
+template <class T>
+inline constexpr T exp_limit = sizeof(T) == 4 ? 80 : 700;
+
+ETL_LIKE_GUARDED_FUNCTION(cbrt, size >= smallest_normal<T> && size < highest<T>)
+ETL_LIKE_GUARDED_FUNCTION(log, all >= smallest_normal<T> && all < highest<T>)
+ETL_LIKE_GUARDED_FUNCTION(log2, all >= smallest_normal<T> && all < highest<T>)
+ETL_LIKE_GUARDED_FUNCTION(log1p, all > -1 && all < T(1e30))
+ETL_LIKE_GUARDED_FUNCTION(expm1, size < exp_limit<T>)
+ETL_LIKE_GUARDED_FUNCTION(sinh, size < exp_limit<T>)
+ETL_LIKE_GUARDED_FUNCTION(cosh, size < exp_limit<T>)
+ETL_LIKE_GUARDED_FUNCTION(tanh, size < highest<T>)
+ETL_LIKE_GUARDED_FUNCTION(erf, size < T(1e9))
+ETL_LIKE_GUARDED_FUNCTION(sin, size < 200)
+ETL_LIKE_GUARDED_FUNCTION(cos, size < 200)
+ETL_LIKE_GUARDED_FUNCTION(tan, size < 200)
+ETL_LIKE_GUARDED_FUNCTION(asin, size <= 1)
+ETL_LIKE_GUARDED_FUNCTION(acos, size <= 1)
+ETL_LIKE_GUARDED_FUNCTION(atan, size < highest<T>)
+
+// a * b + c, in one instruction where there is one.
+template <class T, int N>
+ETL_LIKE_INLINE pack<T, N> multiply_add(pack<T, N> a, std::type_identity_t<pack<T, N>> b,
+                                        std::type_identity_t<pack<T, N>> c) {
+  return pack<T, N>::of(a.v * b.v + c.v);
+}
+
+template <class L, class... Coefficients>
+ETL_LIKE_INLINE L horner(L x, scalar_t<L> leading, Coefficients... rest) {
+  L sum = leading;
+  ((sum = multiply_add(sum, x, rest)), ...);
+  return sum;
+}
+
+// Our own, because softmax lives on it and xsimd's overflows early and flushes subnormal results. With x = n ln 2 + r,
+// it is 2^n times a Chebyshev fit of exp(r).
+template <class T, int N>
+ETL_LIKE_INLINE pack<T, N> exp_register(pack<T, N> x) {
+  using lanes = pack<T, N>;
+  using bits = signed_t<sizeof(T)>;
+  constexpr bool single = sizeof(T) == 4;
+  constexpr int fraction = std::numeric_limits<T>::digits - 1;
+  constexpr int bias = std::numeric_limits<T>::max_exponent - 1;
+  // Adding this rounds to an integer, and leaves n + 2 * bias in the low bits.
+  constexpr T rounder = T(3) * T(bits{1} << (fraction - 1)) + 2 * bias;
+
+  x = lesser(lanes(single ? 89 : 710), greater(lanes(single ? -104 : -746), x));  // in this order NaN passes
+  lanes shifted = multiply_add(x, T(1.4426950408889634), rounder);
+#if defined(__FAST_MATH__)
+  asm("" : "+m"(shifted));  // or the rounder cancels
+#endif
+  const lanes n = shifted - rounder;
+  lanes p;
+  if constexpr (single) {
+    const lanes r = multiply_add(n, -1.42860682e-6F, multiply_add(n, -0.693145752F, x));
+    p = horner(r, 1.39261836e-3F, 8.36317905e-3F, 4.16665546e-2F, 0.16666577F, 0.5F, 1.F, 1.F);
+  } else {
+    const lanes r = multiply_add(n, -0x1.a39ef35793c76p-33, multiply_add(n, -0x1.62e42feep-1, x));
+    p = horner(r, 0x1.af38a9b0ec855p-26, 0x1.289185613a3d6p-22, 0x1.71de0dae63bb3p-19, 0x1.a019b90d2ae7ap-16,
+               0x1.a01a01a7c41d5p-13, 0x1.6c16c1788bd90p-10, 0x1.11111111109b3p-7, 0x1.5555555553d63p-5,
+               0x1.5555555555556p-3, 0x1.0000000000001p-1, 1.0, 1.0);
+  }
+  // 2^n comes in two factors, each of which is a normal number even when the result overflows or is subnormal.
+  const auto both = reinterpret<unsigned_t<sizeof(T)>>(shifted);
+  const auto first = both >> 1;
+  return p * reinterpret<T>(first << fraction) * reinterpret<T>((both - first) << fraction);
+}
+
+ETL_LIKE_PACK_FUNCTION(exp, exp_register(x))
+
+#undef ETL_LIKE_GUARDED_FUNCTION
+#undef ETL_LIKE_PACK_FUNCTION
+#undef ETL_LIKE_ONE_REGISTER
+
+// exp(y log x) loses the bits of y log x's integer part, which only float can win back by computing in double.
+template <class T, int N>
+__attribute__((noinline)) pack<T, N> pow(pack<T, N> base, pack<T, N> exponent) {
+  if constexpr (is_split<T, N>) {
+    return {pow(base.lo, exponent.lo), pow(base.hi, exponent.hi)};
+  } else {
+    if constexpr (std::is_floating_point_v<T>) {
+      if (!any(exponent != 2)) return base * base;
+    }
+    if constexpr (std::same_as<T, float>) {
+      if (!any(!(base > 0 && base < highest<T> && abs(exponent) < highest<T>))) {
+        return convert<float>(exp(convert<double>(exponent) * log(convert<double>(base))));
+      }
+    }
+    return each_lane<T, N>([](T a, T b) { return pow(a, b); }, N, spilled<T, N>(base), spilled<T, N>(exponent));
+  }
+}
+
+template <class T, int N>
+ETL_LIKE_INLINE pack<T, N> remainder(pack<T, N> a, pack<T, N> b) {
+  return each_lane<T, N>([](T p, T q) { return remainder(p, q); }, N, spilled<T, N>(a), spilled<T, N>(b));
+}
+
+}  // namespace etl_like::detail::inline ETL_LIKE_ISA::simd
