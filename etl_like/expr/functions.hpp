@@ -1,0 +1,125 @@
+// The element-wise functions. Each is lazy on expressions, and also takes the lanes inside a `vectorized` function.
+#pragma once
+
+#include "etl_like/expr/operators.hpp"
+#include "etl_like/op/math.hpp"
+
+namespace etl_like::detail::inline ETL_LIKE_ISA {
+
+// What a `vectorized` function is given: packs on the CPU, and scalars on a GPU.
+template <class L>
+concept lanes = std::is_arithmetic_v<L> || simd::is_complex<L> ||(simd::width_of<L> > 1);
+
+// The first of these that is not a plain number, or else the first, so that `maximum(p, 0)` has the type of p.
+template <class First, class... Rest>
+consteval auto lanes_type() {
+  if constexpr (sizeof...(Rest) == 0) {
+    return std::type_identity<First>{};
+  } else {
+    using rest = typename decltype(lanes_type<Rest...>())::type;
+    constexpr bool rest_wins =
+        std::is_arithmetic_v<First> &&
+        (!std::is_arithmetic_v<rest> || (std::is_integral_v<First> && std::is_floating_point_v<rest>));
+    return std::type_identity<std::conditional_t<rest_wins, rest, First>>{};
+  }
+}
+template <class... Ls>
+using lanes_type_t = typename decltype(lanes_type<Ls...>())::type;
+
+}  // namespace etl_like::detail::inline ETL_LIKE_ISA
+
+namespace etl_like::inline ETL_LIKE_ISA {
+
+/// Defines the function `name` of `count` operands from the functor `name_fn`.
+#define ETL_LIKE_FUNCTION(name, count)                                                  \
+  template <class... As>                                                                \
+  requires(sizeof...(As) == count && detail::operands<As...>) auto name(As&&... args) { \
+    return detail::apply<detail::name##_fn>(#name, std::forward<As>(args)...);          \
+  }                                                                                     \
+  template <detail::lanes... Ls>                                                        \
+  requires(sizeof...(Ls) == count) ETL_LIKE_FN ETL_LIKE_INLINE auto name(Ls... args) {  \
+    return detail::name##_fn{}(detail::lanes_type_t<Ls...>(args)...);                   \
+  }
+
+/// @name Element-wise functions
+/// These have NumPy's meaning. Roots, exponentials and trigonometry turn integers into `float`. `round` takes ties to
+/// even. `minimum`, `maximum` and `clip(x, low, high)` propagate NaN.
+/// @{
+ETL_LIKE_FUNCTION(abs, 1)
+ETL_LIKE_FUNCTION(sign, 1)
+ETL_LIKE_FUNCTION(square, 1)
+ETL_LIKE_FUNCTION(sqrt, 1)
+ETL_LIKE_FUNCTION(rsqrt, 1)
+ETL_LIKE_FUNCTION(cbrt, 1)
+ETL_LIKE_FUNCTION(exp, 1)
+ETL_LIKE_FUNCTION(expm1, 1)
+ETL_LIKE_FUNCTION(log, 1)
+ETL_LIKE_FUNCTION(log1p, 1)
+ETL_LIKE_FUNCTION(log2, 1)
+ETL_LIKE_FUNCTION(pow, 2)
+ETL_LIKE_FUNCTION(sin, 1)
+ETL_LIKE_FUNCTION(cos, 1)
+ETL_LIKE_FUNCTION(tan, 1)
+ETL_LIKE_FUNCTION(asin, 1)
+ETL_LIKE_FUNCTION(acos, 1)
+ETL_LIKE_FUNCTION(atan, 1)
+ETL_LIKE_FUNCTION(sinh, 1)
+ETL_LIKE_FUNCTION(cosh, 1)
+ETL_LIKE_FUNCTION(tanh, 1)
+ETL_LIKE_FUNCTION(erf, 1)
+ETL_LIKE_FUNCTION(sigmoid, 1)
+ETL_LIKE_FUNCTION(floor, 1)
+ETL_LIKE_FUNCTION(ceil, 1)
+ETL_LIKE_FUNCTION(round, 1)
+ETL_LIKE_FUNCTION(clip, 3)
+ETL_LIKE_FUNCTION(minimum, 2)
+ETL_LIKE_FUNCTION(maximum, 2)
+ETL_LIKE_FUNCTION(isnan, 1)
+ETL_LIKE_FUNCTION(isinf, 1)
+ETL_LIKE_FUNCTION(real, 1)
+ETL_LIKE_FUNCTION(imag, 1)
+ETL_LIKE_FUNCTION(conj, 1)
+/// @}
+
+#undef ETL_LIKE_FUNCTION
+
+/// `a` where `condition` is true or not zero, else `b`. Both are computed everywhere.
+template <class C, class A, class B>
+requires detail::operands<C, A, B>
+auto where(C&& condition, A&& a, B&& b) {
+  using type = detail::common_t<A, B>;
+  using argument = detail::rule::no_bool<type>;
+  return detail::make_result<type, detail::where_fn>("where",
+                                                     detail::as_argument<bool>("where", std::forward<C>(condition)),
+                                                     detail::as_argument<argument>("where", std::forward<A>(a)),
+                                                     detail::as_argument<argument>("where", std::forward<B>(b)));
+}
+
+/// The branch of a `vectorized` function.
+template <detail::lanes C, detail::lanes A, detail::lanes B>
+ETL_LIKE_FN ETL_LIKE_INLINE auto where(C condition, A a, B b) {
+  using chosen = detail::lanes_type_t<A, B>;
+  using type = detail::simd::lanes_t<detail::simd::scalar_t<chosen>, detail::simd::width_of<C>>;
+  return detail::where_fn{}(condition, type(a), type(b));
+}
+
+/// Converts each element to `To`. Integers wrap; floats truncate to integers, saturating, with NaN as 0; a complex
+/// number gives its real part.
+template <element To, expression E>
+auto cast(E&& x) {
+  return detail::cast_node<To>(std::forward<E>(x));
+}
+
+/// Converts to the nearest `To`. For an integer `To`, ties go to even, values saturate and NaN gives 0.
+template <element To, expression E>
+auto saturate_cast(E&& x) {
+  static_assert(!detail::complex_number<value_t<E>>,
+                "etl_like: saturate_cast is not defined for complex numbers; use real(x)");
+  if constexpr (detail::integer<To> && !std::same_as<value_t<E>, bool>) {
+    return detail::make_map<To>("saturate_cast", detail::saturate_cast_fn<To>{}, detail::as_node(std::forward<E>(x)));
+  } else {
+    return cast<To>(std::forward<E>(x));
+  }
+}
+
+}  // namespace etl_like::inline ETL_LIKE_ISA

@@ -1,0 +1,112 @@
+// Expressions that read no memory. They are lazy, and mix with host or GPU tensors.
+#pragma once
+
+#include "etl_like/expr/functions.hpp"
+#include "etl_like/expr/views.hpp"
+#include "etl_like/op/random.hpp"
+
+namespace etl_like {
+
+/// Selects a stream of random numbers.
+struct seed {
+  std::uint64_t value;  ///< Any value; near ones give unrelated streams.
+
+  /// From an integer of any type.
+  template <std::integral I>
+  constexpr explicit seed(I number) : value(static_cast<std::uint64_t>(number)) {}
+};
+
+namespace detail::inline ETL_LIKE_ISA {
+
+// Extents one by one, or a whole shape.
+template <std::size_t Rank>
+constexpr std::array<index_t, Rank> as_shape(const std::array<index_t, Rank>& shape) {
+  return shape;
+}
+template <std::integral... Extents>
+constexpr auto as_shape(Extents... extents) {
+  return make_shape(extents...);
+}
+
+template <class... Args>
+concept shape_arguments = requires(const Args&... args) {
+  as_shape(args...);
+};
+
+// Each element's row-major index.
+template <std::size_t Rank>
+counter_node<static_cast<int>(Rank)> flat_index(const char* operation, const std::array<index_t, Rank>& shape) {
+  checked_count(operation, shape);
+  return {shape, dense_strides(shape)};
+}
+
+template <class T, class Op, class Shape>
+auto random(const char* operation, seed stream, const Shape& shape) {
+  static_assert(floating<T>, "etl_like: random numbers need a floating type; cast them for any other");
+  const std::uint64_t key = split_mix<std::uint64_t>(stream.value, 0);
+  return make_map<T>(operation, Op{}, scalar_node<std::uint64_t>(key),
+                     cast_node<std::uint64_t>(flat_index(operation, shape)));
+}
+
+}  // namespace detail::inline ETL_LIKE_ISA
+
+inline namespace ETL_LIKE_ISA {
+
+/// `value` at every index of these extents, or of this shape.
+template <element T, class... Extents>
+requires detail::shape_arguments<Extents...>
+auto full(T value, const Extents&... extents) {
+  return broadcast_to(detail::scalar_node<T>(value), detail::as_shape(extents...));
+}
+
+/// 0 at every index.
+template <element T, class... Extents>
+requires detail::shape_arguments<Extents...>
+auto zeros(const Extents&... extents) { return full(T(0), extents...); }
+
+/// 1 at every index.
+template <element T, class... Extents>
+requires detail::shape_arguments<Extents...>
+auto ones(const Extents&... extents) { return full(T(1), extents...); }
+
+/// 0, 1, ..., count - 1; empty if `count` is negative.
+template <element T = index_t, std::integral Count>
+auto arange(Count count) {
+  return cast<T>(detail::flat_index("arange", shape_t<1>{std::max<index_t>(0, static_cast<index_t>(count))}));
+}
+
+/// start, start + step, ... up to but not including `stop`. Throws `shape_error` if `step` is 0.
+template <element T = index_t, class Wide = std::conditional_t<std::is_integral_v<T>, index_t, double>>
+auto arange(std::type_identity_t<Wide> start, std::type_identity_t<Wide> stop, std::type_identity_t<Wide> step = 1) {
+  return cast<T>(arange<Wide>(detail::range_length(start, stop, step)) * step + start);
+}
+
+/// `count` evenly spaced values whose first is `start` and whose last is exactly `stop`. They have the type `T`, or
+/// else that of the ends, or `double` if those are integers.
+template <class T = void, scalar Start, scalar Stop>
+auto linspace(Start start, Stop stop, index_t count) {
+  using ends = detail::promote_t<Start, Stop>;
+  using type = std::conditional_t<std::is_void_v<T>, std::conditional_t<std::is_integral_v<ends>, double, ends>, T>;
+  const auto index = cast<double>(detail::flat_index("linspace", shape_t<1>{count}));
+  const auto first = static_cast<double>(start);
+  const auto last = static_cast<double>(stop);
+  const auto gaps = static_cast<double>(std::max<index_t>(count - 1, 1));
+  return cast<type>(where(index == gaps, last, index * ((last - first) / gaps) + first));
+}
+
+/// Uniform in [0, 1). A value depends only on the seed and its row-major index, on every back end.
+template <element T, class... Extents>
+requires detail::shape_arguments<Extents...>
+auto uniform(seed stream, const Extents&... extents) {
+  return detail::random<T, detail::uniform_fn<T>>("uniform", stream, detail::as_shape(extents...));
+}
+
+/// Normal with mean 0 and variance 1. A value depends only on the seed and its row-major index.
+template <element T, class... Extents>
+requires detail::shape_arguments<Extents...>
+auto normal(seed stream, const Extents&... extents) {
+  return detail::random<T, detail::normal_fn<T>>("normal", stream, detail::as_shape(extents...));
+}
+
+}  // namespace ETL_LIKE_ISA
+}  // namespace etl_like

@@ -1,0 +1,246 @@
+// The kinds of expression node. A node is immutable and inert: a type, a shape, and children held by value.
+#pragma once
+
+#include <boost/hana/basic_tuple.hpp>
+#include <boost/hana/unpack.hpp>
+#include <memory>
+
+#include "etl_like/memory/view.hpp"
+#include "etl_like/op/fold.hpp"
+#include "etl_like/op/functor.hpp"
+
+namespace etl_like::inline ETL_LIKE_ISA {
+
+/// The members of every lazy expression. It reads its tensors when it is assigned, converted or printed.
+template <class Node, class T, int Rank, class Space>
+class lazy : public expression_tag {
+ public:
+  using value_type = T;              ///< The element type.
+  using space = Space;               ///< Where its tensors live.
+  static constexpr int rank = Rank;  ///< The number of axes.
+
+  /// An expression of this shape.
+  explicit lazy(const shape_t<Rank>& shape) : shape_(shape) {}
+
+  const shape_t<Rank>& shape() const { return shape_; }           ///< The extents.
+  index_t size() const { return detail::element_count(shape_); }  ///< The number of elements.
+
+  /// The extent of an axis; a negative axis counts from the end.
+  index_t extent(index_t axis) const { return shape_[detail::runtime_axis("extent", axis, Rank)]; }
+
+  /// Evaluates the only element. Throws `shape_error` unless there is exactly one.
+  template <class Engine = detail::engine>
+  T item() const {
+    return Engine::item(static_cast<const Node&>(*this));
+  }
+
+  /// Rank 0 converts to its element.
+  operator T() const requires(Rank == 0) { return item(); }
+  /// A 16-bit float of rank 0 converts to `float` too.
+  operator std::conditional_t<detail::float16<T>, float, std::nullptr_t>() const
+      requires(Rank == 0 && detail::float16<T>) {
+    return item();
+  }
+
+ private:
+  [[no_unique_address]] shape_t<Rank> shape_;
+};
+
+}  // namespace etl_like::inline ETL_LIKE_ISA
+
+// Besides lazy's members, each node has these compile-time facts:
+//   varying   the axes along which it may vary; it is constant along the others
+//   marked    it dropped an axis after a kept one, so broadcasting it to a higher rank would misalign it
+namespace etl_like::detail::inline ETL_LIKE_ISA {
+
+template <class... Spaces>
+struct common_space {
+  using type = anywhere;
+};
+template <class Space, class... Rest>
+struct common_space<Space, Rest...> {
+  using rest = typename common_space<Rest...>::type;
+  static_assert(one_of<Space, anywhere, rest> || std::same_as<rest, anywhere>,
+                "etl_like: this mixes host and GPU tensors; move one with gpu::to_device or gpu::to_host");
+  using type = std::conditional_t<std::same_as<Space, anywhere>, rest, Space>;
+};
+template <class... Es>
+using common_space_t = typename common_space<typename Es::space...>::type;
+
+// Where an expression is evaluated when no destination says.
+template <class E>
+using home_of = std::conditional_t<std::same_as<typename E::space, anywhere>, host, typename E::space>;
+
+template <class T, int Rank, class Space, axis_set Varying>
+struct leaf_node : lazy<leaf_node<T, Rank, Space, Varying>, T, Rank, Space> {
+  static constexpr axis_set varying = Varying;
+  static constexpr bool marked = false;
+
+  const T* data;
+  [[no_unique_address]] shape_t<Rank> strides;
+  buffer owner;
+
+  template <class Stored>
+  explicit leaf_node(const Stored& source, std::in_place_t)
+      : leaf_node::lazy(source.shape()), data(source.data()), strides(source.strides()), owner(source.owner()) {}
+};
+
+template <class T>
+struct scalar_node : lazy<scalar_node<T>, T, 0, anywhere> {
+  static constexpr axis_set varying = 0;
+  static constexpr bool marked = false;
+
+  T value;
+
+  explicit scalar_node(T v) : scalar_node::lazy({}), value(v) {}
+};
+
+// The sum of each index times its stride. Generators are functions of it.
+template <int Rank>
+struct counter_node : lazy<counter_node<Rank>, index_t, Rank, anywhere> {
+  static constexpr axis_set varying = all_axes(Rank);
+  static constexpr bool marked = false;
+
+  [[no_unique_address]] shape_t<Rank> strides;
+
+  counter_node(const shape_t<Rank>& extents, const shape_t<Rank>& steps)
+      : counter_node::lazy(extents), strides(steps) {}
+};
+
+template <class... Es>
+inline constexpr int highest_rank = std::max({0, Es::rank...});
+
+template <class T, class Op, class... Args>
+struct map_node : lazy<map_node<T, Op, Args...>, T, highest_rank<Args...>, common_space_t<Args...>> {
+  static constexpr axis_set varying = (Args::varying | ...);
+  static constexpr bool marked = (Args::marked || ...);
+
+  [[no_unique_address]] Op op;
+  boost::hana::basic_tuple<Args...> args;
+
+  map_node(const shape_t<highest_rank<Args...>>& extents, Op functor, Args&&... children)
+      : map_node::lazy(extents), op(std::move(functor)), args(std::move(children)...) {}
+};
+
+constexpr int reduced_rank(int rank, axis_set axes, bool keep) { return keep ? rank : rank - std::popcount(axes); }
+
+template <class Reducer, axis_set Axes, bool Keep, class Arg>
+struct reduce_node : lazy<reduce_node<Reducer, Axes, Keep, Arg>, typename Reducer::result,
+                          reduced_rank(Arg::rank, Axes, Keep), typename Arg::space> {
+  static constexpr int result_rank = reduced_rank(Arg::rank, Axes, Keep);
+  static constexpr axis_set kept = all_axes(Arg::rank) & ~Axes;
+  static constexpr axis_set varying = Keep ? kept & Arg::varying : all_axes(result_rank);
+  static constexpr bool marked = !Keep && kept != all_axes(result_rank);
+
+  [[no_unique_address]] Reducer reducer;
+  Arg arg;
+
+  reduce_node(Reducer r, Arg&& child)
+      : reduce_node::lazy(shape_of(child.shape())), reducer(std::move(r)), arg(std::move(child)) {}
+
+ private:
+  static shape_t<result_rank> shape_of(const shape_t<Arg::rank>& from) {
+    shape_t<result_rank> to{};
+    if constexpr (result_rank > 0) {
+      for (int axis = 0, next = 0; axis < Arg::rank; ++axis) {
+        const bool reduced = contains(Axes, Arg::rank - 1 - axis);
+        if (!reduced || Keep) to[next++] = reduced ? 1 : from[axis];
+      }
+    }
+    return to;
+  }
+};
+
+template <int Rank, axis_set Varying, class Arg>
+struct reindex_node : lazy<reindex_node<Rank, Varying, Arg>, typename Arg::value_type, Rank, typename Arg::space> {
+  static constexpr axis_set varying = Arg::varying == 0 ? 0 : Varying;
+  static constexpr bool marked = false;
+
+  reindexing<Arg::rank, Rank> mapping;
+  Arg arg;
+
+  reindex_node(const reindexing<Arg::rank, Rank>& m, Arg&& child)
+      : reindex_node::lazy(m.shape), mapping(m), arg(std::move(child)) {}
+};
+
+template <int Rank, class Arg>
+struct reshape_node : lazy<reshape_node<Rank, Arg>, typename Arg::value_type, Rank, typename Arg::space> {
+  static constexpr axis_set varying = Arg::varying == 0 ? 0 : all_axes(Rank);
+  static constexpr bool marked = false;
+
+  Arg arg;
+
+  reshape_node(const shape_t<Rank>& extents, Arg&& child) : reshape_node::lazy(extents), arg(std::move(child)) {}
+};
+
+// A result that is computed whole, into a dense buffer, by `Op::operator()(view<T, Rank, Space>, const Args&...)`.
+// Copies of the node share one recipe, whose address marks them as the same work.
+template <class T, int Rank, class Op, class... Args>
+struct opaque_node : lazy<opaque_node<T, Rank, Op, Args...>, T, Rank, common_space_t<Args...>> {
+  static constexpr axis_set varying = all_axes(Rank);
+  static constexpr bool marked = false;
+
+  struct parts {
+    Op op;
+    boost::hana::basic_tuple<Args...> args;
+  };
+  buffer recipe;
+
+  opaque_node(const shape_t<Rank>& extents, Op op, Args&&... children) : opaque_node::lazy(extents) {
+    auto owned =
+        std::unique_ptr<parts>(new parts{std::move(op), boost::hana::basic_tuple<Args...>(std::move(children)...)});
+    parts* address = owned.get();
+    recipe = buffer::adopt(address, [kept = std::move(owned)] {});
+  }
+
+  // Calls f(op, args...).
+  template <class F>
+  decltype(auto) open(F&& f) const {
+    const auto& own = *static_cast<const parts*>(recipe.data());
+    return boost::hana::unpack(own.args, [&](const Args&... args) -> decltype(auto) { return f(own.op, args...); });
+  }
+};
+
+template <class E>
+inline constexpr bool is_opaque = false;
+template <class T, int Rank, class Op, class... Args>
+inline constexpr bool is_opaque<opaque_node<T, Rank, Op, Args...>> = true;
+
+template <class E>
+inline constexpr bool is_leaf = false;
+template <class T, int Rank, class Space, axis_set Varying>
+inline constexpr bool is_leaf<leaf_node<T, Rank, Space, Varying>> = true;
+
+template <class E>
+consteval axis_set varying_of() {
+  if constexpr (requires { E::varying; }) {
+    return E::varying;
+  } else {
+    return all_axes(E::rank);
+  }
+}
+
+// The node for a tensor, view or expression.
+template <expression E>
+auto as_node(E&& e) {
+  using type = std::remove_cvref_t<E>;
+  if constexpr (stored<E>) {
+    return leaf_node<value_t<E>, type::rank, typename type::space, varying_of<type>()>(e, std::in_place);
+  } else if constexpr (requires { typename type::node; }) {
+    return typename type::node(std::forward<E>(e));
+  } else {
+    return type(std::forward<E>(e));
+  }
+}
+
+template <expression E>
+using node_t = decltype(as_node(std::declval<E>()));
+
+template <class T, std::size_t Rank, class Op, expression... Es>
+auto make_opaque(const char* operation, const std::array<index_t, Rank>& shape, Op op, Es&&... args) {
+  checked_count(operation, shape, sizeof(T));
+  return opaque_node<T, static_cast<int>(Rank), Op, node_t<Es>...>(shape, std::move(op),
+                                                                   as_node(std::forward<Es>(args))...);
+}
+
+}  // namespace etl_like::detail::inline ETL_LIKE_ISA

@@ -1,0 +1,167 @@
+// Reshaping, the one view function that strides cannot always express.
+#pragma once
+
+#include "etl_like/expr/views.hpp"
+
+namespace etl_like::detail::inline ETL_LIKE_ISA {
+
+// A reshape of a view, or a re-indexing of one. It reads as the expression Node, and is a view if strides allow.
+template <class T, class Node>
+class reshaped_view : public Node {
+ public:
+  using node = Node;
+  using window = view<T, Node::rank, typename Node::space>;
+
+  reshaped_view(Node&& lazy_form, const window& strided_form, bool is_strided)
+      : Node(std::move(lazy_form)), window_(strided_form), strided_(is_strided) {}
+  reshaped_view(const reshaped_view&) = default;
+  reshaped_view(reshaped_view&&) noexcept = default;
+  ~reshaped_view() = default;
+
+  reshaped_view& operator=(const reshaped_view&) const& = delete;  // etl_like: write named_view.assign(other)
+
+  bool is_strided() const { return strided_; }
+  const window& unchecked_window() const { return window_; }
+
+  const window& as_view() const {
+    if (!strided_)
+      throw_shape_error("reshape", "no strides give this view the shape {}; copy it with eval first", this->shape());
+    return window_;
+  }
+  template <one_of<T, const T> U>
+  operator view<U, Node::rank, typename Node::space>() const {
+    return as_view();
+  }
+
+  template <operand E>
+  const reshaped_view& assign(const E& source) const {
+    as_view().assign(source);
+    return *this;
+  }
+  template <operand E>
+  const reshaped_view& operator=(const E& source) const& {
+    return assign(source);
+  }
+  template <operand E>
+  const reshaped_view& operator=(const E& source) && {
+    return assign(source);
+  }
+
+  template <std::integral... Indices>
+  T& operator()(Indices... indices) const {
+    return strided_ ? window_(indices...) : locate(*this, make_shape(indices...));
+  }
+
+  template <std::integral... Indices>
+  T& at(Indices... indices) const {
+    check_position(make_shape(indices...), this->shape());
+    return (*this)(indices...);
+  }
+
+  decltype(auto) operator[](index_t index) const {
+    index = wrapped_index(index, this->extent(0));
+    if constexpr (Node::rank == 1) {
+      return (*this)(index);
+    } else {
+      return squeeze<0>(slice<0>(*this, index, index + 1));
+    }
+  }
+
+  T* data() const { return as_view().data(); }
+  auto begin() const { return as_view().begin(); }
+  auto end() const { return as_view().end(); }
+
+  template <int Rank>
+  auto reindexed(const reindexing<Node::rank, Rank>& mapping) const {
+    using result = reindex_node<Rank, all_axes(Rank), Node>;
+    return reshaped_view<T, result>(result(mapping, Node(*this)), reindex<all_axes(Rank)>(window_, mapping), strided_);
+  }
+
+ private:
+  template <class U, int Rank, class Space, axis_set Varying>
+  static T& locate(const leaf_node<U, Rank, Space, Varying>& leaf, const shape_t<Rank>& index) {
+    index_t offset = 0;
+    for (int axis = 0; axis < Rank; ++axis) offset += index[axis] * leaf.strides[axis];
+    return const_cast<T&>(leaf.data[offset]);
+  }
+
+  template <int Rank, class Arg>
+  static T& locate(const reshape_node<Rank, Arg>& reshape, const shape_t<Rank>& index) {
+    index_t flat = 0;
+    for (int axis = 0; axis < Rank; ++axis) flat = flat * reshape.shape()[axis] + index[axis];
+    shape_t<Arg::rank> inner{};
+    for (int axis = Arg::rank; axis-- > 0; flat /= reshape.arg.shape()[axis])
+      inner[axis] = flat % reshape.arg.shape()[axis];
+    return locate(reshape.arg, inner);
+  }
+
+  template <int Rank, axis_set Varying, class Arg>
+  static T& locate(const reindex_node<Rank, Varying, Arg>& reindex, const shape_t<Rank>& index) {
+    auto inner = reindex.mapping.start;
+    for (int axis = 0; axis < Rank; ++axis) {
+      if (const int source = reindex.mapping.source[axis]; source >= 0)
+        inner[source] += index[axis] * reindex.mapping.step[axis];
+    }
+    return locate(reindex.arg, inner);
+  }
+
+  window window_;
+  bool strided_;
+};
+
+template <class E>
+concept reshaped = requires {
+  typename std::remove_cvref_t<E>::window;
+};
+
+// The view that an assignment to `destination` writes through.
+template <class D>
+auto window_of(D&& destination) {
+  static_assert(stored<D> || reshaped<D>, "etl_like: an expression cannot be assigned to; store it with eval first");
+  if constexpr (reshaped<D>) {
+    return destination.as_view();
+  } else {
+    return view_of(destination);
+  }
+}
+
+template <class E, class T, int From, class Space, std::size_t Rank>
+auto reshape_view(E&& x, const view<T, From, Space>& from, bool strided, const std::array<index_t, Rank>& shape) {
+  using node = reshape_node<static_cast<int>(Rank), node_t<E>>;
+  std::array<index_t, Rank> strides{};
+  strided = strided && restride(from.shape(), from.strides(), shape, strides);
+  if (!strided) strides = {};
+  return reshaped_view<T, node>(node(shape, as_node(std::forward<E>(x))), {from.data(), shape, strides, from.owner()},
+                                strided);
+}
+
+}  // namespace etl_like::detail::inline ETL_LIKE_ISA
+
+namespace etl_like::inline ETL_LIKE_ISA {
+
+/// The same elements, in row-major order, in a new shape; one extent may be -1. Of a tensor it is a view. If no strides
+/// express it, as for a transposed matrix, it is copied when it is read and throws `shape_error` when it is assigned.
+template <expression E, std::size_t Rank>
+auto reshape(E&& x, std::array<index_t, Rank> shape) {
+  static_assert(Rank <= max_rank, "etl_like: the rank must be from 0 to etl_like::max_rank");
+  detail::resolve_reshape("reshape", x.shape(), shape);
+  if constexpr (detail::is_tensor<std::remove_cvref_t<E>>) {
+    using result =
+        view<std::remove_pointer_t<decltype(x.data())>, static_cast<int>(Rank), typename std::remove_cvref_t<E>::space>;
+    return result(x.data(), shape, detail::dense_strides(shape), x.owner());
+  } else if constexpr (detail::stored<E>) {
+    return detail::reshape_view(x, detail::view_of(x), true, shape);
+  } else if constexpr (detail::reshaped<E>) {
+    return detail::reshape_view(x, x.unchecked_window(), x.is_strided(), shape);
+  } else {
+    return detail::reshape_node<static_cast<int>(Rank), detail::node_t<E>>(shape, detail::as_node(std::forward<E>(x)));
+  }
+}
+
+/// The same, from extents.
+template <expression E, std::integral... Extents>
+auto reshape(E&& x, Extents... extents) {
+  return reshape(std::forward<E>(x), detail::make_shape(extents...));
+}
+
+}  // namespace etl_like::inline ETL_LIKE_ISA

@@ -1,0 +1,43 @@
+// What `explain` returns.
+#pragma once
+
+#include <iosfwd>
+#include <string>
+#include <vector>
+
+#include "etl_like/core/element.hpp"
+
+namespace etl_like {
+
+/// The plan that an assignment runs. Print it with `<<`.
+struct explanation {
+  /// One loop, run on each tile.
+  struct loop {
+    std::string operation;         ///< "map", "output", "copy" or a reduction's name.
+    std::string shape;             ///< "element-wise", "row", "column" or "narrow".
+    bool split = false;            ///< Whether partial results from several tiles are merged.
+    std::vector<index_t> extents;  ///< What it loops over, across all tiles.
+  };
+
+  /// Loops that run one after another on a tile, while it is in cache.
+  struct sweep {
+    std::vector<loop> loops;    ///< In order.
+    index_t tiles = 1;          ///< How many tiles there are.
+    index_t tile_elements = 0;  ///< The size of the largest loop in one tile.
+    index_t tasks = 1;          ///< How many threads, or GPU blocks, can work at once.
+    bool minor = false;         ///< It only prepares or finishes small results, and `passes` leaves it out.
+  };
+
+  int passes = 0;                 ///< Passes over memory: the sweeps that are not minor, and one an opaque operation.
+  std::size_t scratch_bytes = 0;  ///< Stored and partial results, and one thread's tile buffers.
+  int vector_width = 1;           ///< Lanes in a register of the largest loop.
+  std::vector<sweep> sweeps;      ///< In order.
+
+  /// The text that `<<` prints.
+  std::string str() const;
+};
+
+/// Prints a summary line, then each sweep and its loops.
+std::ostream& operator<<(std::ostream& out, const explanation& plan);
+
+}  // namespace etl_like
