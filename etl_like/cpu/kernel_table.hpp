@@ -1,0 +1,73 @@
+// The line between a formula's kernels, compiled in the user's file, and the scheduler, compiled once in the library.
+// A kernel sees only a block of rows whose elements are adjacent or all the same; the scheduler arranges the rest.
+#pragma once
+
+#include "etl_like/plan/explanation.hpp"
+#include "etl_like/plan/program.hpp"
+
+namespace etl_like::detail::cpu {
+
+// Steps count bytes. `column_step` is the element's size or 0, or anything for a counter.
+struct block_operand {
+  index_t at, row_step, column_step;
+};
+
+struct block {
+  const void* payload;
+  const block_operand* operands;
+  block_operand result;  // elements for a map, states for a reduction
+  index_t rows, columns;
+  bool stream;       // write past the cache
+  index_t prefetch;  // an address to prefetch from, moving through it as through the block; or 0
+};
+
+struct kernel_table {
+  int lanes;  // in a register
+  int step;   // elements in a turn of the main loop
+
+  void (*map)(const block&);
+
+  int state_bytes;
+  void (*reduce_rows)(const block&);     // merges each row into its state
+  void (*reduce_columns)(const block&);  // merges each column into its state
+  void (*start)(const void* payload, void* states, index_t count);
+  void (*merge)(const block&);  // merges the states of operand 0 into the result's; any steps
+  void (*finish)(const void* payload, const void* states, index_t count, index_t reduced, void* results);
+};
+
+// Sizes that shape a schedule. They are constants, and not the machine's, because a sum's bits depend on its tiles.
+struct tuning {
+  bool fuse = true;                    // false runs each stage as a pass of its own, storing every result
+  index_t flat_elements = 32768;       // up to this, a dense row is not scheduled at all
+  index_t tile_elements = 8192;        // for stages that take turns on a tile
+  index_t lone_tile_elements = 65536;  // for one stage, which needs nothing kept in cache
+  index_t run_bytes = 2048;            // of adjacent memory, for the prefetchers
+  index_t least_run_bytes = 128;
+  index_t column_depth = 64;         // rows that a column reduction takes before it merges
+  index_t reread_bytes = 2 << 20;    // of input that a tile may read again, from a core's share of the last cache
+  index_t buffer_bytes = 512 << 10;  // of a tile's own results
+  index_t small_bytes = 256 << 10;   // up to this, fusing is worth having few tiles
+  index_t least_tiles = 8;
+  index_t task_elements = 32768;  // the least work that is worth waking a thread for
+  index_t most_tasks = 128;
+  index_t block_elements = 4096;    // of a strided operand, gathered at a time
+  index_t stream_bytes = 16 << 20;  // from this size an output would only flush the cache
+};
+
+// The calling thread's. Tests shrink the sizes to reach every edge with small tensors.
+tuning& current_tuning();
+
+void run(const program& p);
+explanation explain(const program& p);
+
+// Calls body(context, begin, end) on pieces of [0, count), in the caller's task arena.
+void parallel_for(index_t count, void (*body)(const void*, index_t, index_t), const void* context);
+
+template <class Body>
+void parallel_for(index_t count, const Body& body) {
+  parallel_for(
+      count, [](const void* context, index_t begin, index_t end) { (*static_cast<const Body*>(context))(begin, end); },
+      &body);
+}
+
+}  // namespace etl_like::detail::cpu

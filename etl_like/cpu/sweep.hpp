@@ -1,0 +1,94 @@
+// Folds a run of elements on lanes, along a row or down columns. op/fold.hpp describes what reducers ask for.
+#pragma once
+
+#include "etl_like/cpu/lanes.hpp"
+#include "etl_like/op/fold.hpp"
+
+namespace etl_like::detail::inline ETL_LIKE_ISA {
+
+// A sweep accumulates one or two terms of each element, with a Fold. `Term` is called as
+// term(integral_constant<K>, value, column, offset), where offset counts rows if the sweep goes down columns.
+template <class Fold, int Terms, class Widths, class Tree>
+struct sweep {
+  static_assert(Terms == 1 || Terms == 2);
+  using lane = typename Fold::lane;
+  using total = typename Fold::total;
+  using row_cursor = cursor<Tree::operands>;
+  static constexpr int main = Widths::main, tail = Widths::tail;
+  static constexpr std::integral_constant<int, 0> first{};
+  static constexpr std::integral_constant<int, Terms - 1> second{};
+
+  // At most Fold::steps turns of the main loop.
+  template <class Term>
+  static ETL_LIKE_INLINE void along_row(const Tree& tree, const row_cursor& row, index_t begin, index_t end, Term term,
+                                        total (&totals)[Terms]) {
+    constexpr Fold fold;
+    simd::pack<total, tail> rest0 = Fold::identity, rest1 = rest0;
+    index_t column = begin;
+    if (end - begin >= main) {
+      simd::pack<lane, main> sum0 = Fold::identity, sum1 = sum0;
+      for (; column + main <= end; column += main) {
+        const auto value = on_lanes<main>::template evaluate<0>(tree, row.operand, column);
+        sum0 = fold(sum0, simd::convert<lane>(term(first, value, column, 0)));
+        if constexpr (Terms == 2) sum1 = fold(sum1, simd::convert<lane>(term(second, value, column, 0)));
+      }
+      rest0 = simd::fold_to<tail>(simd::convert<total>(sum0), fold);
+      if constexpr (Terms == 2) rest1 = simd::fold_to<tail>(simd::convert<total>(sum1), fold);
+    }
+    for (; column < end; column += tail) {
+      const auto valid = static_cast<int>(std::min<index_t>(tail, end - column));
+      const auto value = on_lanes<tail>::template evaluate<0>(tree, row.operand, column, valid);
+      // Masked after the map, which may turn a padding 0 into anything.
+      const auto wanted = simd::iota<std::int32_t, tail>() < valid;
+      const simd::pack<total, tail> nothing = Fold::identity;
+      rest0 = fold(rest0, simd::select(wanted, simd::convert<total>(term(first, value, column, 0)), nothing));
+      if constexpr (Terms == 2)
+        rest1 = fold(rest1, simd::select(wanted, simd::convert<total>(term(second, value, column, 0)), nothing));
+    }
+    totals[0] = simd::fold_to<1>(rest0, fold);
+    if constexpr (Terms == 2) totals[1] = simd::fold_to<1>(rest1, fold);
+  }
+
+  // Rows that are combined in registers before the totals are touched. More would outnumber the cache's ways when the
+  // row length is a power of two.
+  static constexpr index_t group = 8;
+
+  // Leaves column `begin + i`'s totals in totals[K][i]. Those have room for a last, partial vector.
+  template <class Term, std::size_t Room>
+  static ETL_LIKE_INLINE void down_columns(const Tree& tree, row_cursor row, index_t rows, index_t begin, index_t end,
+                                           Term term, lane (&totals)[Terms][Room]) {
+    for (index_t top = 0; top < rows; top += group, row.skip_rows(group)) {
+      const index_t bottom = std::min(rows, top + group);
+      index_t column = begin;
+      for (; column + main <= end; column += main)
+        down_group<main>(tree, row, top, bottom, column, term, totals, column - begin);
+      for (; column < end; column += tail) {
+        down_group<tail>(tree, row, top, bottom, column, term, totals, column - begin,
+                         static_cast<int>(std::min<index_t>(tail, end - column)));
+      }
+    }
+  }
+
+ private:
+  template <int N, class Term, std::size_t Room, class... Valid>
+  static ETL_LIKE_INLINE void down_group(const Tree& tree, row_cursor row, index_t top, index_t bottom, index_t column,
+                                         Term term, lane (&totals)[Terms][Room], index_t slot, Valid... valid) {
+    constexpr Fold fold;
+    simd::pack<lane, N> sum0 = Fold::identity, sum1 = sum0;
+    for (index_t offset = top; offset < bottom; ++offset, row.skip_rows(1)) {
+      const auto value = on_lanes<N>::template evaluate<0>(tree, row.operand, column, valid...);
+      sum0 = fold(sum0, simd::convert<lane>(term(first, value, column, offset)));
+      if constexpr (Terms == 2) sum1 = fold(sum1, simd::convert<lane>(term(second, value, column, offset)));
+    }
+    auto* to0 = reinterpret_cast<std::byte*>(totals[0] + slot);
+    auto* to1 = reinterpret_cast<std::byte*>(totals[Terms - 1] + slot);
+    if (top > 0) {
+      sum0 = fold(simd::load_raw<lane, N>(to0), sum0);
+      if constexpr (Terms == 2) sum1 = fold(simd::load_raw<lane, N>(to1), sum1);
+    }
+    simd::store_raw(to0, sum0);
+    if constexpr (Terms == 2) simd::store_raw(to1, sum1);
+  }
+};
+
+}  // namespace etl_like::detail::inline ETL_LIKE_ISA

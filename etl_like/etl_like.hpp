@@ -1,0 +1,13 @@
+// Tensors, expressions and reductions on the CPU.
+#pragma once
+
+#include "etl_like/expr/generators.hpp"
+#include "etl_like/expr/map.hpp"
+#include "etl_like/expr/reductions.hpp"
+#include "etl_like/expr/reshape.hpp"
+#include "etl_like/memory/borrow.hpp"
+#include "etl_like/primitives/bias_batch.hpp"
+#include "etl_like/tensor/eval.hpp"
+#include "etl_like/tensor/gather.hpp"
+#include "etl_like/tensor/print.hpp"
+#include "etl_like/tensor/reference.hpp"

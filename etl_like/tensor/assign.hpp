@@ -1,0 +1,174 @@
+// Assignment: checks each (destination, source) pair, binds them into one program, and hands that to a back end.
+#pragma once
+
+#include "etl_like/cpu/backend.hpp"
+#include "etl_like/expr/reshape.hpp"
+#include "etl_like/plan/bind.hpp"
+#include "etl_like/plan/overlap.hpp"
+
+namespace etl_like::detail::inline ETL_LIKE_ISA {
+
+// The node of a source, without copying one that exists. A scalar becomes the destination's type T.
+template <class T, operand E>
+decltype(auto) source_node(const E& source) {
+  if constexpr (scalar<E>) {
+    static_assert(kind_of<E> <= kind_of<T> || (integer<E> && std::same_as<T, bool>),
+                  "etl_like: this assigns to a lower kind of number; convert the scalar first");
+    return scalar_node<T>(checked_scalar<T>("assign", source));
+  } else if constexpr (stored<E>) {
+    return as_node(source);
+  } else {
+    return static_cast<const node_t<E>&>(source);
+  }
+}
+
+template <class T, int Rank, class Space, class E>
+struct assignment {
+  static_assert(!std::is_const_v<T>,
+                "etl_like: the destination is read-only; take the view from a tensor that is not const");
+  static_assert(E::rank <= Rank,
+                "etl_like: the source has a higher rank than the destination; reduce, squeeze or reshape it");
+  static_assert(kind_of<typename E::value_type> <= kind_of<std::remove_const_t<T>>,
+                "etl_like: this assigns to a lower kind of number; use etl_like::cast");
+  static_assert(one_of<typename E::space, Space, anywhere>,
+                "etl_like: this mixes host and GPU tensors; move one with gpu::to_device or gpu::to_host");
+
+  using space = Space;
+  using source_type = E;
+
+  const view<T, Rank, Space>& to;
+  const E& from;
+
+  assignment(const view<T, Rank, Space>& destination, const E& source) : to(destination), from(source) {
+    check_alignment<Rank, E>();
+    if constexpr (E::rank == Rank) {
+      if (from.shape() == to.shape()) return;
+    }
+    if constexpr (E::rank > 0) check_broadcasts_to("assign", from.shape(), to.shape());
+  }
+};
+
+template <class First, class... Rest>
+struct assignments {
+  using space = typename First::space;
+  static_assert((std::same_as<space, typename Rest::space> && ...),
+                "etl_like: this mixes host and GPU tensors; tie those of one space");
+  using bind =
+      binder<context<space, boost::hana::basic_tuple<typename First::source_type, typename Rest::source_type...>>>;
+
+  static auto build(program& p, const First& first, const Rest&... rest) {
+    const auto head = bind::output(p, first.to, first.from);
+    (bind::output(p, rest.to, rest.from), ...);
+    p.seal();
+    return (head + ... + decltype(bind::output(p, rest.to, rest.from)){});
+  }
+
+  static void run(const First& first, const Rest&... rest) {
+    program p(false);
+    backend<space>::run(p, build(p, first, rest...));
+  }
+
+  static explanation explain(const First& first, const Rest&... rest) {
+    program p(true);
+    explanation plan = backend<space>::explain(p, build(p, first, rest...));
+    plan.passes += p.opaque_count();
+    plan.scratch_bytes += p.opaque_bytes();
+    return plan;
+  }
+};
+
+// Whether evaluating `e` may read any of the bytes [begin, begin + length).
+template <class E>
+bool reads(const E& e, const void* begin, index_t length) {
+  [[maybe_unused]] const auto any_of = [&](const auto&... args) { return (reads(args, begin, length) || ...); };
+  if constexpr (is_leaf<E>) {
+    return reaches_into(e.data, sizeof(*e.data), e.shape(), e.strides, begin, length);
+  } else if constexpr (is_opaque<E>) {
+    return e.open([&](const auto&, const auto&... args) { return any_of(args...); });
+  } else if constexpr (requires { e.args; }) {
+    return boost::hana::unpack(e.args, any_of);
+  } else if constexpr (requires { e.arg; }) {
+    return any_of(e.arg);
+  } else {
+    return false;
+  }
+}
+
+// An opaque result needs no buffer if it can be computed where it is wanted.
+template <class T, int Rank, class Space, class E>
+bool computes_in_place([[maybe_unused]] const view<T, Rank, Space>& to, [[maybe_unused]] const E& e) {
+  if constexpr (is_opaque<E> && std::same_as<T, typename E::value_type> && Rank == E::rank) {
+    return to.shape() == e.shape() && to.is_contiguous() &&
+           !reads(e, to.data(), to.size() * static_cast<index_t>(sizeof(T)));
+  } else {
+    return false;
+  }
+}
+
+template <class T, int Rank, class Space, class E>
+void assign_node(const view<T, Rank, Space>& to, const E& e) {
+  const assignment<T, Rank, Space, E> pair(to, e);
+  if constexpr (is_opaque<E>) {
+    if (computes_in_place(to, e)) return compute_into<Space>(to.data(), e);
+  }
+  assignments<assignment<T, Rank, Space, E>>::run(pair);
+}
+
+template <class Space, class E>
+void compute_into(void* data, const E& e) {
+  using T = typename E::value_type;
+  const view<T, E::rank, Space> to(static_cast<T*>(data), e.shape(), dense_strides(e.shape()));
+  if constexpr (is_opaque<E>) {
+    e.open([&](const auto& op, const auto&... args) { op(to, args...); });
+  } else {
+    assign_node(to, e);
+  }
+}
+
+struct engine {
+  // Broadcasts the source into the shape that is there.
+  template <class T, int Rank, class Space, class E>
+  static void assign(const view<T, Rank, Space>& to, const E& source) {
+    assign_node(to, source_node<std::remove_const_t<T>>(source));
+  }
+
+  template <class D, class E>
+  static void assign_in_shape(D& destination, const E& source) {
+    assign(window_of(destination), source);
+  }
+
+  template <class E>
+  static typename E::value_type item(const E& e) {
+    using T = typename E::value_type;
+    if (e.size() != 1) throw_shape_error("item", "needs one element, but the shape is {}", e.shape());
+    if constexpr (home_of<E>::is_host) {
+      T value{};
+      assign_node(view<T, E::rank>(&value, e.shape(), {}), e);
+      return value;
+    } else {
+      const auto stored = allocate_view<T, home_of<E>>("item", e.shape());
+      assign_node(stored, e);
+      return stored.item();
+    }
+  }
+};
+
+// `e` as a view that can be read: its own elements if it has some, else a dense copy.
+template <class Space, class E>
+auto stored_form(const E& e) {
+  using T = value_t<E>;
+  if constexpr (is_leaf<E>) {
+    return view<const T, E::rank, Space>(e.data, e.shape(), e.strides, e.owner);
+  } else if constexpr (stored<E>) {
+    return view<const T, E::rank, Space>(e.data(), e.shape(), e.strides(), e.owner());
+  } else {
+    if constexpr (reshaped<E>) {
+      if (e.is_strided()) return view<const T, E::rank, Space>(e.as_view());
+    }
+    const auto copy = allocate_view<T, Space>("evaluate", e.shape());
+    engine::assign(copy, e);
+    return view<const T, E::rank, Space>(copy);
+  }
+}
+
+}  // namespace etl_like::detail::inline ETL_LIKE_ISA

@@ -1,0 +1,171 @@
+// Evaluating into a new tensor or into several destinations at once, and asking how that is done.
+#pragma once
+
+#include <tuple>
+
+#include "etl_like/tensor/assign.hpp"
+#include "etl_like/tensor/tensor.hpp"
+
+namespace etl_like::detail::inline ETL_LIKE_ISA {
+
+// One output of a tie. A tensor that changes shape gets its new storage only once every output is written.
+template <class D, class E>
+class pending_output {
+  using window = decltype(window_of(std::declval<D&>()));
+  using source = decltype(source_node<typename D::value_type>(std::declval<const E&>()));
+
+ public:
+  using pair = assignment<std::remove_pointer_t<decltype(std::declval<window>().data())>, D::rank, typename D::space,
+                          std::remove_cvref_t<source>>;
+
+  pending_output(D& destination, const E& e)
+      : destination_(destination),
+        fresh_(fresh_storage(destination, e)),
+        window_(choose_window()),
+        source_(source_node<typename D::value_type>(e)) {}
+
+  pair get() const { return {window_, source_}; }
+
+  void commit() {
+    if constexpr (is_tensor<D>) {
+      if (fresh_.data() != nullptr) destination_.swap(fresh_);
+    }
+  }
+
+ private:
+  static auto fresh_storage([[maybe_unused]] D& destination, [[maybe_unused]] const E& e) {
+    if constexpr (is_tensor<D>) {
+      return tensor_access::storage_for(destination, e);
+    } else {
+      return no_storage{};
+    }
+  }
+
+  window choose_window() {
+    if constexpr (is_tensor<D>) {
+      if (fresh_.data() != nullptr) return window_of(fresh_);
+    }
+    return window_of(destination_);
+  }
+
+  D& destination_;
+  std::conditional_t<is_tensor<D>, D, no_storage> fresh_;
+  window window_;
+  source source_;
+};
+
+// Gives `tie` a number as a destination of rank 0.
+template <class D>
+decltype(auto) as_destination(D&& destination) {
+  if constexpr (scalar<D>) {
+    return view<std::remove_reference_t<D>, 0>(&destination, {}, {});
+  } else {
+    return std::forward<D>(destination);
+  }
+}
+
+template <class D>
+using destination_t = std::conditional_t<scalar<D>, view<std::remove_reference_t<D>, 0>, D>;
+
+template <class... Outputs>
+void run_outputs(Outputs&&... outputs) {
+  assignments<typename Outputs::pair...>::run(outputs.get()...);
+  (outputs.commit(), ...);
+}
+
+template <class... Outputs>
+explanation explain_outputs(Outputs&&... outputs) {
+  return assignments<typename Outputs::pair...>::explain(outputs.get()...);
+}
+
+// A destination for `e` that has an address of its own but no storage, for explaining.
+template <class E>
+auto imagined_destination(const E& e, index_t number) {
+  using T = typename E::value_type;
+  return view<T, E::rank, home_of<E>>(reinterpret_cast<T*>(to_pointer((number + 64) << 52)), e.shape(),
+                                      dense_strides(e.shape()));
+}
+
+}  // namespace etl_like::detail::inline ETL_LIKE_ISA
+
+namespace etl_like::inline ETL_LIKE_ISA {
+
+/// The value of `e`, in a new tensor in the same memory space.
+template <expression E>
+tensor<value_t<E>, E::rank, detail::home_of<E>> eval(const E& e) {
+  return e;
+}
+
+/// Destinations that are assigned together; see `tie`.
+template <class... Ds>
+class tied {
+ public:
+  /// Holds named destinations by reference, and temporary views by value.
+  explicit tied(Ds&&... destinations) : destinations_(std::forward<Ds>(destinations)...) {}
+
+  /// Assigns each source to its destination. Every source sees the old values.
+  template <class... Es>
+  tied& operator=(const std::tuple<Es...>& sources) {
+    pair_up(
+        sources, [](auto&&... outputs) { detail::run_outputs(std::move(outputs)...); },
+        std::index_sequence_for<Ds...>{});
+    return *this;
+  }
+
+  /// The plan of that assignment, which is not run.
+  template <class... Es>
+  explanation explain(const std::tuple<Es...>& sources) {
+    return pair_up(
+        sources, [](auto&&... outputs) { return detail::explain_outputs(std::move(outputs)...); },
+        std::index_sequence_for<Ds...>{});
+  }
+
+ private:
+  template <class... Es, class F, std::size_t... I>
+  auto pair_up(const std::tuple<Es...>& sources, F f, std::index_sequence<I...>) {
+    static_assert(sizeof...(Es) == sizeof...(Ds), "etl_like: tie needs one source for each destination");
+    return f(detail::pending_output<std::remove_reference_t<Ds>, std::remove_cvref_t<Es>>(std::get<I>(destinations_),
+                                                                                          std::get<I>(sources))...);
+  }
+
+  std::tuple<Ds...> destinations_;
+};
+
+/// `tie(a, b) = std::tuple{e, f}` evaluates the sources together, sharing passes and repeated work. Destinations are
+/// tensors, views or, on the host, numbers; they must not overlap each other.
+template <operand... Ds>
+requires(sizeof...(Ds) > 0) tied<detail::destination_t<Ds>...> tie(Ds&&... destinations) {
+  return tied<detail::destination_t<Ds>...>(detail::as_destination(std::forward<Ds>(destinations))...);
+}
+
+/// The plan of `destination = e`, which is not run. It shows any temporary that an overlap needs.
+template <expression D, operand E>
+explanation explain(D&& destination, const E& e) {
+  detail::pending_output<std::remove_reference_t<D>, E> output(destination, e);
+  const auto pair = output.get();
+  if (detail::computes_in_place(pair.to, pair.from)) return {.passes = 1, .sweeps = {}};
+  return detail::explain_outputs(std::move(output));
+}
+
+/// The plan of `eval(e)`, which is not run.
+template <expression E>
+explanation explain(const E& e) {
+  return explain(detail::imagined_destination(e, 0), e);
+}
+
+/// The plan of `destinations = sources`, which is not run.
+template <class... Ds, class... Es>
+explanation explain(tied<Ds...> destinations, const std::tuple<Es...>& sources) {
+  return destinations.explain(sources);
+}
+
+/// The plan of assigning these, through `tie`, to new tensors.
+template <expression... Es>
+explanation explain(const std::tuple<Es...>& sources) {
+  index_t number = 0;
+  return std::apply(
+      [&](const auto&... e) { return etl_like::tie(detail::imagined_destination(e, number++)...).explain(sources); },
+      sources);
+}
+
+}  // namespace etl_like::inline ETL_LIKE_ISA

@@ -1,0 +1,184 @@
+// A second, plain way to evaluate an expression, for checking the first: a node at a time, serially, in double.
+#pragma once
+
+#include <vector>
+
+#include "etl_like/expr/reductions.hpp"
+#include "etl_like/tensor/eval.hpp"
+
+namespace etl_like::detail::inline ETL_LIKE_ISA {
+
+template <class T>
+using exact_t = std::conditional_t<floating<T>, double, std::conditional_t<complex_number<T>, std::complex<double>, T>>;
+
+// Calls f(index) for each index of the shape, in row-major order.
+template <std::size_t Rank, class F>
+void for_each_index(const std::array<index_t, Rank>& shape, F f) {
+  std::array<index_t, Rank> index{};
+  for (index_t left = element_count(shape); left > 0; --left) {
+    f(std::as_const(index));
+    for (std::size_t axis = Rank; axis-- > 0 && ++index[axis] == shape[axis];) index[axis] = 0;
+  }
+}
+
+// The row-major position in `shape` of an index that it is broadcast to.
+inline index_t broadcast_position(extents_ref shape, extents_ref index) {
+  index_t position = 0;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    position = position * shape[axis] + (shape[axis] == 1 ? 0 : index[index.size() - shape.size() + axis]);
+  }
+  return position;
+}
+
+inline index_t inner_product(extents_ref a, extents_ref b) {
+  index_t sum = 0;
+  for (std::size_t i = 0; i < a.size(); ++i) sum += a[i] * b[i];
+  return sum;
+}
+
+template <class To, class From>
+To convert_element(const From& value) {
+  return finish_as<To>(to_compute(value));
+}
+
+// The built-in reducers, on exact_t.
+template <class R>
+const R& widened(const R& r) {
+  return r;
+}
+template <template <class...> class Reducer, class T, class... Result>
+requires element<T>
+auto widened(const Reducer<T, Result...>&) { return Reducer<exact_t<T>, exact_t<Result>...>{}; }
+template <class T, bool Root>
+auto widened(const variance_reducer<T, Root>& r) {
+  return variance_reducer<exact_t<T>, Root>{{}, r.ddof};
+}
+template <class T, extreme Which, class Result>
+auto widened(const extreme_reducer<T, Which, Result>&) {
+  return extreme_reducer<exact_t<T>, Which, exact_t<Result>>{};
+}
+template <class T, extreme Which>
+auto widened(const arg_extreme_reducer<T, Which>&) {
+  return arg_extreme_reducer<exact_t<T>, Which>{};
+}
+
+struct plain_loops {
+  template <class E, class F>
+  static auto tabulate(const E& e, F value_at) {
+    using T = exact_t<typename E::value_type>;
+    tensor<T, E::rank> result(e.shape());
+    T* out = result.data();
+    for_each_index(e.shape(), [&](const auto& index) { *out++ = convert_element<T>(value_at(index)); });
+    return result;
+  }
+
+  template <class T, int Rank, class Space, axis_set Varying>
+  static auto of(const leaf_node<T, Rank, Space, Varying>& e) {
+    index_t low = 0, high = 0;
+    for (int axis = 0; axis < Rank; ++axis)
+      (e.strides[axis] < 0 ? low : high) += (e.shape()[axis] - 1) * e.strides[axis];
+    const auto copy =
+        allocate_view<T, host>("reference", shape_t<1>{Space::is_host || e.size() == 0 ? 0 : high - low + 1});
+    if (!copy.empty()) Space::download(copy.data(), e.data + low, static_cast<std::size_t>(copy.size()) * sizeof(T));
+    return tabulate(e, [&](const auto& index) {
+      const index_t offset = inner_product(index, e.strides);
+      return Space::is_host ? e.data[offset] : copy.data()[offset - low];
+    });
+  }
+
+  template <class T>
+  static auto of(const scalar_node<T>& e) {
+    return tabulate(e, [&](const auto&) { return e.value; });
+  }
+
+  template <int Rank>
+  static auto of(const counter_node<Rank>& e) {
+    return tabulate(e, [&](const auto& index) { return inner_product(index, e.strides); });
+  }
+
+  template <class T, class Op, class... Args>
+  static auto of(const map_node<T, Op, Args...>& e) {
+    const auto combine = [&](const auto&... inputs) {
+      return tabulate(e, [&](const auto& index) {
+        return call<T, typename Args::value_type...>(e.op, inputs.data()[broadcast_position(inputs.shape(), index)]...);
+      });
+    };
+    return boost::hana::unpack(e.args, [&](const Args&... args) { return combine(of(args)...); });
+  }
+
+  template <class Reducer, axis_set Axes, bool Keep, class Arg>
+  static auto of(const reduce_node<Reducer, Axes, Keep, Arg>& e) {
+    const auto input = of(e.arg);
+    const auto reducer = widened(e.reducer);
+    auto kept = input.shape(), reduced = input.shape();
+    for (int axis = 0; axis < Arg::rank; ++axis) (contains(Axes, Arg::rank - 1 - axis) ? kept : reduced)[axis] = 1;
+    if (needs_an_element<Reducer> && element_count(reduced) == 0)
+      throw_shape_error(Reducer::name, "there are no elements to reduce in {}", input.shape());
+
+    std::vector<typename decltype(reducer)::state> states(static_cast<std::size_t>(e.size()), reducer.identity());
+    const auto* in = input.data();
+    for_each_index(input.shape(), [&](const auto& index) {
+      auto&& state = states[static_cast<std::size_t>(broadcast_position(kept, index))];
+      if constexpr (std::is_base_of_v<user_reducer_tag, Reducer>) {
+        state = reducer.step(state, to_compute(convert_element<typename Arg::value_type>(*in++)));
+      } else if constexpr (indexed<Reducer>) {
+        state = reducer.step(state, *in++, broadcast_position(reduced, index));
+      } else {
+        state = reducer.step(state, to_compute(*in++));
+      }
+    });
+    auto state = states.begin();
+    return tabulate(e, [&](const auto&) { return reducer.finish(*state++, element_count(reduced)); });
+  }
+
+  template <int Rank, axis_set Varying, class Arg>
+  static auto of(const reindex_node<Rank, Varying, Arg>& e) {
+    const auto input = of(e.arg);
+    const index_t offset = e.mapping.offset(input.strides());
+    const auto strides = e.mapping.strides(input.strides());
+    return tabulate(e, [&](const auto& index) { return input.data()[offset + inner_product(index, strides)]; });
+  }
+
+  template <int Rank, class Arg>
+  static auto of(const reshape_node<Rank, Arg>& e) {
+    const auto input = of(e.arg);
+    const auto* in = input.data();
+    return tabulate(e, [&](const auto&) { return *in++; });
+  }
+
+  // An opaque operation runs its own code, on its arguments in double.
+  template <class T, int Rank, class Op, class... Args>
+  static auto of(const opaque_node<T, Rank, Op, Args...>& e) {
+    tensor<exact_t<T>, Rank> result(e.shape());
+    e.open([&](const Op& op, const Args&... args) { op(view_of(result), as_node(of(args))...); });
+    return result;
+  }
+
+ private:
+  // Users' functions and casts have the types that they name.
+  template <class T, class... Ts, class Op, class... Vs>
+  static auto call(const Op& op, const Vs&... values) {
+    if constexpr (per_element<Op>) {
+      return op(convert_element<Ts>(values)...);
+    } else if constexpr (requires { op.holder; }) {
+      return to_element<T>(op(to_compute(convert_element<Ts>(values))...));
+    } else if constexpr (std::same_as<Op, cast_fn<T>>) {
+      return convert_element<std::conditional_t<(std::same_as<T, float> && ... && float16<Ts>), double, T>>(values...);
+    } else {
+      return finish_as<exact_t<T>>(op(to_compute(values)...));
+    }
+  }
+};
+
+}  // namespace etl_like::detail::inline ETL_LIKE_ISA
+
+namespace etl_like::inline ETL_LIKE_ISA {
+
+/// The value of `e` from plain serial loops, as a host tensor whose floating elements are `double`. It stores every
+/// node's result, so it is for checking and not for speed.
+template <expression E>
+auto reference(const E& e) {
+  return detail::plain_loops::of(detail::source_node<value_t<E>>(e));
+}
+
+}  // namespace etl_like::inline ETL_LIKE_ISA

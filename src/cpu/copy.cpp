@@ -1,0 +1,80 @@
+// Gathers and scatters, so that formulas' kernels need handle only adjacent elements.
+#include "copy.hpp"
+
+#include <algorithm>
+
+#include "etl_like/simd/transpose.hpp"
+
+namespace etl_like::detail::cpu {
+namespace {
+
+template <index_t Bytes>
+void copy_plainly(block_operand to, block_operand from, index_t rows, index_t columns) {
+  if (columns < 8 && rows > columns) {
+    std::swap(to.row_step, to.column_step);
+    std::swap(from.row_step, from.column_step);
+    std::swap(rows, columns);
+  }
+  for (; rows > 0; --rows, to.at += to.row_step, from.at += from.row_step) {
+    if (to.column_step == Bytes && from.column_step == Bytes) {
+      std::memcpy(to_pointer(to.at), to_pointer(from.at), static_cast<std::size_t>(columns * Bytes));
+      continue;
+    }
+#pragma GCC unroll 4
+    for (index_t c = 0; c < columns; ++c)
+      std::memcpy(to_pointer(to.at + c * to.column_step), to_pointer(from.at + c * from.column_step), Bytes);
+  }
+}
+
+block_operand from_element(const block_operand& b, index_t row, index_t column) {
+  return {b.at + row * b.row_step + column * b.column_step, b.row_step, b.column_step};
+}
+
+// `from` is adjacent down its columns, and `to` along its rows. Each line of `from` is read whole before the next,
+// since lines a power of two apart evict each other.
+template <index_t Bytes>
+void transpose(const block_operand& to, const block_operand& from, index_t rows, index_t columns) {
+  constexpr index_t side = 16 / Bytes;
+  const index_t square_rows = rows / side * side, square_columns = columns / side * side;
+  for (index_t c = 0; c < square_columns; c += side) {
+    for (index_t r = 0; r < square_rows; r += side) {
+      simd::transpose_square<unsigned_t<Bytes>>(to_pointer(from_element(to, r, c).at), to.row_step,
+                                                to_pointer(from_element(from, r, c).at), from.column_step);
+    }
+  }
+  copy_plainly<Bytes>(from_element(to, 0, square_columns), from_element(from, 0, square_columns), rows,
+                      columns - square_columns);
+  copy_plainly<Bytes>(from_element(to, square_rows, 0), from_element(from, square_rows, 0), rows - square_rows,
+                      square_columns);
+}
+
+template <index_t Bytes>
+void copy_sized(const block_operand& to, const block_operand& from, index_t rows, index_t columns) {
+  if constexpr (Bytes <= 8) {
+    const auto flipped = [](const block_operand& b) { return block_operand{b.at, b.column_step, b.row_step}; };
+    if (to.column_step == Bytes && from.row_step == Bytes && from.column_step != Bytes)
+      return transpose<Bytes>(to, from, rows, columns);
+    if (from.column_step == Bytes && to.row_step == Bytes && to.column_step != Bytes)
+      return transpose<Bytes>(flipped(to), flipped(from), columns, rows);
+  }
+  copy_plainly<Bytes>(to, from, rows, columns);
+}
+
+template <int Bytes>
+constexpr kernel_table copy_table{
+    1,       1,       [](const block& b) { copy_sized<Bytes>(b.result, b.operands[0], b.rows, b.columns); },
+    0,       nullptr, nullptr,
+    nullptr, nullptr, nullptr};
+
+}  // namespace
+
+const kernel_table& copy_kernels(int bytes) {
+  static constexpr std::array tables{copy_table<1>, copy_table<2>, copy_table<4>, copy_table<8>, copy_table<16>};
+  return tables.at(static_cast<std::size_t>(std::countr_zero(static_cast<unsigned>(bytes))));
+}
+
+void copy_block(const block_operand& to, const block_operand& from, index_t rows, index_t columns, int bytes) {
+  copy_kernels(bytes).map({nullptr, &from, to, rows, columns, false, 0});
+}
+
+}  // namespace etl_like::detail::cpu

@@ -1,0 +1,161 @@
+// Labels axes, and orders them by stride.
+#include "graph.hpp"
+
+#include <algorithm>
+
+namespace etl_like::detail::cpu {
+
+graph::graph(const program& p, bool fuse) : stages(p) {
+  for (int s = 0; s < p.size(); ++s) {
+    node& n = *nodes_.extend();
+    n.labels.fill(no_label);
+    n.axes = 0;
+    n.row_major = false;
+    n.recomputed = fuse && p[s].live && !p[s].is_output && !p[s].type->reduces;
+    if (!p[s].live) continue;
+    for (int axis = 0; axis < p[s].rank; ++axis) {
+      if (p[s].extents[axis] == 1) continue;
+      n.labels[axis] = s * max_rank + axis;
+      n.order[n.axes++] = axis;
+    }
+    unite_with_producers(s);
+  }
+  // After all the producers, whose claims come first: these unions are only for sharing reads.
+  for (int s = 0; s < p.size(); ++s) {
+    for (int t = 0; t < s && p[s].live; ++t) {
+      if (p[t].live) unite_over_memory(s, t);
+    }
+  }
+  for (int s = 0; s < p.size(); ++s) {
+    if (!p[s].live) continue;
+    for (const access& operand : inputs(s)) {
+      if (operand.producer < 0) continue;
+      node& producer = nodes_[operand.producer];
+      producer.row_major |= !is_aligned(s, operand);
+      producer.recomputed &= !producer.row_major && producer.axes == nodes_[s].axes;
+    }
+  }
+  for (int s = 0; s < p.size(); ++s) {
+    if (!p[s].live) continue;
+    choose_order(s);
+    choose_layout(s);
+  }
+}
+
+int graph::axis_of(int s, label l) const {
+  for (const int axis : order(s)) {
+    if (nodes_[s].labels[axis] == l) return axis;
+  }
+  return -1;
+}
+
+// The kept axis of the producer that the reader's `axis` walks whole, or -1.
+int graph::producer_axis(int reader, const access& operand, int axis) const {
+  const stage& producer = stages[operand.producer];
+  index_t stride = operand.bytes;
+  for (int own = 0; own < producer.rank; ++own) {
+    if (contains(producer.reduced, own) || producer.extents[own] == 1) continue;
+    if (stride == operand.strides[axis]) return producer.extents[own] == stages[reader].extents[axis] ? own : -1;
+    stride *= producer.extents[own];
+  }
+  return -1;
+}
+
+bool graph::is_aligned(int reader, const access& operand) const {
+  index_t covered = 1;
+  for (const int axis : order(reader)) {
+    if (operand.strides[axis] == 0) continue;
+    const int own = producer_axis(reader, operand, axis);
+    if (own < 0 || label_of(operand.producer, own) != label_of(reader, axis)) return false;
+    covered *= stages[reader].extents[axis];
+  }
+  return covered == stages[operand.producer].results;
+}
+
+// Refused if it would give one stage the same label twice.
+void graph::unite(label a, label b) {
+  if (a == b) return;
+  for (int s = 0; s < nodes_.size(); ++s) {
+    if (axis_of(s, a) >= 0 && axis_of(s, b) >= 0) return;
+  }
+  for (node& n : nodes_) std::ranges::replace(n.labels, b, a);
+}
+
+void graph::unite_with_producers(int s) {
+  for (const access& operand : inputs(s)) {
+    if (operand.producer < 0) continue;
+    for (const int axis : order(s)) {
+      const int own = producer_axis(s, operand, axis);
+      if (own >= 0) unite(label_of(operand.producer, own), label_of(s, axis));
+    }
+  }
+}
+
+void graph::unite_over_memory(int s, int t) {
+  const auto each_memory_access = [&](int which, const auto& visit) {
+    for (const access& operand : inputs(which)) {
+      if (operand.producer == access::memory) visit(operand);
+    }
+    if (stages[which].is_output) visit(stages[which].destination);
+  };
+  each_memory_access(s, [&](const access& a) {
+    each_memory_access(t, [&](const access& b) {
+      if (a.origin != b.origin) return;
+      for (const int i : order(s)) {
+        for (const int j : order(t)) {
+          if (a.strides[i] != 0 && a.strides[i] == b.strides[j] && stages[s].extents[i] == stages[t].extents[j])
+            unite(label_of(t, j), label_of(s, i));
+        }
+      }
+    });
+  });
+}
+
+// Each axis is placed by the largest operand that moves along it. A tie goes to the destination, then to the left.
+void graph::choose_order(int s) {
+  const stage& own = stages[s];
+  axis_array key{}, size_behind_key{};
+  const auto consult = [&](const axis_array& strides, int bytes) {
+    index_t size = 1;
+    for (const int axis : order(s)) size *= strides[axis] == 0 ? 1 : own.extents[axis];
+    for (const int axis : order(s)) {
+      if (strides[axis] == 0 || size <= size_behind_key[axis]) continue;
+      size_behind_key[axis] = size;
+      key[axis] = std::abs(strides[axis]) / bytes;
+    }
+  };
+  if (own.is_output) consult(own.destination.strides, own.destination.bytes);
+  for (const access& operand : inputs(s)) {
+    if (operand.producer == access::memory) consult(operand.strides, operand.bytes);
+    if (operand.producer >= 0) consult(stored_strides(s, operand), operand.bytes);
+  }
+  node& n = nodes_[s];
+  // Unsigned, so that an axis along which nothing moves goes outermost.
+  const auto rank_by = [&](int axis) { return std::pair(static_cast<std::uint64_t>(key[axis] - 1), axis); };
+  std::ranges::sort(std::span(n.order).first(n.axes), {}, rank_by);
+}
+
+void graph::choose_layout(int s) {
+  node& n = nodes_[s];
+  auto axes = n.order;
+  if (n.row_major) std::ranges::sort(std::span(axes).first(n.axes));
+  n.layout = {};
+  index_t stride = 1;
+  for (const int axis : std::span(axes).first(n.axes)) {
+    if (contains(stages[s].reduced, axis)) continue;
+    n.layout[axis] = stride;
+    stride *= stages[s].extents[axis];
+  }
+}
+
+axis_array graph::stored_strides(int reader, const access& operand) const {
+  axis_array strides = operand.strides;
+  if (nodes_[operand.producer].row_major) return strides;
+  for (const int axis : order(reader)) {
+    if (strides[axis] != 0)
+      strides[axis] = layout(operand.producer)[axis_of(operand.producer, label_of(reader, axis))] * operand.bytes;
+  }
+  return strides;
+}
+
+}  // namespace etl_like::detail::cpu

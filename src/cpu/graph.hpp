@@ -1,0 +1,68 @@
+// How a program's stages line up: which of their axes are the same axis, and in what order memory holds them.
+#pragma once
+
+#include "etl_like/cpu/kernel_table.hpp"
+
+namespace etl_like::detail::cpu {
+
+inline const kernel_table& kernels_of(const stage& s) { return *static_cast<const kernel_table*>(s.type->kernels); }
+
+inline index_t ceil_divide(index_t a, index_t b) { return (a + b - 1) / b; }
+inline index_t round_up(index_t a, index_t multiple) { return ceil_divide(a, multiple) * multiple; }
+
+// Axes of different stages that must, or had better, be tiled alike share a label. An axis of extent 1 has none.
+using label = int;
+inline constexpr label no_label = -1;
+
+class graph {
+ public:
+  graph(const program& p, bool fuse);
+
+  const program& stages;
+
+  // The operands that a stage really reads: none if it has no elements.
+  std::span<const access> inputs(int s) const {
+    return stages[s].elements == 0 ? std::span<const access>() : stages.operands(stages[s]);
+  }
+
+  // The axes whose extent is not 1, from the one with the shortest stride.
+  std::span<const int> order(int s) const { return {nodes_[s].order.data(), nodes_[s].axes}; }
+
+  label label_of(int s, int axis) const { return nodes_[s].labels[axis]; }
+  // -1 if the stage has no such axis.
+  int axis_of(int s, label l) const;
+
+  // Whether the reader takes each kept axis of the producer whole and forwards, so a tile of one is a tile of the
+  // other.
+  bool is_aligned(int reader, const access& operand) const;
+
+  // A map with its readers' own axes. It is computed again in each pass that needs it, as storing it would take a
+  // temporary the size of the input.
+  bool is_recomputed(int s) const { return nodes_[s].recomputed; }
+
+  // Strides, in elements, of the stage's whole result in storage; 0 on reduced axes.
+  const axis_array& layout(int s) const { return nodes_[s].layout; }
+  // An operand's strides into that storage.
+  axis_array stored_strides(int reader, const access& operand) const;
+
+ private:
+  struct node {
+    std::array<label, max_rank> labels;
+    std::array<int, max_rank> order;
+    std::size_t axes;
+    axis_array layout;
+    bool recomputed;
+    bool row_major;  // some reader is not aligned, and indexes the layout that the program promised
+  };
+
+  int producer_axis(int reader, const access& operand, int axis) const;
+  void unite(label a, label b);
+  void unite_with_producers(int s);
+  void unite_over_memory(int s, int t);
+  void choose_order(int s);
+  void choose_layout(int s);
+
+  inline_vector<node, 12> nodes_;
+};
+
+}  // namespace etl_like::detail::cpu

@@ -1,0 +1,181 @@
+// Gives each axis of a loop its role.
+#include "loop_nest.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace etl_like::detail::cpu {
+namespace {
+
+constexpr index_t short_row = 256;     // below this, the end of a row is a large share of its cost
+constexpr index_t tiny_row = 4;        // up to this, gathering across rows beats a masked vector
+constexpr index_t least_folded = 96;   // elements in a folded row
+constexpr index_t most_folded = 2048;  // so that gathered rows stay in the first cache
+constexpr index_t least_rows = 8;      // to pay for gathering a row once
+
+}  // namespace
+
+void loop_nest::arrange(const kernel_table& kernels, const void* payload, const tuning& sizes) {
+  kernels_ = &kernels;
+  payload_ = payload;
+  leftover_runs_ = 0;
+  merge_axes();
+  if (rank == 0) insert_unit_axis(0);
+  narrow_ = rank > 1 && kernels.step > 1 && try_fold();
+  if (!narrow_) {
+    if (const int longest = largest_axis(1, false);
+        extents[0] <= tiny_row && longest > 0 && extents[longest] > 2 * extents[0]) {
+      const int along = extents[1] >= 8 * tiny_row ? 1 : longest;
+      move_axis(along, 0);
+      narrow_ = true;
+    }
+    choose_rows();
+    insert_unit_axis(folded);
+  }
+  by_rows_ = reduces() && extents[folded] == 1 && contains(reduced, columns);
+  plan_gathers(sizes);
+}
+
+const char* loop_nest::shape_name() const {
+  return narrow_ ? "narrow" : !reduces() ? "element-wise" : by_rows_ ? "row" : "column";
+}
+
+bool loop_nest::is_adjacent(const operand& o) const {
+  const bool is_result = &o == operands.end() - 1;
+  return o.is_counter || o.strides[0] == o.bytes || (o.strides[0] == 0 && !is_result) || extents[0] == 1;
+}
+
+int loop_nest::largest_axis(int from, bool only_reduced) const {
+  int found = -1;
+  for (int axis = from; axis < rank; ++axis) {
+    if ((!only_reduced || contains(reduced, axis)) && (found < 0 || extents[axis] > extents[found])) found = axis;
+  }
+  return found;
+}
+
+void loop_nest::merge_axes() {
+  int count = 0;
+  axis_set now_reduced = 0;
+  for (int axis = 0; axis < rank; ++axis) {
+    if (extents[axis] == 1) continue;
+    if (count > 0 && std::ranges::all_of(operands, [&](const operand& o) { return continues(o, count - 1, axis); })) {
+      extents[count - 1] *= extents[axis];
+      continue;
+    }
+    extents[count] = extents[axis];
+    for (operand& o : operands) o.strides[count] = o.strides[axis];
+    now_reduced |= (contains(reduced, axis) ? 1U : 0U) << count++;
+  }
+  rank = count;
+  reduced = now_reduced;
+}
+
+// To a lower position; the axes between move up.
+void loop_nest::move_axis(int from, int to) {
+  const auto rotate = [&](axis_values& values) {
+    std::rotate(values.begin() + to, values.begin() + from, values.begin() + from + 1);
+  };
+  rotate(extents);
+  for (operand& o : operands) rotate(o.strides);
+  const axis_set between = all_axes(from) & ~all_axes(to);
+  reduced = (reduced & ~between & ~(1U << from)) | (reduced & between) << 1 | (contains(reduced, from) ? 1U << to : 0U);
+}
+
+void loop_nest::insert_unit_axis(int at) {
+  extents[rank] = 1;
+  for (operand& o : operands) o.strides[rank] = 0;
+  move_axis(rank++, at);
+}
+
+// Folding pays only if what must be gathered is the same for every row, as a channel's mean is.
+bool loop_nest::can_fold_over(int rows_axis) const {
+  if (reduces() && !contains(reduced, rows_axis)) return false;
+  return std::ranges::all_of(operands, [&](const operand& o) {
+    if (is_adjacent(o) && continues(o, 0, 1)) return true;
+    return !o.is_counter && o.strides[rows_axis] == 0;
+  });
+}
+
+bool loop_nest::try_fold() {
+  const index_t width = extents[0];
+  if (width >= short_row || (width % kernels_->step == 0 && !contains(reduced, 0))) return false;
+  const index_t whole_steps = kernels_->step / std::gcd<index_t>(width, kernels_->step);
+  const index_t runs = round_up(ceil_divide(least_folded, width), whole_steps);
+
+  // The rows come from what is left of the folded axis, as in [N, 3], or from an outer one, as in [N, C, 49].
+  int rows_axis = -1;
+  index_t height = least_rows - 1;
+  for (int axis = 1; axis < rank; ++axis) {
+    const index_t offered = axis > 1 ? extents[axis] : runs * width <= most_folded ? extents[1] / runs : 0;
+    if (offered > height && can_fold_over(axis)) {
+      rows_axis = axis;
+      height = offered;
+    }
+  }
+  if (rows_axis < 0) return false;
+  if (rows_axis > 1) {
+    move_axis(rows_axis, rows);
+    const index_t most = most_folded / width;
+    strip_runs_ = extents[folded] <= most ? extents[folded]
+                  : most < whole_steps    ? most
+                                          : most / whole_steps * whole_steps;
+    return true;
+  }
+  insert_unit_axis(rows);
+  leftover_runs_ = extents[folded] % runs;
+  extents[rows] = height;
+  strip_runs_ = extents[folded] = runs;
+  for (operand& o : operands) o.strides[rows] = o.strides[folded] * runs;
+  return true;
+}
+
+// Leaves the rows at position 1.
+void loop_nest::choose_rows() {
+  strip_runs_ = 1;
+  const bool must_be_reduced = reduces() && !contains(reduced, 0);
+  int axis = largest_axis(1, must_be_reduced);
+  if (axis < 0) return insert_unit_axis(1);
+  for (int near = axis - 1; near > 0; --near) {
+    if (must_be_reduced ? contains(reduced, near) && extents[near] >= least_rows
+                        : extents[near] * extents[0] >= short_row)
+      axis = near;
+  }
+  // A transposed operand is gathered fastest along the axis on which it is adjacent.
+  for (const operand& o : operands) {
+    for (int other = 1; other < rank && !is_adjacent(o); ++other) {
+      if (o.strides[other] == o.bytes && !(reduces() && &o == &result()) &&
+          (!must_be_reduced || contains(reduced, other)))
+        axis = other;
+    }
+  }
+  move_axis(axis, 1);
+}
+
+void loop_nest::plan_gathers(const tuning& sizes) {
+  gathers_ = false;
+  bool gathers_rows = false;
+  for (operand& o : operands) {
+    o.gathered =
+        !(is_adjacent(o) && (extents[folded] == 1 || continues(o, columns, folded))) && !(by_rows_ && &o == &result());
+    gathers_ |= o.gathered;
+    gathers_rows |= o.gathered && o.strides[rows] != 0;
+  }
+  strip_rows_ = extents[rows];
+  strip_columns_ = extents[columns];
+  if (gathers_ && extents[folded] == 1) {
+    constexpr index_t transposed_rows = 32;
+    strip_columns_ =
+        std::min(strip_columns_,
+                 round_up(ceil_divide(sizes.block_elements, gathers_rows ? std::min(strip_rows_, transposed_rows) : 1),
+                          kernels_->step));
+    if (gathers_rows) strip_rows_ = std::min(strip_rows_, ceil_divide(sizes.block_elements, strip_columns_));
+  }
+  scratch_bytes_ = 0;
+  for (operand& o : operands) {
+    o.scratch_offset = scratch_bytes_;
+    if (o.gathered)
+      scratch_bytes_ += round_up(strip_columns_ * strip_runs_ * (o.strides[rows] == 0 ? 1 : strip_rows_) * o.bytes, 64);
+  }
+}
+
+}  // namespace etl_like::detail::cpu

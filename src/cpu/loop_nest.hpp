@@ -1,0 +1,71 @@
+// Turns one step on one tile into calls of its kernel on blocks of rows.
+#pragma once
+
+#include "graph.hpp"
+
+namespace etl_like::detail::cpu {
+
+// A kernel's rows are `folded` runs of `columns` laid end to end, so that short ones fill the lanes. An operand that is
+// not adjacent along such a row is gathered into scratch memory first.
+class loop_nest {
+ public:
+  // The first three axes have these roles once arranged; the rest are plain outer loops.
+  static constexpr int columns = 0, folded = 1, rows = 2;
+  using axis_values = std::array<index_t, max_rank + 3>;
+
+  struct operand {
+    index_t at;  // set before each run
+    int bytes;
+    bool is_counter;
+    bool gathered;
+    index_t scratch_offset;
+    axis_values strides;
+  };
+
+  // Describe the loop by filling these in, innermost axis first and with the result last, then call arrange.
+  int rank = 0;
+  axis_values extents{};
+  axis_set reduced = 0;
+  inline_vector<operand, 8> operands;
+
+  void arrange(const kernel_table& kernels, const void* payload, const tuning& sizes);
+
+  index_t scratch_bytes() const { return scratch_bytes_; }
+  const char* shape_name() const;
+
+  void run(std::byte* scratch, bool stream, index_t prefetch);
+
+ private:
+  bool reduces() const { return kernels_->map == nullptr; }
+  operand& result() { return operands.back(); }
+  bool continues(const operand& o, int inner, int outer) const {
+    return o.strides[outer] == o.strides[inner] * extents[inner];
+  }
+  bool is_adjacent(const operand& o) const;
+  int largest_axis(int from, bool only_reduced) const;
+
+  void merge_axes();
+  void move_axis(int from, int to);
+  void insert_unit_axis(int at);
+  bool can_fold_over(int rows_axis) const;
+  bool try_fold();
+  void choose_rows();
+  void plan_gathers(const tuning& sizes);
+
+  void run_outer(int axis);
+  void run_strip(index_t column, index_t run, index_t row, index_t width, index_t runs, index_t height);
+  void call_kernel(const block_operand* inputs, const block_operand& to, index_t height, index_t width);
+
+  const kernel_table* kernels_ = nullptr;
+  const void* payload_ = nullptr;
+  bool by_rows_ = false, narrow_ = false, gathers_ = false;
+  index_t leftover_runs_ = 0;  // of a folded axis that also gives the rows, when they do not divide it
+  index_t strip_columns_ = 0, strip_runs_ = 1, strip_rows_ = 0;
+  index_t scratch_bytes_ = 0;
+
+  std::byte* scratch_ = nullptr;
+  bool stream_ = false;
+  index_t prefetch_ = 0;
+};
+
+}  // namespace etl_like::detail::cpu

@@ -1,0 +1,194 @@
+// Places results in tile buffers or in storage, and keeps outputs from overwriting what is still to be read.
+#include "schedule.hpp"
+
+#include <algorithm>
+
+#include "copy.hpp"
+#include "etl_like/plan/overlap.hpp"
+
+namespace etl_like::detail::cpu {
+namespace {
+
+enum class write { directly, after_tile, after_all };
+
+class placer {
+ public:
+  placer(schedule& plan, const tuning& sizes)
+      : plan_(plan),
+        g_(plan.stages),
+        p_(g_.stages),
+        sizes_(sizes),
+        tilings_(choose_passes(g_, sizes)),
+        stored_at_(p_.size(), nowhere) {}
+
+  void place_all() {
+    plan_.passes.reserve(tilings_.size() + 1);
+    std::vector<pass> commits;
+    for (std::size_t i = 0; i < tilings_.size(); ++i) {
+      pass& current = plan_.passes.emplace_back();
+      current.shape = tilings_[i];
+      tile_at_ = inline_vector<index_t, 32>(p_.size(), nowhere);
+      inline_vector<int, 8> held_back;
+      for (const int s : current.shape.members) {
+        if (!p_[s].is_output) {
+          add_inner(current, s, is_read_from_storage(i, s));
+          continue;
+        }
+        const write when = when_to_write(i, s);
+        if (when == write::directly) add_step(current, s, destination(s)).streams = should_stream(s);
+        if (when == write::after_tile) {
+          add_step(current, s, new_tile_buffer(current, s));
+          held_back.push_back(s);
+        }
+        if (when == write::after_all) {
+          add_step(current, s, new_storage(s));
+          commits.emplace_back().shape = current.shape;
+          add_copy(commits.back(), s, storage(s), destination(s));
+        }
+      }
+      for (const int s : held_back) add_copy(current, s, tile_buffer(s), destination(s));
+    }
+    plan_.passes.insert(plan_.passes.end(), commits.begin(), commits.end());
+  }
+
+ private:
+  static constexpr index_t nowhere = -1;
+
+  static index_t reserve(index_t& total, index_t bytes) { return std::exchange(total, total + round_up(bytes, 64)); }
+
+  place result_place(place::in kind, int s, index_t origin, int bytes) const {
+    place result{kind, bytes, s, origin, g_.layout(s)};
+    for (index_t& stride : result.strides) stride *= bytes;
+    return result;
+  }
+
+  place destination(int s) const {
+    return {place::in::memory, p_[s].destination.bytes, s, p_[s].destination.origin, p_[s].destination.strides};
+  }
+  place storage(int s) const { return result_place(place::in::storage, s, stored_at_[s], p_[s].type->result_bytes); }
+  place tile_buffer(int s) const { return result_place(place::in::tile, s, tile_at_[s], p_[s].type->result_bytes); }
+
+  place new_storage(int s) {
+    stored_at_[s] =
+        reserve(plan_.storage_bytes, checked_count("evaluate", shape_t<2>{p_[s].results, p_[s].type->result_bytes}));
+    return storage(s);
+  }
+
+  place new_tile_buffer(pass& current, int s) {
+    tile_at_[s] = reserve(current.tile_bytes, current.shape.tile_results(g_, s) * p_[s].type->result_bytes);
+    return tile_buffer(s);
+  }
+
+  place operand_place(int s, const access& operand) const {
+    const int from = operand.producer;
+    if (from < 0)
+      return {from == access::memory ? place::in::memory : place::in::counter, operand.bytes, s, operand.origin,
+              operand.strides};
+    if (tile_at_[from] != nowhere && g_.is_aligned(s, operand))
+      return {place::in::tile, operand.bytes, from, tile_at_[from], operand.strides};
+    return {place::in::storage, operand.bytes, from, stored_at_[from] + operand.origin, g_.stored_strides(s, operand)};
+  }
+
+  step& add_step(pass& current, int s, const place& result) const {
+    const auto inputs = g_.inputs(s);
+    current.steps.push_back({&kernels_of(p_[s]), p_.payload(p_[s]), s, false, false, false, current.places.size(),
+                             static_cast<int>(inputs.size()), nowhere});
+    for (const access& operand : inputs) current.places.push_back(operand_place(s, operand));
+    current.places.push_back(result);
+    return current.steps.back();
+  }
+
+  static void add_copy(pass& current, int s, const place& from, const place& to) {
+    current.steps.push_back(
+        {&copy_kernels(from.bytes), nullptr, s, true, false, false, current.places.size(), 1, nowhere});
+    current.places.push_back(from);
+    current.places.push_back(to);
+  }
+
+  void add_inner(pass& current, int s, bool stored) {
+    if (!p_[s].type->reduces) {
+      add_step(current, s, stored ? new_storage(s) : new_tile_buffer(current, s));
+      return;
+    }
+    const int state_bytes = kernels_of(p_[s]).state_bytes;
+    if (current.shape.splits(g_, s)) {
+      const index_t states = reserve(plan_.storage_bytes, current.shape.partials(g_, s) * p_[s].results * state_bytes);
+      step& added = add_step(current, s, result_place(place::in::storage, s, states, state_bytes));
+      added.splits = true;
+      added.finished = new_storage(s).origin;
+      return;
+    }
+    const index_t states = reserve(current.tile_bytes, current.shape.tile_results(g_, s) * state_bytes);
+    step& added = add_step(current, s, result_place(place::in::tile, s, states, state_bytes));
+    added.finished = new_tile_buffer(current, s).origin;
+    if (stored) add_copy(current, s, tile_buffer(s), new_storage(s));
+  }
+
+  bool is_read_from_storage(std::size_t pass_index, int s) const {
+    if (g_.is_recomputed(s)) return false;
+    for (std::size_t i = pass_index; i < tilings_.size(); ++i) {
+      for (const int reader : tilings_[i].members) {
+        for (const access& operand : g_.inputs(reader)) {
+          if (operand.producer == s && (i > pass_index || !g_.is_aligned(reader, operand))) return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  // Whether, on every tile, the operand reads only elements of the destination that the same tile writes.
+  bool stays_in_tile(const tiling& t, int reader, const access& operand, int output) const {
+    if (t.axes.empty()) return true;
+    const access& to = p_[output].destination;
+    const auto follows = [&](int axis) {
+      const int own = g_.axis_of(output, g_.label_of(reader, axis));
+      return operand.strides[axis] == 0 || (own >= 0 && operand.strides[axis] == to.strides[own]);
+    };
+    const auto moves = [&](const tiled_axis& axis) { return operand.strides[g_.axis_of(reader, axis.name)] != 0; };
+    return operand.origin == to.origin && operand.bytes == to.bytes && std::ranges::all_of(g_.order(reader), follows) &&
+           std::ranges::all_of(t.axes, moves);
+  }
+
+  bool reads_destination(int reader, const access& operand, int output) const {
+    return may_overlap(operand, extents_of(p_[reader]), p_[output].destination, extents_of(p_[output]));
+  }
+
+  write when_to_write(std::size_t pass_index, int output) const {
+    write when = write::directly;
+    for (std::size_t i = pass_index; i < tilings_.size(); ++i) {
+      for (const int reader : tilings_[i].members) {
+        for (const access& operand : g_.inputs(reader)) {
+          if (reader == output && same_elements(operand, p_[output].destination)) continue;
+          if (!reads_destination(reader, operand, output)) continue;
+          if (i > pass_index || !stays_in_tile(tilings_[i], reader, operand, output)) return write::after_all;
+          if (reader >= output) when = write::after_tile;
+        }
+      }
+    }
+    return when;
+  }
+
+  // Lines that were just read are in cache already, so streaming them saves nothing.
+  bool should_stream(int output) const {
+    if (p_[output].elements < sizes_.stream_bytes / p_[output].destination.bytes) return false;
+    for (int reader = 0; reader < p_.size(); ++reader) {
+      if (p_[reader].live &&
+          std::ranges::any_of(g_.inputs(reader), [&](const access& a) { return reads_destination(reader, a, output); }))
+        return false;
+    }
+    return true;
+  }
+
+  schedule& plan_;
+  const graph& g_;
+  const program& p_;
+  const tuning& sizes_;
+  std::vector<tiling> tilings_;
+  inline_vector<index_t, 32> stored_at_, tile_at_;
+};
+
+}  // namespace
+
+schedule::schedule(const program& p, const tuning& sizes) : stages(p, sizes.fuse) { placer(*this, sizes).place_all(); }
+
+}  // namespace etl_like::detail::cpu

@@ -1,0 +1,49 @@
+// The passes of a program, with a home for every result.
+#pragma once
+
+#include "tiling.hpp"
+
+namespace etl_like::detail::cpu {
+
+// Where a step reads or writes.
+struct place {
+  enum class in { memory, counter, storage, tile };
+
+  in kind;
+  int bytes;
+  int owner;           // for a tile buffer, the stage whose result it holds
+  index_t origin;      // an address, a first value, or an offset into the schedule's storage or a thread's tile buffers
+  axis_array strides;  // a tile buffer is dense, whatever the tile's extents, so its strides say only which axes move
+};
+
+// One kernel's turn on a tile.
+struct step {
+  const kernel_table* kernels;
+  const void* payload;
+  int stage;
+  bool copies;  // it moves the stage's result, and so loops only over kept axes
+  bool splits;
+  bool streams;
+  int first_place;
+  int operand_count;  // the result's place follows the operands'; for a reduction that holds its states
+  index_t finished;   // where a reduction's results go: in storage if it splits, else in a tile buffer
+};
+
+struct pass {
+  tiling shape;
+  inline_vector<step, 8> steps;
+  inline_vector<place, 24> places;
+  index_t tile_bytes = 0;
+
+  const place& result_of(const step& s) const { return places[s.first_place + s.operand_count]; }
+};
+
+struct schedule {
+  schedule(const program& p, const tuning& sizes);
+
+  graph stages;
+  std::vector<pass> passes;
+  index_t storage_bytes = 0;
+};
+
+}  // namespace etl_like::detail::cpu

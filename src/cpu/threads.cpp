@@ -1,0 +1,73 @@
+// The only file that calls TBB, whose headers take seconds to parse.
+#include "threads.hpp"
+
+#include <tbb/parallel_for.h>
+#include <tbb/partitioner.h>
+#include <tbb/task_arena.h>
+
+#include <algorithm>
+#include <atomic>
+
+namespace etl_like::detail::cpu {
+
+// Each thread starts on a stretch of tasks of its own, the same from call to call, so it finds their data in its cache.
+// When that runs out it helps with the next stretch, so a late or slow thread holds nobody up.
+class task_pool {
+ public:
+  task_pool(index_t count, int stretches) {
+    stretches_.extend(stretches);
+    for (int i = 0; i < stretches; ++i) stretches_[i] = {count * i / stretches, count * (i + 1) / stretches};
+  }
+
+  int size() const { return stretches_.size(); }
+
+  bool take(int from, index_t& task) {
+    task = __atomic_fetch_add(&stretches_[from].next, 1, __ATOMIC_RELAXED);
+    return task < stretches_[from].end && !abandoned.load(std::memory_order_relaxed);
+  }
+
+  std::atomic<bool> abandoned{false};
+
+ private:
+  struct alignas(64) stretch {
+    index_t next, end;
+  };
+  inline_vector<stretch, 16> stretches_;
+};
+
+bool task_queue::take(index_t& task) {
+  for (; exhausted_ < pool_.size(); ++exhausted_) {
+    if (pool_.take((home_ + exhausted_) % pool_.size(), task)) return true;
+  }
+  return false;
+}
+
+void share_tasks(index_t count, void (*body)(const void*, task_queue&), const void* context) {
+  const int threads =
+      count < 2 ? 1 : static_cast<int>(std::min<index_t>(count, tbb::this_task_arena::max_concurrency()));
+  task_pool pool(count, threads);
+  const auto join = [&](int home) {
+    task_queue tasks(pool, home);
+    try {
+      body(context, tasks);
+    } catch (...) {
+      pool.abandoned = true;
+      throw;
+    }
+  };
+  if (threads == 1) return join(0);
+  // Isolated, so that cancelling the caller's own TBB algorithm cannot leave a result half computed.
+  tbb::task_group_context group(tbb::task_group_context::isolated);
+  tbb::parallel_for(0, threads, join, tbb::simple_partitioner(), group);
+}
+
+void parallel_for(index_t count, void (*body)(const void*, index_t, index_t), const void* context) {
+  constexpr index_t most_pieces = 256;
+  const index_t pieces = std::min(count, most_pieces);
+  const auto start_of = [&](index_t piece) { return count / pieces * piece + std::min(piece, count % pieces); };
+  share_tasks(pieces, [&](task_queue& tasks) {
+    for (index_t piece = 0; tasks.take(piece);) body(context, start_of(piece), start_of(piece + 1));
+  });
+}
+
+}  // namespace etl_like::detail::cpu

@@ -1,0 +1,202 @@
+// A tile grows from the innermost axis, then along whatever axis a column reduction or a transposed operand needs.
+#include "tile_shape.hpp"
+
+#include <algorithm>
+
+#include "etl_like/plan/overlap.hpp"
+
+namespace etl_like::detail::cpu {
+namespace {
+
+// At least about `wanted`, in even tiles that are whole vectors.
+index_t even_tile(index_t extent, index_t wanted) {
+  constexpr index_t vector = 32;
+  if (wanted >= extent) return extent;
+  if (wanted < vector)
+    return std::min<index_t>(extent, static_cast<index_t>(std::bit_ceil(static_cast<std::uint64_t>(wanted))));
+  return std::min(extent, round_up(ceil_divide(extent, ceil_divide(extent, wanted)), vector));
+}
+
+class tile_builder {
+ public:
+  tile_builder(const graph& g, const tile_request& request, std::span<const bool> pending)
+      : g_(g), request_(request), leader_(g.stages[request.leader]), pending_(pending) {}
+
+  axis_array build() {
+    for (int axis = 0; axis < leader_.rank; ++axis)
+      tile_[axis] = contains(request_.whole, axis) ? leader_.extents[axis] : 1;
+    const int across = transposed_axis();
+    if (across >= 0) {
+      // Squares small enough that the lines of both operands stay in cache.
+      widen(across, std::max<index_t>(request_.depth, 2));
+      grow(request_.elements, 1);
+    } else {
+      grow(1, request_.run);
+      for_each_peer([&](int s) { deepen(s); });
+      grow(request_.elements, request_.run);
+    }
+    return tile_;
+  }
+
+ private:
+  // The pending stages with the leader's axes.
+  template <class Visit>
+  void for_each_peer(Visit visit) const {
+    for (int s = 0; s < g_.stages.size(); ++s) {
+      const auto shared = [&](int axis) { return g_.axis_of(request_.leader, g_.label_of(s, axis)) >= 0; };
+      if (pending_[s] && g_.stages[s].elements == leader_.elements && std::ranges::all_of(g_.order(s), shared))
+        visit(s);
+    }
+  }
+
+  int leader_axis(int s, int axis) const { return g_.axis_of(request_.leader, g_.label_of(s, axis)); }
+
+  void widen(int axis, index_t wanted) {
+    tile_[axis] = std::max(tile_[axis], even_tile(leader_.extents[axis], wanted));
+  }
+
+  void grow(index_t elements, index_t run) {
+    index_t adjacent = 1;
+    for (const int axis : g_.order(request_.leader)) {
+      index_t others = 1;
+      for (const int other : g_.order(request_.leader)) others *= other == axis ? 1 : tile_[other];
+      widen(axis, std::max(ceil_divide(elements, others), ceil_divide(run, adjacent)));
+      if (tile_[axis] < leader_.extents[axis]) return;
+      adjacent *= tile_[axis];
+    }
+  }
+
+  // Merging a state costs as much as many elements, so each visit to it should bring a few dozen.
+  void deepen(int s) {
+    index_t depth = 1;
+    for (const int own : g_.order(s)) {
+      if (!contains(g_.stages[s].reduced, own)) continue;
+      const int axis = leader_axis(s, own);
+      // A short innermost axis is folded into the lanes, so it adds no depth.
+      if (own == g_.order(s).front() && tile_[axis] < 4 * request_.depth) continue;
+      const index_t wanted = ceil_divide(request_.depth, depth);
+      if (wanted > 1) widen(axis, leader_.extents[axis] <= 4 * wanted ? leader_.extents[axis] : wanted);
+      depth *= tile_[axis];
+    }
+  }
+
+  // The axis along which a full-sized operand is adjacent, if that is not the innermost one.
+  int transposed_axis() const {
+    int found = -1;
+    for_each_peer([&](int s) {
+      for (const access& operand : g_.inputs(s)) {
+        const auto axes = g_.order(s);
+        if (operand.producer != access::memory || axes.empty()) continue;
+        if (std::ranges::any_of(axes, [&](int axis) { return operand.strides[axis] == 0; })) continue;
+        const int axis =
+            leader_axis(s, std::ranges::min(axes, {}, [&](int a) { return std::abs(operand.strides[a]); }));
+        if (axis != g_.order(request_.leader).front()) found = axis;
+      }
+    });
+    return found;
+  }
+
+  const graph& g_;
+  const tile_request& request_;
+  const stage& leader_;
+  std::span<const bool> pending_;
+  axis_array tile_{};
+};
+
+bool reduces_along(const graph& g, int s, const tiled_axis& axis) {
+  return contains(g.stages[s].reduced, g.axis_of(s, axis.name));
+}
+
+}  // namespace
+
+tiling shape_tile(const graph& g, const tile_request& request, std::span<const bool> pending) {
+  tiling t;
+  t.leader = request.leader;
+  const stage& leader = g.stages[request.leader];
+  if (leader.elements <= request.elements) return t;
+  const axis_array tile = tile_builder(g, request, pending).build();
+  for (const int axis : g.order(request.leader)) {
+    if (tile[axis] < leader.extents[axis])
+      t.axes.push_back({g.label_of(request.leader, axis), leader.extents[axis], tile[axis]});
+  }
+  return t;
+}
+
+index_t run_of(const graph& g, const tiling& t) {
+  const axis_array tile = t.tile_extents(g, t.leader);
+  index_t run = 1;
+  for (const int axis : g.order(t.leader)) {
+    run *= tile[axis];
+    if (tile[axis] < g.stages[t.leader].extents[axis]) break;
+  }
+  return run;
+}
+
+// Kept axes are shared first, since sharing a reduced one multiplies the partial states.
+void share_among_tasks(const graph& g, const tuning& sizes, tiling& t) {
+  const index_t elements = g.stages[t.leader].elements;
+  const index_t work = std::min(elements / sizes.task_elements, sizes.most_tasks) * t.members.size();
+  const index_t wanted = std::clamp<index_t>(std::max(work / 2, elements / sizes.task_elements), 1, sizes.most_tasks);
+  for (const bool reduced : {false, true}) {
+    for (int i = t.axes.size(); i-- > 0;) {
+      tiled_axis& axis = t.axes[i];
+      index_t parts = std::min(axis.tiles(), ceil_divide(wanted, t.tasks()));
+      bool is_reduced = false;
+      for (const int s : t.members) {
+        if (!reduces_along(g, s, axis)) continue;
+        is_reduced = true;
+        constexpr index_t elements_a_state = 1024;
+        parts =
+            std::min(parts, std::max<index_t>(4, elements / elements_a_state / g.stages[s].results) / t.partials(g, s));
+      }
+      if (is_reduced == reduced) axis.parts = std::max<index_t>(parts, 1);
+    }
+  }
+}
+
+bool tiling::has(int s) const { return std::ranges::find(members, s) != members.end(); }
+
+index_t tiling::tiles() const {
+  index_t count = 1;
+  for (const tiled_axis& axis : axes) count *= axis.tiles();
+  return count;
+}
+
+index_t tiling::tasks() const {
+  index_t count = 1;
+  for (const tiled_axis& axis : axes) count *= axis.parts;
+  return count;
+}
+
+axis_array tiling::tile_extents(const graph& g, int s) const {
+  axis_array extents{};
+  std::ranges::copy(extents_of(g.stages[s]), extents.begin());
+  for (const tiled_axis& axis : axes) extents[g.axis_of(s, axis.name)] = axis.tile;
+  return extents;
+}
+
+index_t tiling::tile_elements(const graph& g, int s) const {
+  index_t count = g.stages[s].elements;
+  for (const tiled_axis& axis : axes) count = count / axis.extent * axis.tile;
+  return count;
+}
+
+index_t tiling::tile_results(const graph& g, int s) const {
+  index_t count = g.stages[s].results;
+  for (const tiled_axis& axis : axes) {
+    if (!reduces_along(g, s, axis)) count = count / axis.extent * axis.tile;
+  }
+  return count;
+}
+
+bool tiling::splits(const graph& g, int s) const {
+  return std::ranges::any_of(axes, [&](const tiled_axis& axis) { return reduces_along(g, s, axis); });
+}
+
+index_t tiling::partials(const graph& g, int s) const {
+  index_t count = 1;
+  for (const tiled_axis& axis : axes) count *= reduces_along(g, s, axis) ? axis.parts : 1;
+  return count;
+}
+
+}  // namespace etl_like::detail::cpu

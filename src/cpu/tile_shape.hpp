@@ -1,0 +1,25 @@
+// Chooses the extents of a tile, and how tiles are shared among tasks.
+#pragma once
+
+#include "tiling.hpp"
+
+namespace etl_like::detail::cpu {
+
+struct tile_request {
+  int leader;
+  axis_set whole;    // the leader's axes that must not be cut
+  index_t elements;  // the size to aim for
+  index_t run;       // the adjacent elements to aim for, even if that makes the tile larger
+  index_t depth;     // the elements to aim for behind each result of a column reduction
+};
+
+// The tiling's axes and leader. `pending` flags the stages that may join it.
+tiling shape_tile(const graph& g, const tile_request& request, std::span<const bool> pending);
+
+// How many adjacent elements of the leader a tile holds.
+index_t run_of(const graph& g, const tiling& t);
+
+// Sets each axis's `parts`.
+void share_among_tasks(const graph& g, const tuning& sizes, tiling& t);
+
+}  // namespace etl_like::detail::cpu

@@ -1,0 +1,197 @@
+// A greedy search: of a few tile shapes for each large stage, take the one that lets the most work share a pass.
+#include "tiling.hpp"
+
+#include <algorithm>
+
+#include "etl_like/plan/overlap.hpp"
+#include "tile_shape.hpp"
+
+namespace etl_like::detail::cpu {
+namespace {
+
+using flags = inline_vector<bool, 32>;
+
+std::span<const bool> as_span(const flags& f) { return {f.data(), static_cast<std::size_t>(f.size())}; }
+
+class pass_chooser {
+ public:
+  pass_chooser(const graph& g, const tuning& sizes) : g_(g), p_(g.stages), sizes_(sizes) {
+    for (int s = 0; s < p_.size(); ++s) pending_.push_back(p_[s].live);
+  }
+
+  std::vector<tiling> choose() {
+    std::vector<tiling> passes;
+    while (has_work(pending_)) {
+      flags allowed = pending_;
+      if (!sizes_.fuse) std::fill(std::ranges::find(allowed, true) + 1, allowed.end(), false);
+      tiling next = best(allowed);
+      // What the pass leaves out and does not feed goes first. It may be all that keeps later stages from joining.
+      for (allowed = independent_of(next, allowed); has_work(allowed); allowed = independent_of(next, allowed))
+        next = best(allowed);
+      for (const int s : next.members) pending_[s] = g_.is_recomputed(s);
+      share_among_tasks(g_, sizes_, next);
+      passes.push_back(next);
+    }
+    return passes;
+  }
+
+ private:
+  bool has_work(const flags& allowed) const {
+    for (int s = 0; s < p_.size(); ++s) {
+      if (allowed[s] && !g_.is_recomputed(s)) return true;
+    }
+    return false;
+  }
+
+  flags independent_of(const tiling& t, flags allowed) const {
+    for (int s = 0; s < p_.size(); ++s) {
+      if (!allowed[s]) continue;
+      allowed[s] = !p_[s].is_output && (g_.is_recomputed(s) || !t.has(s));
+      for (const access& operand : g_.inputs(s)) {
+        if (operand.producer >= 0 && pending_[operand.producer] && !allowed[operand.producer]) allowed[s] = false;
+      }
+    }
+    return allowed;
+  }
+
+  // Fills in the members. False if the leader cannot be one.
+  bool gather(tiling& t, const flags& allowed) const {
+    flags in(p_.size(), false);
+    const auto available = [&](int reader, const access& operand) {
+      const int from = operand.producer;
+      return from < 0 || !pending_[from] ||
+             (in[from] && (t.axes.empty() || (!t.splits(g_, from) && g_.is_aligned(reader, operand))));
+    };
+    for (int s = 0; s < p_.size(); ++s) {
+      in[s] = allowed[s] && p_[s].elements <= std::max<index_t>(p_[t.leader].elements, 1) &&
+              (p_[s].elements > 0 || t.axes.empty()) &&
+              std::ranges::all_of(t.axes, [&](const tiled_axis& axis) { return g_.axis_of(s, axis.name) >= 0; }) &&
+              std::ranges::all_of(g_.inputs(s), [&](const access& operand) { return available(s, operand); });
+    }
+    flags wanted(p_.size(), false);
+    for (int s = p_.size(); s-- > 0;) {
+      in[s] = in[s] && (wanted[s] || !g_.is_recomputed(s));
+      for (const access& operand : g_.inputs(s)) {
+        if (in[s] && operand.producer >= 0) wanted[operand.producer] = true;
+      }
+    }
+    for (int s = 0; s < p_.size(); ++s) {
+      if (in[s]) t.members.push_back(s);
+    }
+    return in[t.leader];
+  }
+
+  // Whether what members hand on, and what they read again, stays in cache.
+  bool fits(const tiling& t) const {
+    index_t buffers = 0, reread = 0;
+    inline_vector<index_t, 16> seen, counted;
+    for (const int s : t.members) {
+      if (!p_[s].is_output) buffers += t.tile_results(g_, s) * p_[s].type->result_bytes;
+      const axis_array tile = t.tile_extents(g_, s);
+      const int earlier = seen.size();
+      for (const access& operand : g_.inputs(s)) {
+        if (operand.producer != access::memory) continue;
+        if (std::count(seen.begin(), seen.begin() + earlier, operand.origin) > 0 &&
+            std::ranges::count(counted, operand.origin) == 0) {
+          index_t bytes = operand.bytes;
+          for (const int axis : g_.order(s)) bytes *= operand.strides[axis] == 0 ? 1 : tile[axis];
+          reread += bytes;
+          counted.push_back(operand.origin);
+        }
+        seen.push_back(operand.origin);
+      }
+    }
+    const bool enough_tiles =
+        t.tiles() >= sizes_.least_tiles || p_[t.leader].elements <= sizes_.small_bytes / element_bytes(t.leader);
+    return enough_tiles && buffers <= sizes_.buffer_bytes && reread <= sizes_.reread_bytes;
+  }
+
+  index_t element_bytes(int s) const {
+    int bytes = p_[s].is_output ? p_[s].destination.bytes : 0;
+    for (const access& operand : g_.inputs(s))
+      bytes = std::max(bytes, operand.producer == access::memory ? operand.bytes : 0);
+    return bytes == 0 ? p_[s].type->result_bytes : bytes;
+  }
+
+  // False if no tile that keeps these axes whole is any good.
+  bool try_tile(int leader, axis_set whole, const flags& allowed, tiling& t) const {
+    const index_t bytes = element_bytes(leader);
+    tile_request request{leader, whole, sizes_.tile_elements, std::max<index_t>(1, sizes_.run_bytes / bytes),
+                         sizes_.column_depth};
+    for (;; request.run /= 2, request.depth = ceil_divide(request.depth, 2)) {
+      t = shape_tile(g_, request, as_span(allowed));
+      if (!gather(t, allowed)) return false;
+      if (whole == 0 || fits(t)) break;
+      if (request.run * bytes <= sizes_.least_run_bytes || request.run == 1) return false;
+    }
+    const auto is_large = [&](int s) { return p_[s].elements == p_[leader].elements; };
+    if (!t.axes.empty() && std::ranges::count_if(t.members, is_large) == 1) {
+      request.elements =
+          std::clamp(p_[leader].elements / sizes_.least_tiles, sizes_.tile_elements, sizes_.lone_tile_elements);
+      request.run *= 2;
+      tiling larger = shape_tile(g_, request, as_span(allowed));
+      if (gather(larger, allowed) && larger.members.size() >= t.members.size() && (whole == 0 || fits(larger)))
+        t = larger;
+    }
+    return true;
+  }
+
+  double score(const tiling& t, axis_set whole) const {
+    double work = 0;
+    for (const int s : t.members) work += g_.is_recomputed(s) ? 0 : static_cast<double>(p_[s].elements) + 1;
+    // Short runs and few tiles must earn their keep by saving a pass, not by taking in a small last stage.
+    const bool short_runs = !t.axes.empty() && run_of(g_, t) * element_bytes(t.leader) < sizes_.run_bytes;
+    const bool few_tiles =
+        t.tiles() < sizes_.most_tasks / 2 && t.tile_elements(g_, t.leader) > 4 * sizes_.lone_tile_elements;
+    return whole != 0 && (short_runs || few_tiles) ? 0.75 * work : work;
+  }
+
+  // The sets of the leader's axes that are worth keeping whole: none, those of one reduction, and those of the first
+  // few.
+  inline_vector<axis_set, 8> axes_to_keep(int leader, const flags& allowed) const {
+    inline_vector<axis_set, 8> sets(1, 0);
+    axis_set so_far = 0;
+    for (int s = 0; s < p_.size() && p_[leader].elements > sizes_.tile_elements; ++s) {
+      if (!allowed[s]) continue;
+      axis_set set = 0;
+      for (const int axis : g_.order(leader)) {
+        const int own = g_.axis_of(s, g_.label_of(leader, axis));
+        if (own >= 0 && contains(p_[s].reduced, own)) set |= 1U << axis;
+      }
+      so_far |= set;
+      for (const axis_set candidate : {set, so_far}) {
+        if (std::ranges::count(sets, candidate) == 0) sets.push_back(candidate);
+      }
+    }
+    return sets;
+  }
+
+  tiling best(const flags& allowed) const {
+    tiling winner, candidate;
+    double best_score = 0;
+    flags tried(p_.size(), false);
+    for (int leader = 0; leader < p_.size(); ++leader) {
+      if (!allowed[leader] || g_.is_recomputed(leader) || tried[leader]) continue;
+      for (const axis_set whole : axes_to_keep(leader, allowed)) {
+        if (!try_tile(leader, whole, allowed, candidate)) continue;
+        for (const int s : candidate.members) tried[s] = true;
+        if (const double points = score(candidate, whole); points > best_score) {
+          best_score = points;
+          winner = candidate;
+        }
+      }
+    }
+    return winner;
+  }
+
+  const graph& g_;
+  const program& p_;
+  const tuning& sizes_;
+  flags pending_;
+};
+
+}  // namespace
+
+std::vector<tiling> choose_passes(const graph& g, const tuning& sizes) { return pass_chooser(g, sizes).choose(); }
+
+}  // namespace etl_like::detail::cpu

@@ -1,0 +1,161 @@
+// Runs a pass's steps on each tile of a task.
+#include "worker.hpp"
+
+#include <algorithm>
+
+namespace etl_like::detail::cpu {
+
+worker::worker(const graph& g, const pass& work, const tuning& sizes, std::byte* storage)
+    : g_(g), pass_(work), sizes_(sizes), storage_(storage), loops_(static_cast<std::size_t>(work.steps.size())) {
+  const auto& axes = pass_.shape.axes;
+  for (int i = 0; i < axes.size(); ++i) lengths_[i] = axes[i].tile;
+  for (const step& s : pass_.steps) {
+    for (int i = s.first_place; i <= s.first_place + s.operand_count; ++i) {
+      const place& where = pass_.places[i];
+      for (const tiled_axis& axis : axes)
+        tile_strides_.push_back(where.kind == place::in::tile ? 0 : where.strides[g_.axis_of(s.stage, axis.name)]);
+    }
+  }
+  arrange();
+  choose_prefetch();
+}
+
+axis_array worker::tile_extents(int s) const {
+  axis_array extents = pass_.shape.tile_extents(g_, s);
+  for (int i = 0; i < pass_.shape.axes.size(); ++i) extents[g_.axis_of(s, pass_.shape.axes[i].name)] = lengths_[i];
+  return extents;
+}
+
+axis_array worker::strides_of(const step& s, const place& where) const {
+  if (where.kind != place::in::tile) return where.strides;
+  const axis_array extents = tile_extents(where.owner);
+  axis_array strides{};
+  index_t stride = where.bytes;
+  for (const int own : g_.order(where.owner)) {
+    if (contains(g_.stages[where.owner].reduced, own)) continue;
+    strides[g_.axis_of(s.stage, g_.label_of(where.owner, own))] = stride;
+    stride *= extents[own];
+  }
+  return strides;
+}
+
+void worker::arrange() {
+  auto loop = loops_.begin();
+  for (const step& s : pass_.steps) {
+    const axis_set reduced = g_.stages[s.stage].reduced;
+    const axis_array extents = tile_extents(s.stage);
+    loop_nest& nest = loop->nest;
+    std::array<int, max_rank> axes{};
+    nest.rank = 0;
+    nest.reduced = 0;
+    loop->results = 1;
+    loop->is_empty = !s.copies && g_.stages[s.stage].elements == 0;
+    for (const int axis : g_.order(s.stage)) {
+      if (!contains(reduced, axis)) loop->results *= extents[axis];
+      if (contains(reduced, axis) && (s.copies || loop->is_empty)) continue;
+      if (contains(reduced, axis)) nest.reduced |= 1U << nest.rank;
+      nest.extents[nest.rank] = extents[axis];
+      axes[nest.rank++] = axis;
+    }
+    nest.operands.truncate(0);
+    for (int i = s.first_place; i <= s.first_place + s.operand_count; ++i) {
+      const place& where = pass_.places[i];
+      const axis_array strides = strides_of(s, where);
+      loop_nest::operand& o = *nest.operands.extend();
+      o.bytes = where.bytes;
+      o.is_counter = where.kind == place::in::counter;
+      for (int axis = 0; axis < nest.rank; ++axis) o.strides[axis] = strides[axes[axis]];
+    }
+    nest.arrange(*s.kernels, s.payload, sizes_);
+    gather_bytes_ = std::max(gather_bytes_, nest.scratch_bytes());
+    ++loop;
+  }
+}
+
+// While steps work on a tile in cache, memory stands idle. So the first full-sized map after the tile's first read
+// fetches the next tile, if that is one stretch of memory.
+void worker::choose_prefetch() {
+  if (pass_.shape.axes.empty()) return;
+  const index_t elements = g_.stages[pass_.shape.leader].elements;
+  const step& first = pass_.steps[0];
+  for (int i = first.first_place; i < first.first_place + first.operand_count; ++i) {
+    const place& where = pass_.places[i];
+    const index_t tile_step = tile_strides_[i * pass_.shape.axes.size()] * pass_.shape.axes[0].tile;
+    if (where.kind == place::in::memory && tile_step == pass_.shape.tile_elements(g_, first.stage) * where.bytes)
+      prefetched_place_ = i;
+  }
+  for (int i = 1; i < pass_.steps.size() && prefetched_place_ >= 0; ++i) {
+    const step& s = pass_.steps[i];
+    if (s.kernels->map == nullptr || s.copies || g_.stages[s.stage].elements != elements) continue;
+    if (pass_.result_of(s).bytes == pass_.places[prefetched_place_].bytes) prefetching_step_ = i;
+    return;
+  }
+}
+
+void worker::run_task(index_t task) {
+  const auto& axes = pass_.shape.axes;
+  axis_array part{}, begin{}, end{};
+  for (int i = 0; i < axes.size(); ++i) {
+    part[i] = task % axes[i].parts;
+    task /= axes[i].parts;
+    begin[i] = axes[i].tiles() * part[i] / axes[i].parts * axes[i].tile;
+    end[i] = std::min(axes[i].extent, axes[i].tiles() * (part[i] + 1) / axes[i].parts * axes[i].tile);
+  }
+  std::byte* tile_buffers = tile_memory_.at_least(pass_.tile_bytes);
+  for (axis_array start = begin;;) {
+    bool resized = false;
+    for (int i = 0; i < axes.size(); ++i) {
+      const index_t length = std::min(axes[i].tile, end[i] - start[i]);
+      resized |= std::exchange(lengths_[i], length) != length;
+    }
+    if (resized) arrange();
+    run_tile(start, part, tile_buffers, !axes.empty() && start[0] + axes[0].tile < axes[0].extent);
+
+    int i = 0;
+    for (; i < axes.size() && (start[i] += axes[i].tile) >= end[i]; ++i) start[i] = begin[i];
+    if (i == axes.size()) return;
+  }
+}
+
+void worker::run_tile(const axis_array& start, const axis_array& part, std::byte* tile_buffers, bool has_next) {
+  const auto& axes = pass_.shape.axes;
+  std::byte* gather_buffers = gather_memory_.at_least(gather_bytes_);
+  const auto address_of = [&](int i) {
+    const place& where = pass_.places[i];
+    index_t at = where.origin + (where.kind == place::in::tile      ? as_address(tile_buffers)
+                                 : where.kind == place::in::storage ? as_address(storage_)
+                                                                    : 0);
+    for (int axis = 0; axis < axes.size(); ++axis) at += start[axis] * tile_strides_[i * axes.size() + axis];
+    return at;
+  };
+
+  for (int index = 0; index < pass_.steps.size(); ++index) {
+    const step& s = pass_.steps[index];
+    const stage& own = g_.stages[s.stage];
+    arranged& loop = loops_[static_cast<std::size_t>(index)];
+    for (int i = 0; i <= s.operand_count; ++i) loop.nest.operands[i].at = address_of(s.first_place + i);
+    index_t& result = loop.nest.operands.back().at;
+
+    if (s.splits) {
+      // Tasks that differ on a reduced axis have states of their own.
+      index_t stride = own.results * s.kernels->state_bytes;
+      for (int axis = 0; axis < axes.size(); ++axis) {
+        if (!contains(own.reduced, g_.axis_of(s.stage, axes[axis].name))) continue;
+        result += part[axis] * stride;
+        stride *= axes[axis].parts;
+      }
+    }
+    const bool finishes = s.kernels->map == nullptr && !s.splits;
+    if (finishes) s.kernels->start(s.payload, to_pointer(result), loop.results);
+    const index_t prefetch =
+        has_next && index == prefetching_step_
+            ? address_of(prefetched_place_) + axes[0].tile * tile_strides_[prefetched_place_ * axes.size()]
+            : 0;
+    if (!loop.is_empty) loop.nest.run(gather_buffers, s.streams, prefetch);
+    if (finishes)
+      s.kernels->finish(s.payload, to_pointer(result), loop.results, own.elements / own.results,
+                        tile_buffers + s.finished);
+  }
+}
+
+}  // namespace etl_like::detail::cpu

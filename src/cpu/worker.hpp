@@ -1,0 +1,62 @@
+// One thread's share of a pass.
+#pragma once
+
+#include "loop_nest.hpp"
+#include "schedule.hpp"
+
+namespace etl_like::detail::cpu {
+
+// Aligned bytes that come from the stack when they are few.
+class scratch_memory {
+ public:
+  // The contents are lost if it grows.
+  std::byte* at_least(index_t bytes) {
+    if (bytes > capacity_) {
+      heap_ = host::allocate(static_cast<std::size_t>(bytes));
+      capacity_ = bytes;
+    }
+    return heap_.data() == nullptr ? local_ : static_cast<std::byte*>(heap_.data());
+  }
+
+ private:
+  alignas(64) std::byte local_[4096];
+  index_t capacity_ = sizeof(local_);
+  buffer heap_;
+};
+
+class worker {
+ public:
+  // Its loops start out arranged for a whole tile.
+  worker(const graph& g, const pass& work, const tuning& sizes, std::byte* storage);
+
+  void run_task(index_t task);
+
+  const loop_nest& loop(int step) const { return loops_[static_cast<std::size_t>(step)].nest; }
+  index_t gather_bytes() const { return gather_bytes_; }
+
+ private:
+  struct arranged {
+    loop_nest nest;
+    index_t results;
+    bool is_empty;
+  };
+
+  void arrange();
+  axis_array tile_extents(int s) const;
+  axis_array strides_of(const step& s, const place& where) const;
+  void choose_prefetch();
+  void run_tile(const axis_array& start, const axis_array& part, std::byte* tile_buffers, bool has_next);
+
+  const graph& g_;
+  const pass& pass_;
+  const tuning& sizes_;
+  std::byte* storage_;
+  axis_array lengths_{};  // of the current tile, on each tiled axis
+  std::vector<arranged> loops_;
+  inline_vector<index_t, 64> tile_strides_;  // for each place, its stride on each tiled axis
+  index_t gather_bytes_ = 0;
+  int prefetching_step_ = -1, prefetched_place_ = -1;
+  scratch_memory tile_memory_, gather_memory_;
+};
+
+}  // namespace etl_like::detail::cpu
