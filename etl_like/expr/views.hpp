@@ -66,7 +66,7 @@ namespace etl_like::inline ETL_LIKE_ISA {
 template <int... Axes, expression E>
 auto permute(E&& x) {
   static_assert(sizeof...(Axes) == rank_of<E>, "etl_like: permute needs every axis, once each");
-  detail::checked_axes<rank_of<E>, Axes...>();
+  static_cast<void>(detail::checked_axes<rank_of<E>, Axes...>());
   return detail::rearrange<std::array<int, sizeof...(Axes)>{detail::checked_axis<Axes, rank_of<E>>()...}>(
       std::forward<E>(x));
 }
