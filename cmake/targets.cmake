@@ -3,6 +3,10 @@
 # etl_like_warnings(TARGET): the project's warnings, for TARGET's own C++ sources.
 function(etl_like_warnings target)
   set(flags -Wall -Wextra -Wpedantic -Wshadow)
+  # g++ 12 warns falsely inside std::string's operator+ when it optimises.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    list(APPEND flags -Wno-restrict)
+  endif()
   if(ETL_LIKE_WERROR)
     list(APPEND flags -Werror)
   endif()

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <limits>
 
 namespace etl_like::detail::io {
@@ -27,7 +28,7 @@ To narrow(Wide value) {
     return narrow<To>(value.real());
   } else if constexpr (integer<To> && floating<Wide>) {
     using limits = std::numeric_limits<To>;
-    if (value != value) return 0;
+    if (std::isnan(value)) return 0;
     if (value <= static_cast<double>(limits::min())) return limits::min();
     return value >= static_cast<double>(limits::max()) ? limits::max() : static_cast<To>(value);
   } else {

@@ -1,0 +1,27 @@
+etl_like_add_test(interop SOURCES standard.cpp)
+
+find_package(Eigen3 CONFIG QUIET)
+if(Eigen3_FOUND)
+  target_sources(test_interop PRIVATE eigen.cpp)
+  target_link_libraries(test_interop PRIVATE Eigen3::Eigen)
+else()
+  etl_like_skip_part("the tests with Eigen" "it was not found")
+endif()
+
+find_path(ETL_LIKE_DLPACK_INCLUDE_DIR dlpack/dlpack.h)
+if(ETL_LIKE_DLPACK_INCLUDE_DIR)
+  target_sources(test_interop PRIVATE dlpack.cpp)
+  target_include_directories(test_interop SYSTEM PRIVATE ${ETL_LIKE_DLPACK_INCLUDE_DIR})
+
+  add_library(dlpack_bridge MODULE bridge.cpp)
+  target_include_directories(dlpack_bridge SYSTEM PRIVATE ${ETL_LIKE_DLPACK_INCLUDE_DIR})
+  target_link_libraries(dlpack_bridge PRIVATE etl_like_test_settings)
+  etl_like_warnings(dlpack_bridge)
+  etl_like_add_python_test(interop.python against_python.py $<TARGET_FILE:dlpack_bridge>)
+  # Python cannot load a library built with AddressSanitizer.
+  if("${CMAKE_CXX_FLAGS} ${ETL_LIKE_TEST_FLAGS}" MATCHES "-fsanitize=")
+    set_tests_properties(interop.python PROPERTIES DISABLED ON)
+  endif()
+else()
+  etl_like_skip_part("the tests of DLPack" "dlpack/dlpack.h was not found")
+endif()
