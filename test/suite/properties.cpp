@@ -11,27 +11,17 @@ oracle::extents shape_for(dice& d, int seed, bool may_be_empty) {
   return random_shape(d, 4, seed % 10 == 0 ? 80'000 : 3000, may_be_empty);
 }
 
-// Assigns formula(x, w) to a view, which for some seeds lies in x's own storage, and compares all of that storage.
-template <class Formula, class Plain>
-void check_formula(Formula formula, Plain plain, double tolerance, bool may_be_empty = true) {
+template <class Formula>
+void check_formula(Formula formula, plain_formula plain, double tolerance, bool may_be_empty = true) {
   for (int seed = 0; seed < seeds; ++seed) {
     CAPTURE(seed);
     dice d(seed);
-    const oracle::extents shape = shape_for(d, seed, may_be_empty);
-    const bool overlaps = d.one_in(2), in_place = overlaps && d.one_in(2);
-    layout from = random_layout(d, shape, !in_place);
-    auto w = random_input<float, 4>(d, thinned(d, shape));
-    layout to = in_place ? from : random_layout(d, shape, false);
-    from.room = to.room = std::max(from.room, to.room);
-    sample<float, 4> x(d, from), apart(d, to);
-    sample<float, 4>& y = overlaps ? x : apart;
-
-    const auto e = formula(x.view(), w.view());
-    const oracle::array wanted = plain(x.values(), w.values());
+    trial<float> t(d, shape_for(d, seed, may_be_empty));
+    const auto e = formula(t.x.view(), t.w.view());
+    const oracle::array wanted = plain(t.x.values(), t.w.values());
     CHECK_VALUES(el::reference(e), wanted, 1e-9);
-    y.view(to) = e;
-    y.expect(to, wanted);
-    CHECK_VALUES(y.storage, y.memory, tolerance);
+    t.destination() = e;
+    t.check(wanted, tolerance);
   }
 }
 

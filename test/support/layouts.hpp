@@ -116,4 +116,39 @@ sample<T, Rank> random_input(dice& d, const oracle::extents& shape) {
   return {d, random_layout(d, shape, true)};
 }
 
+using plain_formula = oracle::array (*)(const oracle::array& x, const oracle::array& w);
+
+// An input x, a broadcast input w, and a destination that for some seeds is x itself or lies anywhere in its storage.
+template <class T>
+class trial {
+  bool overlaps_, in_place_;
+  layout from_, to_;
+  sample<T, 4> apart_;
+
+  static layout with_room_for(layout l, const layout& other) {
+    l.room = std::max(l.room, other.room);
+    return l;
+  }
+
+ public:
+  sample<T, 4> x, w;
+
+  trial(dice& d, const oracle::extents& shape)
+      : overlaps_(d.one_in(2)),
+        in_place_(overlaps_ && d.one_in(2)),
+        from_(random_layout(d, shape, !in_place_)),
+        to_(in_place_ ? from_ : random_layout(d, shape, false)),
+        apart_(d, to_),
+        x(d, with_room_for(from_, to_)),
+        w(random_input<T, 4>(d, thinned(d, shape))) {}
+
+  sample<T, 4>& y() { return overlaps_ ? x : apart_; }
+  el::view<T, 4, space> destination() { return y().view(to_); }
+
+  void check(const oracle::array& wanted, double tolerance) {
+    y().expect(to_, wanted);
+    CHECK_VALUES(y().storage, y().memory, tolerance);
+  }
+};
+
 }  // namespace suite

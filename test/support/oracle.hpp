@@ -5,7 +5,6 @@
 #include <cmath>
 #include <cstdint>
 #include <cstdio>
-#include <initializer_list>
 #include <limits>
 #include <string>
 #include <vector>
@@ -112,7 +111,7 @@ inline array sqrt(const array& a) {
 }
 
 // Applies `f` to each group of elements that differ only along `axes`, which are kept with extent 1.
-inline array reduce(double (*f)(const numbers&), const array& a, std::initializer_list<int> axes) {
+inline array reduce(double (*f)(const numbers&), const array& a, const std::vector<int>& axes) {
   array result(a.shape, {});
   for (const int axis : axes) result.shape[axis] = 1;
   std::vector<numbers> groups(count(result.shape));
@@ -123,7 +122,7 @@ inline array reduce(double (*f)(const numbers&), const array& a, std::initialize
 }
 
 // The same, with the axes dropped. They must be in rising order.
-inline array reduce_away(double (*f)(const numbers&), const array& a, std::initializer_list<int> axes) {
+inline array reduce_away(double (*f)(const numbers&), const array& a, const std::vector<int>& axes) {
   array result = reduce(f, a, axes);
   int dropped = 0;
   for (const int axis : axes) result.shape.erase(result.shape.begin() + axis - dropped++);
