@@ -20,13 +20,22 @@ struct ddof {
   index_t value;  ///< The degrees of freedom to take off.
 };
 
+namespace detail {
+
+// Named apart, because nvcc crashes on a requirement whose parameter's type mentions another parameter.
+template <class R>
+using state_of = std::decay_t<decltype(std::declval<const R&>().identity())>;
+
+}  // namespace detail
+
 /// What `reduce` needs. `merge` must be associative and commutative, and the state must copy as plain bytes.
 template <class R, class T>
-concept reducer = requires(const R& r, std::decay_t<decltype(r.identity())> state, T value, index_t count) {
+concept reducer = requires(const R& r, detail::state_of<R> state, T value, index_t count) {
   state = r.step(state, value);
   state = r.merge(state, state);
   requires element<std::decay_t<decltype(r.finish(state, count))>>;
-  requires std::is_trivially_copy_constructible_v<decltype(state)> && std::is_trivially_destructible_v<decltype(state)>;
+  requires std::is_trivially_copy_constructible_v<detail::state_of<R>>;
+  requires std::is_trivially_destructible_v<detail::state_of<R>>;
 };
 
 namespace detail::inline ETL_LIKE_ISA {

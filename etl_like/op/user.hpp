@@ -14,9 +14,34 @@ struct pointer_to {
   const F& get() const { return *target; }
 };
 
+// nvcc's host and device passes disagree on whether a marked lambda is trivially copyable, and on the layout of a
+// struct whose only member is empty and has no address of its own. Both agree on an array of bytes.
+#if defined(__NVCC__) && defined(__CUDACC_EXTENDED_LAMBDA__)
+template <class F>
+inline constexpr bool is_marked_lambda = __nv_is_extended_host_device_lambda_closure_type(F);
+template <class F>
+inline constexpr bool lent_as_bytes = is_marked_lambda<F> || (std::is_empty_v<F> && std::is_trivially_copyable_v<F>);
+#else
+template <class F>
+inline constexpr bool lent_as_bytes = false;
+#endif
+
+template <class F>
+struct bytes_of {
+  alignas(F) unsigned char bytes[sizeof(F)] = {};
+
+  explicit bytes_of(const F* object) {
+    if constexpr (!std::is_empty_v<F>) __builtin_memcpy(bytes, static_cast<const void*>(object), sizeof(F));
+  }
+  ETL_LIKE_FN const F& get() const { return *reinterpret_cast<const F*>(bytes); }
+};
+
+template <class F>
+using lent_t = std::conditional_t<lent_as_bytes<F>, bytes_of<F>, pointer_to<F>>;
+
 // A kernel sees only plain bytes, so an object that owns something is shared by a node's copies and lent to kernels.
 // Its address then also tells a repeat from a look-alike.
-template <class F, bool Plain = std::is_trivially_copyable_v<F>>
+template <class F, bool Plain = !lent_as_bytes<F> && std::is_trivially_copyable_v<F>>
 struct held {
   [[no_unique_address]] F object;
 
@@ -31,7 +56,7 @@ struct held<F, false> {
 
   explicit held(const F& f) : object(std::make_shared<const F>(f)) {}
   const F& get() const { return *object; }
-  pointer_to<F> lend() const { return {object.get()}; }
+  lent_t<F> lend() const { return lent_t<F>{object.get()}; }
 };
 
 // Wrapper<Holder, Rest...> with its holder lent; anything else as it is.
@@ -42,7 +67,7 @@ const Op& lend(const Op& op) {
 
 template <template <class...> class Wrapper, class F, class... Rest>
 auto lend(const Wrapper<held<F, false>, Rest...>& op) {
-  return Wrapper<pointer_to<F>, Rest...>{{}, op.holder.lend()};
+  return Wrapper<lent_t<F>, Rest...>{{}, op.holder.lend()};
 }
 
 template <class Holder>

@@ -34,6 +34,9 @@ struct complex {
   }
 };
 
+// nvcc spells a specialisation for the host compiler as it was first written, which may not be valid elsewhere.
+static_assert(sizeof(complex<float>) == 8 && sizeof(complex<double>) == 16);
+
 template <class L>
 inline constexpr bool is_complex = false;
 template <class T>

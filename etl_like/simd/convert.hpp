@@ -42,7 +42,7 @@ ETL_LIKE_INLINE pack<To, N> widen_at_once([[maybe_unused]] pack<From, N> x) {
 template <class To, class From, int N, std::size_t... I>
 ETL_LIKE_INLINE pack<To, N> narrow_pair(pack<From, N> x, std::index_sequence<I...>) {
   static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "etl_like needs a little-endian processor");
-  return pack<To, N>::of(__builtin_shufflevector((register_t<To, N>)x.lo.v, (register_t<To, N>)x.hi.v, (2 * I)...));
+  return pack<To, N>::of(shuffled<(2 * I)...>((register_t<To, N>)x.lo.v, (register_t<To, N>)x.hi.v));
 }
 
 template <class To, class From, int N>

@@ -18,6 +18,19 @@ struct register_of {
 template <class T, int N>
 using register_t = typename register_of<T, N>::type;
 
+// Lanes I... of `a` followed by `b`. nvcc drops the `...` from the built-in's arguments on its way to the host
+// compiler.
+template <std::size_t... I, class Register>
+ETL_LIKE_INLINE auto shuffled(Register a, Register b) {
+#if defined(__NVCC__)
+  using lane = std::remove_cvref_t<decltype(a[0])>;
+  constexpr std::size_t count = sizeof(Register) / sizeof(lane);
+  return register_t<lane, sizeof...(I)>{(I < count ? a[I % count] : b[I % count])...};
+#else
+  return __builtin_shufflevector(a, b, I...);
+#endif
+}
+
 template <class T, int N>
 inline constexpr bool is_split = N * sizeof(T) > vector_bytes;
 
@@ -152,7 +165,7 @@ struct pack : pack_storage<T, N> {
  private:
   template <class Half, std::size_t... I>
   ETL_LIKE_INLINE void join(Half low, Half high, std::index_sequence<I...>) {
-    this->v = __builtin_shufflevector(low.v, high.v, I...);
+    this->v = shuffled<I...>(low.v, high.v);
   }
 };
 
@@ -164,7 +177,7 @@ ETL_LIKE_INLINE pack<T, N / 2> half_from(pack<T, N> x, std::index_sequence<I...>
   if constexpr (is_split<T, N>) {
     return First == 0 ? x.lo : x.hi;
   } else {
-    return pack<T, N / 2>::of(__builtin_shufflevector(x.v, x.v, (First + I)...));
+    return pack<T, N / 2>::of(shuffled<(First + I)...>(x.v, x.v));
   }
 }
 template <class T, int N>
@@ -250,8 +263,8 @@ ETL_LIKE_INLINE auto fold_to(L x, Combine combine) {
     return combine(scalar_t<L>(x.v[0]), scalar_t<L>(x.v[1]));
   } else if constexpr (M == 1 && sizeof(L) == 16 && width_of<L> == 4) {
     // Half a register has fewer instructions than a whole one, so the last steps stay whole.
-    x = combine(x, L::of(__builtin_shufflevector(x.v, x.v, 2, 3, 2, 3)));
-    return scalar_t<L>(combine(x, L::of(__builtin_shufflevector(x.v, x.v, 1, 1, 3, 3))).v[0]);
+    x = combine(x, L::of(shuffled<2, 3, 2, 3>(x.v, x.v)));
+    return scalar_t<L>(combine(x, L::of(shuffled<1, 1, 3, 3>(x.v, x.v))).v[0]);
   } else {
     return fold_to<M>(combine(low(x), high(x)), combine);
   }

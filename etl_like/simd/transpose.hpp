@@ -10,7 +10,7 @@ namespace etl_like::detail::inline ETL_LIKE_ISA::simd {
 // a[First], b[First], a[First + 1], b[First + 1], ...
 template <int First, class Register, std::size_t... I>
 ETL_LIKE_INLINE Register interleave(Register a, Register b, std::index_sequence<I...>) {
-  return __builtin_shufflevector(a, b, (First + I / 2 + I % 2 * sizeof...(I))...);
+  return shuffled<(First + I / 2 + I % 2 * sizeof...(I))...>(a, b);
 }
 
 // Steps count bytes. A perfect shuffle of the rows, done log2(side) times, is the transpose.
