@@ -2,6 +2,8 @@
 
 include_guard(GLOBAL)
 option(ETL_LIKE_TEST_ON_RUNNER "Run the GPU tests on the CPU, under the runner in test/gpu/runner" ON)
+option(ETL_LIKE_GPU_PROGRAMS "Build the GPU samples and benchmark along with the GPU tests" OFF)
+set(ETL_LIKE_GPU_SUITE "" CACHE STRING "Which of runner, cuda and hip to stamp the shared suite out for, as a list")
 
 if(ETL_LIKE_TEST_ON_RUNNER)
   find_package(Boost CONFIG QUIET COMPONENTS context)

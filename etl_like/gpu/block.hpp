@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "etl_like/gpu/tuning.hpp"
 #include "etl_like/gpu/vendor.hpp"
 
 namespace etl_like::detail::device {
@@ -45,16 +46,8 @@ ETL_LIKE_DEVICE T warp_merge(T value, int count, int stride, const Merge& merge)
   return value;
 }
 
-// A larger value goes through shared memory in words, so that any reducer's state fits.
-inline constexpr std::size_t max_shared_value = 64;
-
-// The shared memory that `block_merge` needs.
-template <class T>
-constexpr std::size_t block_merge_bytes(int threads) {
-  return static_cast<std::size_t>(threads) * (sizeof(T) <= max_shared_value ? sizeof(T) : sizeof(std::uint32_t));
-}
-
-// As `warp_merge`, for groups as large as the block. The whole block must call it.
+// As `warp_merge`, for groups as large as the block. The whole block must call it, with `tuning::merge_bytes` of shared
+// memory.
 template <class T, class Merge>
 ETL_LIKE_DEVICE T block_merge(T value, int count, int stride, const Merge& merge) {
   value = warp_merge(value, count, stride, merge);
@@ -62,7 +55,7 @@ ETL_LIKE_DEVICE T block_merge(T value, int count, int stride, const Merge& merge
   const int step = stride > lane_count() ? stride : lane_count();
   if (span <= step) return value;
   const int self = thread_index();
-  if constexpr (sizeof(T) <= max_shared_value) {
+  if constexpr (sizeof(T) <= tuning::max_shared_value) {
     T* const slots = static_cast<T*>(shared_memory());
     __builtin_memcpy(static_cast<void*>(slots + self), &value, sizeof(T));
     sync_block();

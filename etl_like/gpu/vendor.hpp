@@ -2,6 +2,7 @@
 //   thread_index, block_threads, block_index, grid_blocks   the place in a one-dimensional launch
 //   max_lanes, lane_count, lane_index, shuffle_word         the warp
 //   sync_block, shared_memory, trap                         the block
+//   load_global, store_global                               one aligned access of up to 16 bytes to device memory
 //   has_mma, mma, has_mfma, mfma                            matrix units, under ETL_LIKE_GPU_MMA or ETL_LIKE_GPU_MFMA
 //   kernel<Body>                                            the entry point, which calls a Body
 #pragma once

@@ -4,3 +4,24 @@ include(${PROJECT_SOURCE_DIR}/cmake/gpu_testing.cmake)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 etl_like_add_gpu_test(gpu SOURCES ${sources})
+
+file(GLOB sources CONFIGURE_DEPENDS kernels/*.cpp)
+etl_like_add_gpu_test(gpu_kernels SOURCES ${sources})
+
+if(ETL_LIKE_GPU_SUITE)
+  file(GLOB sources CONFIGURE_DEPENDS ../suite/*.cpp)
+  etl_like_add_gpu_test(gpu_suite SOURCES ${sources} ON ${ETL_LIKE_GPU_SUITE})
+endif()
+
+# Compiled as plain C++, and run with or without a GPU.
+foreach(vendor IN LISTS ETL_LIKE_GPU_VENDORS)
+  etl_like_add_test(gpu_plain_${vendor} SOURCES plain/host_compiler.cpp LIBRARIES etl_like::${vendor})
+endforeach()
+
+# For scripts that want the GPU's samples and benchmark without the CPU's.
+if(ETL_LIKE_GPU_PROGRAMS AND NOT ETL_LIKE_BUILD_SAMPLES)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/samples/gpu ${PROJECT_BINARY_DIR}/samples/gpu)
+endif()
+if(ETL_LIKE_GPU_PROGRAMS)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/benchmark/gpu ${PROJECT_BINARY_DIR}/benchmark/gpu)
+endif()

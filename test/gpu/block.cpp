@@ -36,7 +36,7 @@ struct merge_twice {
 template <class Span>
 bool merges_rightly(int count, int stride) {
   const auto spans =
-      test::per_thread<Span>(256, merge_twice<Span>{count, stride}, device::block_merge_bytes<Span>(256));
+      test::per_thread<Span>(256, merge_twice<Span>{count, stride}, device::tuning::merge_bytes(sizeof(Span)));
   bool right = true;
   for (int thread = 0; thread < 256; ++thread) {
     const int first = thread - thread / stride % count * stride, last = first + (count - 1) * stride;

@@ -66,6 +66,7 @@ struct launch_state {
   unsigned block = 0, blocks = 0;
   int threads = 0;
   char* shared = nullptr;
+  std::size_t shared_bytes = 0;
   // Two sets, because a lane may send its next message before its neighbours have read the last.
   std::vector<lane_message> messages[2];
   std::string failure;
@@ -171,6 +172,7 @@ void run_grid(unsigned blocks, int threads, std::size_t shared_bytes, const std:
   active.blocks = blocks;
   active.threads = threads;
   active.shared = shared.data();
+  active.shared_bytes = shared_bytes;
   for (auto& messages : active.messages) messages.resize(threads);
   for (unsigned i = 0; i < blocks && active.failure.empty(); ++i) {
     active.block = in_order(i, blocks);
@@ -178,6 +180,16 @@ void run_grid(unsigned blocks, int threads, std::size_t shared_bytes, const std:
     run_block();
   }
   if (!active.failure.empty()) throw std::runtime_error(active.failure);
+}
+
+void* checked_access(std::int64_t address, std::size_t bytes) {
+  const auto place = static_cast<std::uintptr_t>(address);
+  if (place % bytes != 0) throw std::runtime_error("misaligned address");
+  if (place - reinterpret_cast<std::uintptr_t>(active.shared) < active.shared_bytes) {
+    throw std::runtime_error("a global access to shared memory");
+  }
+  if (bytes == 16) ++counted().wide_accesses;
+  return reinterpret_cast<void*>(place);  // NOLINT(performance-no-int-to-ptr)
 }
 
 const lane_message* gather_warp(int operation, const lane_message& mine) {

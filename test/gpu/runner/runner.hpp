@@ -41,6 +41,7 @@ struct counters {
   std::int64_t allocations = 0;
   std::int64_t allocated_bytes = 0;
   std::int64_t waits = 0;
+  std::int64_t wide_accesses = 0;
   std::int64_t matrix_instructions = 0;
 };
 

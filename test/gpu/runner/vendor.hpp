@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <functional>
 #include <type_traits>
 
@@ -17,6 +18,9 @@ namespace runner {
 
 // What a kernel's address points to: a function that copies the argument, as a real launch does.
 using kernel_entry = std::function<void()> (*)(const void* argument);
+
+// Fails the kernel, as hardware would, unless the address is aligned to `bytes` and outside shared memory.
+void* checked_access(std::int64_t address, std::size_t bytes);
 
 enum class matrix_shape { mma_16_bit, mma_tf32, mfma_16_bit, mfma_float };
 
@@ -49,6 +53,18 @@ std::uint32_t shuffle_word(std::uint32_t word, int mask);
 void* shared_memory();
 bool has_mma();
 bool has_mfma();
+
+template <class Words>
+Words load_global(std::int64_t address) {
+  Words words;
+  std::memcpy(&words, runner::checked_access(address, sizeof words), sizeof words);
+  return words;
+}
+
+template <class Words>
+void store_global(std::int64_t address, const Words& words) {
+  std::memcpy(runner::checked_access(address, sizeof words), &words, sizeof words);
+}
 
 template <class T>
 void mma(const T (&a)[4], const T (&b)[2], float (&c)[4]) {

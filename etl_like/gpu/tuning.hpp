@@ -1,0 +1,47 @@
+// Every number that trades speed on the GPU and leaves results within their bounds. They come from the sizes of current
+// chips' caches and queues; none has been tuned by measurement.
+#pragma once
+
+#include <cstddef>
+
+#include "etl_like/core/element.hpp"
+
+namespace etl_like::detail::device::tuning {
+
+inline constexpr int threads = 256;
+
+// A thread takes a tile of several packs at once, and each pack is one load. 64 bytes in flight for each of about a
+// thousand resident threads cover the latency of a processor's share of the bandwidth.
+inline constexpr int pack_bytes = 16;
+inline constexpr int tile_bytes = 64;
+inline constexpr int tile_elements = 16;  // unless that is fewer than two packs
+inline constexpr int state_bytes = 128;   // of the reducer's states that a thread holds, one for each column of a pack
+
+// A row longer than a warp's tiles gives each thread this many, which spreads the cost of merging.
+inline constexpr index_t row_tiles = 2;
+
+// A reduction with fewer than `busy_blocks` for each processor is split to give about `split_blocks`, but not below
+// `split_tiles` for each thread.
+inline constexpr index_t busy_blocks = 8;
+inline constexpr index_t split_blocks = 32;
+inline constexpr index_t split_tiles = 4;
+inline constexpr index_t max_splits = 16384;
+
+// Stages share a launch if a row is at most this long, or if there are `fused_rows` for each processor.
+inline constexpr index_t fused_row_elements = 32768;
+inline constexpr index_t fused_rows = 2;
+inline constexpr index_t fused_shared_bytes = 16384;
+
+// A larger value is merged through shared memory a word at a time, so that any reducer's state fits.
+inline constexpr std::size_t max_shared_value = 64;
+constexpr std::size_t merge_bytes(std::size_t value_bytes) {
+  return threads * (value_bytes <= max_shared_value ? value_bytes : 4);
+}
+
+// HIP counts a grid's threads in 32 bits.
+inline constexpr index_t max_blocks = index_t{1} << 23;
+
+// How many elements one thread scans before its total is passed up a level.
+inline constexpr index_t scan_segment = 16;
+
+}  // namespace etl_like::detail::device::tuning

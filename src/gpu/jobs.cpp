@@ -1,0 +1,136 @@
+// Orders a program's live stages so that assignment acts as if every source were evaluated first.
+#include <algorithm>
+
+#include "etl_like/plan/overlap.hpp"
+#include "schedule.hpp"
+
+namespace etl_like::detail::device {
+namespace {
+
+access dense_result(const stage& s) {
+  access result{0, access::memory, s.type->result_bytes, {}};
+  index_t stride = result.bytes;
+  for (int axis = 0; axis < s.rank; ++axis) {
+    if (contains(s.reduced, axis) || s.extents[axis] == 1) continue;
+    result.strides[axis] = stride;
+    stride *= s.extents[axis];
+  }
+  return result;
+}
+
+job job_for(const program& p, int id) {
+  const stage& s = p[id];
+  const auto operands = p.operands(s);
+  job result{.id = id,
+             .source = &s,
+             .payload = p.payload(s),
+             .payload_bytes = s.type->payload_bytes,
+             .copies = s.type->copies,
+             .facts = *static_cast<const stage_facts*>(s.type->kernels),
+             .operands = {operands.begin(), operands.end()},
+             .where = s.is_output ? home::destination : home::scratch,
+             .result = s.is_output ? s.destination : dense_result(s)};
+  // A reduction of no elements reads nothing, and its producers are not live.
+  if (s.elements == 0) std::ranges::fill(result.operands, access{0, access::unused, 1, {}});
+  return result;
+}
+
+bool overwrites(const job& writer, const job& reader, const access& operand) {
+  return operand.producer == access::memory &&
+         may_overlap(writer.result, extents_of(*writer.source), operand, extents_of(*reader.source));
+}
+
+bool overwrites_input(const job& writer, const job& reader) {
+  return std::ranges::any_of(reader.operands,
+                             [&](const access& operand) { return overwrites(writer, reader, operand); });
+}
+
+// Lets the job that `output` copies write the destination itself, if each of its results has one place there.
+bool absorb(const job& output, std::vector<job>& inner, std::span<const job> outputs) {
+  if (!output.copies || output.operands[0].producer < 0 || output.operands[0].origin != 0) return false;
+  const access& read = output.operands[0];
+  job& producer = *std::ranges::find(inner, read.producer, &job::id);
+  if (producer.where == home::destination || producer.source->results != output.source->results) return false;
+
+  access direct{output.result.origin, access::memory, read.bytes, {}};
+  for (int axis = 0; axis < producer.source->rank; ++axis) {
+    if (producer.result.strides[axis] == 0) continue;
+    const auto twin = std::ranges::find(read.strides, producer.result.strides[axis]) - read.strides.begin();
+    if (twin == max_rank || output.source->extents[twin] != producer.source->extents[axis]) return false;
+    direct.strides[axis] = output.result.strides[twin];
+  }
+
+  // Other readers expect the dense layout.
+  const bool keeps_layout = direct.strides == producer.result.strides;
+  const auto objects = [&](const job& other) {
+    return overwrites_input(output, other) || (!keeps_layout && other.id != output.id && other.reads(producer));
+  };
+  if (std::ranges::any_of(inner, objects) || std::ranges::any_of(outputs, objects)) return false;
+  producer.where = home::destination;
+  producer.result = direct;
+  return true;
+}
+
+// Sends `output` to scratch memory, and returns the job that then copies it to its destination.
+job defer(job& output, int id) {
+  job copy = output;
+  output.where = home::scratch;
+  output.result = dense_result(*output.source);
+  copy.id = id;
+  copy.payload_bytes = 0;
+  copy.copies = true;
+  copy.facts = {tile_for(output.result.bytes), 0};
+  copy.operands = {output.result};
+  copy.operands[0].producer = output.id;
+  return copy;
+}
+
+// Maps that need no reduction go first, where they cannot part a reduction from its readers.
+void hoist_early_maps(std::vector<job>& inner) {
+  auto late = inner.begin();
+  for (auto next = inner.begin(); next != inner.end(); ++next) {
+    if (next->reduces() || std::any_of(late, next, [&](const job& other) { return next->reads(other); })) continue;
+    std::rotate(late, next, next + 1);
+    ++late;
+  }
+}
+
+}  // namespace
+
+bool job::reads(const job& other) const {
+  return std::ranges::find(operands, other.id, &access::producer) != operands.end();
+}
+
+std::vector<job> ordered_jobs(const program& p) {
+  std::vector<job> jobs, outputs, copies;
+  for (int id = 0; id < p.size(); ++id) {
+    if (p[id].live) (p[id].is_output ? outputs : jobs).push_back(job_for(p, id));
+  }
+  for (auto output = outputs.begin(); output != outputs.end();) {
+    output = absorb(*output, jobs, outputs) ? outputs.erase(output) : output + 1;
+  }
+  hoist_early_maps(jobs);
+
+  // An output may go next if it overwrites only what it has just read itself, element for element.
+  const auto is_safe = [&](const job& writer) {
+    return std::ranges::all_of(outputs, [&](const job& reader) {
+      return std::ranges::none_of(reader.operands, [&](const access& operand) {
+        return !(reader.id == writer.id && same_elements(operand, writer.result)) &&
+               overwrites(writer, reader, operand);
+      });
+    });
+  };
+  while (!outputs.empty()) {
+    auto next = std::ranges::find_if(outputs, is_safe);
+    if (next == outputs.end()) {
+      next = outputs.begin();
+      copies.push_back(defer(*next, p.size() + next->id));
+    }
+    jobs.push_back(std::move(*next));
+    outputs.erase(next);
+  }
+  jobs.insert(jobs.end(), copies.begin(), copies.end());
+  return jobs;
+}
+
+}  // namespace etl_like::detail::device

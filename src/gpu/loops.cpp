@@ -1,0 +1,207 @@
+// Cuts a job's axes into tiles, and spreads the tiles over threads and blocks.
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+
+#include "schedule.hpp"
+
+namespace etl_like::detail::device {
+namespace {
+
+index_t ceil_power(index_t value) {
+  return static_cast<index_t>(std::bit_ceil(static_cast<std::uint64_t>(std::clamp<index_t>(value, 1, 1 << 30))));
+}
+index_t floor_power(index_t value) {
+  return static_cast<index_t>(std::bit_floor(static_cast<std::uint64_t>(std::max<index_t>(value, 1))));
+}
+int log2_of(index_t power) { return std::countr_zero(static_cast<std::uint64_t>(power)); }
+
+bool is_memory(const access& a) { return a.producer >= access::memory; }
+
+// Appends an axis, or merges it into the last loop if every access walks the two as one.
+void append_axis(std::vector<loop>& loops, int axis, std::span<const job> jobs) {
+  const job& first = jobs.front();
+  const index_t extent = first.source->extents[axis];
+  if (!loops.empty()) {
+    loop& last = loops.back();
+    const auto continues = [&](const access& a) { return a.strides[axis] == a.strides[last.axis] * last.extent; };
+    const auto all_continue = [&](const job& j) {
+      return continues(j.result) && std::ranges::all_of(j.operands, continues);
+    };
+    if ((first.row_steps[axis] == 0) == (first.row_steps[last.axis] == 0) && std::ranges::all_of(jobs, all_continue)) {
+      last.tiles = last.extent *= extent;
+      return;
+    }
+  }
+  loops.push_back({axis, extent, extent, 1});
+}
+
+bool has_aligned_packs(const access& a, const loop_nest& nest, int column_axis, int columns) {
+  const index_t pack_bytes = index_t{a.bytes} * columns;
+  const auto aligned = [&](const loop& l) { return l.axis == column_axis || a.strides[l.axis] % pack_bytes == 0; };
+  return a.strides[column_axis] == a.bytes && a.origin % pack_bytes == 0 && std::ranges::all_of(nest.kept, aligned) &&
+         std::ranges::all_of(nest.reduced, aligned);
+}
+
+// The loop along which a transposed operand is contiguous. Adjacent packs along it use more of each line fetched.
+loop* transposed_loop(std::vector<loop>& loops, const job& j, int packs) {
+  for (loop& l : loops) {
+    const auto is_transposed = [&](const access& a) {
+      return is_memory(a) && a.strides[l.axis] == a.bytes && std::abs(a.strides[loops.front().axis]) > a.bytes;
+    };
+    if (j.row_steps[l.axis] == 0 && l.tiles >= packs && std::ranges::any_of(j.operands, is_transposed)) return &l;
+  }
+  return nullptr;
+}
+
+// The fastest loop that divides into packs with little padding, and leaves neighbouring threads whole lines to share.
+loop* roomiest_loop(std::vector<loop>& loops, const job& j, int column_axis, int packs) {
+  loop* best = nullptr;
+  double best_use = 0;
+  for (loop& l : loops) {
+    if (j.row_steps[l.axis] != 0) continue;
+    double use = std::min(0.9, static_cast<double>(l.tiles) / static_cast<double>(round_up(l.tiles, packs)));
+    if (l.axis == column_axis && l.tiles < 8 * packs) use *= 0.8;
+    if (use > best_use) best = &l, best_use = use;
+  }
+  return best;
+}
+
+index_t tile_count(const std::vector<loop>& loops) {
+  index_t count = 1;
+  for (const loop& l : loops) count *= l.tiles;
+  return count;
+}
+
+// Down columns, neighbouring threads take neighbouring kept tiles, and so a group's members lie this far apart.
+index_t member_stride(const loop_nest& nest, properties chip) {
+  return nest.header.along_row || nest.kept.empty()
+             ? 1
+             : std::min<index_t>(ceil_power(nest.kept.front().tiles), chip.lanes);
+}
+
+void set_group(loop_nest& nest, index_t threads, properties chip) {
+  const index_t stride = member_stride(nest, chip);
+  nest.header.stride_log2 = log2_of(stride);
+  nest.header.group_log2 = log2_of(std::clamp<index_t>(threads, 1, tuning::threads / stride));
+}
+
+void set_span(step_header& header) {
+  const index_t slots = tuning::threads >> header.group_log2;
+  header.span = slots * ceil_div(ceil_div(header.kept_tiles, slots), tuning::max_blocks);
+  header.kept_blocks = static_cast<std::uint32_t>(ceil_div(header.kept_tiles, header.span));
+}
+
+}  // namespace
+
+const access& leading_access(const job& j) {
+  const auto footprint = [&](const access& a) {
+    double bytes = is_memory(a) ? a.bytes : 0;
+    for (int axis = 0; axis < j.source->rank; ++axis)
+      bytes *= a.strides[axis] == 0 ? 1 : static_cast<double>(j.source->extents[axis]);
+    return bytes;
+  };
+  // A scattered store costs more than a scattered load.
+  return !j.reduces() || j.operands.empty() ? j.result : *std::ranges::max_element(j.operands, {}, footprint);
+}
+
+std::vector<int> axes_by_speed(const job& j) {
+  const access& lead = leading_access(j);
+  std::vector<int> axes;
+  for (int axis = 0; axis < j.source->rank; ++axis) {
+    if (j.source->extents[axis] > 1) axes.push_back(axis);
+  }
+  // Subtracting 1 sends a stride of 0 last.
+  std::ranges::sort(axes, {}, [&](int axis) {
+    return std::pair(static_cast<std::uint64_t>(std::abs(lead.strides[axis])) - 1, axis);
+  });
+  return axes;
+}
+
+loop_nest tile_loops(std::span<const job> jobs) {
+  const job& first = jobs.front();
+  const auto [columns, packs] = first.facts.tile;
+  loop_nest nest{{}, {}, {spare_column_axis, 1, 1, 1}, {spare_pack_axis, 1, 1, 1}, {}};
+
+  // Rows go outermost, in their own order, so that a block's rows are one range of kept tiles.
+  std::vector<int> axes = axes_by_speed(first);
+  std::ranges::stable_sort(axes, {}, [&](int axis) { return first.row_steps[axis]; });
+  if (first.source->elements == 0) std::erase_if(axes, [&](int axis) { return first.is_reduced(axis); });
+  for (const int axis : axes) append_axis(first.is_reduced(axis) ? nest.reduced : nest.kept, axis, jobs);
+
+  loop* across = nullptr;
+  if (!axes.empty() && first.row_steps[axes.front()] == 0) {
+    nest.header.along_row = first.is_reduced(axes.front());
+    across = &(nest.header.along_row ? nest.reduced : nest.kept).front();
+    nest.columns = {across->axis, across->extent, columns, 1};
+    across->tiles = ceil_div(across->extent, columns);
+  }
+  // Where packs cannot be loaded whole, a tile's columns lie far apart, so that neighbouring threads' loads coalesce.
+  const bool is_packed = across != nullptr && has_aligned_packs(leading_access(first), nest, across->axis, columns);
+  if (is_packed) across->step = columns;
+
+  if (loop* adjacent = first.reduces() ? nullptr : transposed_loop(nest.kept, first, packs)) {
+    nest.packs = {adjacent->axis, adjacent->extent, packs, 1};
+    adjacent->tiles = ceil_div(adjacent->tiles, packs);
+    adjacent->step = packs;
+  } else if (loop* spread =
+                 roomiest_loop(first.reduces() ? nest.reduced : nest.kept, first, nest.columns.axis, packs)) {
+    spread->tiles = ceil_div(spread->tiles, packs);
+    // Whole cache lines apart.
+    if (spread == across && spread->tiles > 32) spread->tiles = round_up(spread->tiles, 8);
+    nest.packs = {spread->axis, spread->extent, packs, spread->tiles * spread->step};
+  }
+  if (across != nullptr && !is_packed)
+    nest.columns.step = across->tiles * (nest.packs.axis == across->axis ? packs : 1);
+
+  step_header& header = nest.header;
+  header.kept_rank = static_cast<int>(nest.kept.size());
+  header.reduced_rank = static_cast<int>(nest.reduced.size());
+  header.kept_tiles = tile_count(nest.kept);
+  header.reduced_tiles = first.source->elements == 0 ? 0 : tile_count(nest.reduced);
+  header.count = first.source->elements / first.source->results;
+  header.splits = 1;
+  return nest;
+}
+
+index_t threads_for_row(index_t tiles, properties chip) {
+  const index_t one_each = ceil_power(tiles);
+  return std::min<index_t>(one_each, std::clamp<index_t>(one_each / tuning::row_tiles, chip.lanes, tuning::threads));
+}
+
+void spread_over_chip(loop_nest& nest, std::span<const job> jobs, properties chip) {
+  step_header& header = nest.header;
+  const index_t busy = tuning::busy_blocks * chip.processors;
+  const index_t usual = header.along_row ? threads_for_row(header.reduced_tiles, chip)
+                                         : floor_power(header.reduced_tiles / tuning::split_tiles);
+  const index_t idle = floor_power(busy * tuning::threads / header.kept_tiles);
+  set_group(nest, std::max(usual, std::min(idle, ceil_power(header.reduced_tiles))), chip);
+  set_span(header);
+
+  // Later jobs find a block's elements in cache only if it takes few.
+  const index_t wanted = jobs.size() > 1 ? std::min(tuning::max_splits, tuning::max_blocks / header.kept_blocks)
+                         : header.kept_blocks < busy ? tuning::split_blocks * chip.processors / header.kept_blocks
+                                                     : 1;
+  const index_t most = header.reduced_tiles / (tuning::split_tiles << header.group_log2);
+  header.splits = static_cast<std::uint32_t>(std::max<index_t>(1, std::min(wanted, most)));
+  header.part = header.splits > 1 ? phase::to_partials : phase::whole;
+}
+
+void spread_over_block(loop_nest& nest, index_t kept_tiles, properties chip) {
+  set_group(nest, std::min(ceil_power(nest.header.reduced_tiles), tuning::threads / ceil_power(kept_tiles)), chip);
+  nest.header.span = kept_tiles;
+  nest.header.kept_blocks = static_cast<std::uint32_t>(ceil_div(nest.header.kept_tiles, kept_tiles));
+}
+
+void spread_partials(loop_nest& nest, properties chip) {
+  step_header& header = nest.header;
+  header.part = phase::from_partials;
+  // There is little to read, so many threads for each result matter more than their reading side by side.
+  const index_t idle = floor_power(tuning::busy_blocks * chip.processors * tuning::threads / header.kept_tiles);
+  const index_t threads = std::min<index_t>({idle, ceil_power(header.splits), tuning::threads});
+  header.group_log2 = log2_of(threads);
+  header.stride_log2 = log2_of(tuning::threads / threads);
+  set_span(header);
+}
+
+}  // namespace etl_like::detail::device

@@ -1,0 +1,271 @@
+// Gives each result a place, writes each launch's table, and runs or explains the launches.
+#include "schedule.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <string>
+
+#include "etl_like/gpu/backend.hpp"
+
+namespace etl_like::detail::device {
+namespace {
+
+struct launch_plan {
+  std::span<job> jobs;
+  std::vector<loop_nest> nests;  // one for each job
+  index_t shared_bytes = 0;
+
+  const step_header& header() const { return nests.front().header; }
+  index_t blocks() const {
+    return index_t{header().kept_blocks} * (header().part == phase::to_partials ? header().splits : 1);
+  }
+};
+
+class table_writer {
+ public:
+  table_writer() { table_.used = 0; }
+
+  std::size_t used() const { return static_cast<std::size_t>(table_.used); }
+  const table& get() const { return table_; }
+
+  void write(const void* data, std::size_t bytes) {
+    if (used() + bytes > sizeof table_.bytes) {
+      throw gpu::error(
+          "launch: this formula has too many operands or captures for one kernel; store a part of it with eval");
+    }
+    std::memcpy(table_.bytes + used(), data, bytes);
+    table_.used += static_cast<int>(bytes);
+  }
+  template <class T>
+  void write(const T& value) {
+    write(&value, sizeof value);
+  }
+  template <class T>
+  void rewrite(std::size_t offset, const T& value) {
+    std::memcpy(table_.bytes + offset, &value, sizeof value);
+  }
+  void align() { table_.used = static_cast<int>(round_up(table_.used, table::alignment)); }
+
+ private:
+  table table_;
+};
+
+// A track with a stride for each of its job's axes, the two spare ones included.
+struct walk {
+  index_t origin = 0, shared_bytes = 0;
+  int element_bytes = 0;  // 0 unless it is an address
+  std::array<index_t, max_rank + 2> strides{};
+
+  index_t stride(const loop& l) const { return strides[l.axis] * l.step; }
+
+  static walk to_end_of(const loop& l) {
+    walk result{.origin = l.extent};
+    result.strides[l.axis] = -1;
+    return result;
+  }
+
+  track in(const loop_nest& nest, int columns) const {
+    const index_t pack_bytes = index_t{element_bytes} * columns;
+    const auto aligned = [&](const loop& l) { return l.tiles == 1 || stride(l) % pack_bytes == 0; };
+    const bool is_wide = element_bytes != 0 && shared_bytes == 0 &&
+                         (columns == 1 || stride(nest.columns) == element_bytes) && origin % pack_bytes == 0 &&
+                         aligned(nest.packs) && std::ranges::all_of(nest.kept, aligned) &&
+                         std::ranges::all_of(nest.reduced, aligned);
+    return {origin, stride(nest.columns), stride(nest.packs), static_cast<std::int32_t>(shared_bytes), is_wide};
+  }
+};
+
+bool reduces_input(const job& j) {
+  return j.reduces() && std::ranges::find(j.operands, access::memory, &access::producer) != j.operands.end();
+}
+
+class schedule {
+ public:
+  explicit schedule(const program& p) : jobs_(ordered_jobs(p)) {
+    if (jobs_.empty()) return;
+    chip_ = current_properties();
+    for (const group& g : group_jobs(jobs_, chip_)) g.rows > 0 ? add_rows(g) : add_siblings(g.jobs);
+    for (job& j : jobs_) {
+      if (j.where == home::scratch) j.result.origin = reserve(j.source->results * j.result.bytes);
+    }
+  }
+
+  void run(const void* kernel, const int* kinds) const {
+    const scratch memory(static_cast<std::size_t>(scratch_bytes_));
+    // All tables come first, so that one that is too large throws before anything is written.
+    std::vector<table_writer> tables(launches_.size());
+    for (std::size_t i = 0; i < launches_.size(); ++i) {
+      for (std::size_t k = 0; k < launches_[i].jobs.size(); ++k) {
+        const job& j = launches_[i].jobs[k];
+        const int kind = j.copies ? std::countr_zero(static_cast<unsigned>(j.result.bytes)) : kinds[j.id];
+        write_step(tables[i], j, launches_[i].nests[k], kind, as_address(memory.get()));
+      }
+    }
+    for (std::size_t i = 0; i < launches_.size(); ++i) {
+      const launch_plan& l = launches_[i];
+      launch_kernel(l.jobs.front().copies ? copy_kernel() : kernel, static_cast<unsigned>(l.blocks()), tuning::threads,
+                    static_cast<std::size_t>(l.shared_bytes), &tables[i].get());
+    }
+  }
+
+  explanation explain() const {
+    const auto elements = [](const job& j) { return j.source->elements; };
+    explanation plan;
+    if (jobs_.empty()) return plan;
+    const job& largest = *std::ranges::max_element(jobs_, {}, elements);
+    plan.scratch_bytes = static_cast<std::size_t>(scratch_bytes_);
+    plan.vector_width = largest.facts.tile.columns;
+    for (const launch_plan& l : launches_) {
+      explanation::sweep& sweep = plan.sweeps.emplace_back();
+      const index_t most = elements(*std::ranges::max_element(l.jobs, {}, elements));
+      sweep.tiles = sweep.tasks = l.blocks();
+      const bool is_major = most == elements(largest) || std::ranges::any_of(l.jobs, reduces_input);
+      sweep.minor = l.header().part == phase::from_partials || !is_major;
+      sweep.tile_elements =
+          ceil_div(l.header().part == phase::from_partials ? l.jobs.front().source->results * l.header().splits : most,
+                   l.blocks());
+      for (std::size_t k = 0; k < l.jobs.size(); ++k) sweep.loops.push_back(describe(l.jobs[k], l.nests[k]));
+      plan.passes += sweep.minor ? 0 : 1;
+    }
+    return plan;
+  }
+
+ private:
+  index_t reserve(index_t bytes) {
+    const index_t offset = round_up(scratch_bytes_, 16);
+    scratch_bytes_ = offset + bytes;
+    return offset;
+  }
+
+  launch_plan& add_launch(std::span<job> jobs, std::vector<loop_nest> nests) {
+    launch_plan& l = launches_.emplace_back(launch_plan{jobs, std::move(nests)});
+    for (std::size_t k = 0; k < jobs.size(); ++k) {
+      const step_header& header = l.nests[k].header;
+      const bool crosses_warps = header.group_log2 > 0 && 1 << (header.group_log2 + header.stride_log2) > chip_.lanes;
+      if (crosses_warps)
+        l.shared_bytes = std::max<index_t>(l.shared_bytes, tuning::merge_bytes(jobs[k].facts.state_bytes));
+    }
+    return l;
+  }
+
+  void add_siblings(std::span<job> jobs) {
+    loop_nest nest = tile_loops(jobs);
+    spread_over_chip(nest, jobs, chip_);
+    std::vector<loop_nest> nests(jobs.size(), nest);
+    if (nest.header.splits > 1) {
+      const index_t states =
+          nest.header.splits * nest.header.kept_tiles * (nest.header.along_row ? 1 : jobs.front().facts.tile.columns);
+      for (std::size_t k = 0; k < jobs.size(); ++k)
+        nests[k].header.partials = reserve(states * jobs[k].facts.state_bytes);
+      add_launch(jobs, nests);
+      for (loop_nest& merging : nests) spread_partials(merging, chip_);
+    }
+    add_launch(jobs, std::move(nests));
+  }
+
+  // A result that only its own group reads stays in shared memory, if there is room.
+  void add_rows(const group& g) {
+    std::vector<loop_nest> nests;
+    std::vector<job*> held;
+    index_t row_tiles = 1, row_bytes = 0;
+    for (job& j : g.jobs) {
+      const step_header& header = nests.emplace_back(tile_loops({&j, 1})).header;
+      row_tiles = std::max(row_tiles, header.kept_tiles / g.rows * header.reduced_tiles);
+      const index_t bytes = j.source->results / g.rows * j.result.bytes;
+      const auto reads_it = [&](const job& other) { return other.reads(j); };
+      const bool is_private = std::ranges::any_of(g.jobs, reads_it) &&
+                              std::ranges::count_if(g.jobs, reads_it) == std::ranges::count_if(jobs_, reads_it);
+      if (j.where == home::scratch && is_private && row_bytes + bytes <= tuning::fused_shared_bytes) {
+        held.push_back(&j);
+        row_bytes += bytes;
+      }
+    }
+    const index_t room = tuning::fused_shared_bytes / std::max<index_t>(row_bytes, 1);
+    index_t rows = std::min({tuning::threads / threads_for_row(row_tiles, chip_), room, g.rows});
+    if (ceil_div(g.rows, rows) > tuning::max_blocks) {
+      rows = ceil_div(g.rows, tuning::max_blocks);
+      if (rows > room) held.clear();
+    }
+    for (loop_nest& nest : nests) spread_over_block(nest, nest.header.kept_tiles / g.rows * rows, chip_);
+
+    launch_plan& l = add_launch(g.jobs, std::move(nests));
+    for (job* j : held) {
+      j->where = home::shared;
+      j->result.origin = round_up(l.shared_bytes, 16);
+      j->shared_bytes = j->source->results / g.rows * rows * j->result.bytes;
+      l.shared_bytes = j->result.origin + j->shared_bytes;
+    }
+  }
+
+  // `holder` is the job whose result `a` lies in, if there is one.
+  static walk walk_of(const access& a, index_t offset, const job* holder, index_t scratch_address) {
+    walk result{.origin = offset, .element_bytes = a.producer >= access::memory ? a.bytes : 0};
+    std::ranges::copy(a.strides, result.strides.begin());
+    if (holder != nullptr) {
+      result.origin += holder->result.origin + (holder->where == home::scratch ? scratch_address : 0);
+      result.shared_bytes = holder->shared_bytes;
+    }
+    return result;
+  }
+
+  void write_step(table_writer& out, const job& j, const loop_nest& nest, int kind, index_t scratch_address) const {
+    std::vector<walk> walks;
+    walks.reserve(j.operands.size() + extra_tracks);
+    for (const access& a : j.operands) {
+      walks.push_back(walk_of(a, a.origin, a.producer < 0 ? nullptr : &*std::ranges::find(jobs_, a.producer, &job::id),
+                              scratch_address));
+    }
+    walks.insert(walks.end(), {walk_of(j.result, 0, &j, scratch_address), walk::to_end_of(nest.columns),
+                               walk::to_end_of(nest.packs)});
+
+    const std::size_t start = out.used();
+    step_header header = nest.header;
+    out.write(header);
+    for (const walk& w : walks) out.write(w.in(nest, j.facts.tile.columns));
+    for (const auto* loops : {&nest.kept, &nest.reduced}) {
+      for (const loop& l : *loops) {
+        out.write(divider::by(l.tiles));
+        for (const walk& w : walks) out.write(w.stride(l));
+      }
+    }
+    out.align();
+    header.payload = static_cast<int>(out.used() - start);
+    out.write(j.payload, static_cast<std::size_t>(j.payload_bytes));
+    out.align();
+    header.bytes = static_cast<int>(out.used() - start);
+    header.kind = kind;
+    header.partials += scratch_address;
+    out.rewrite(start, header);
+  }
+
+  explanation::loop describe(const job& j, const loop_nest& nest) const {
+    explanation::loop result;
+    const bool is_narrow = nest.columns.extent < chip_.lanes;
+    result.operation = j.payload_bytes == 0 ? "copy" : j.source->is_output ? "output" : j.source->type->name;
+    result.shape = !j.reduces() ? "element-wise" : is_narrow ? "narrow" : nest.header.along_row ? "row" : "column";
+    result.split = nest.header.splits > 1;
+    result.extents.assign(j.source->extents.rend() - j.source->rank, j.source->extents.rend());
+    return result;
+  }
+
+  std::vector<job> jobs_;
+  std::vector<launch_plan> launches_;
+  properties chip_{};
+  index_t scratch_bytes_ = 0;
+};
+
+}  // namespace
+
+std::size_t job::step_bytes() const {
+  const std::size_t tracks = operands.size() + extra_tracks;
+  const std::size_t loops = axes_by_speed(*this).size();
+  return sizeof(step_header) + tracks * sizeof(track) + loops * (sizeof(divider) + tracks * sizeof(index_t)) +
+         table::alignment / 2 + static_cast<std::size_t>(round_up(payload_bytes, table::alignment));
+}
+
+void run_program(const program& p, const void* kernel, const int* kinds) { schedule(p).run(kernel, kinds); }
+
+explanation explain_program(const program& p) { return schedule(p).explain(); }
+
+}  // namespace etl_like::detail::device

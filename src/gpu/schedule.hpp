@@ -1,0 +1,87 @@
+// From a program to launches: jobs.cpp orders the work, groups.cpp decides what shares a launch, loops.cpp spreads each
+// job over threads, and schedule.cpp places results and writes the tables. Axes are numbered as in the program.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "etl_like/gpu/runtime.hpp"
+#include "etl_like/gpu/table.hpp"
+#include "etl_like/plan/program.hpp"
+
+namespace etl_like::detail::device {
+
+constexpr index_t ceil_div(index_t a, index_t b) { return a == 0 ? 0 : (a - 1) / b + 1; }
+constexpr index_t round_up(index_t a, index_t b) { return ceil_div(a, b) * b; }
+
+enum class home { destination, scratch, shared };
+
+// A live stage, or a copy that an overlap needs. An operand's `producer` is the `id` of a job.
+struct job {
+  int id;
+  const stage* source;  // gives the extents
+  const void* payload;
+  int payload_bytes;
+  bool copies;
+  stage_facts facts;
+  std::vector<access> operands;
+  home where;
+  access result;  // Outside the destination, its origin is an offset into scratch or shared memory.
+
+  // In a group of rows: an element's row is the sum of its indices times these.
+  axis_array row_steps{};
+  index_t shared_bytes = 0;
+
+  bool reduces() const { return source->type->reduces; }
+  bool is_reduced(int axis) const { return contains(source->reduced, axis); }
+  bool reads(const job& other) const;
+  // At most this much of a table.
+  std::size_t step_bytes() const;
+};
+
+// In an order in which each may write its result without changing what a later one reads.
+std::vector<job> ordered_jobs(const program& p);
+
+// Jobs that run in one launch. If `rows` is 0 they are independent and of one shape, and each block takes the same
+// elements of all of them. Otherwise each block takes a few rows through all the jobs.
+struct group {
+  std::span<job> jobs;
+  index_t rows = 0;
+};
+
+std::vector<group> group_jobs(std::span<job> jobs, properties chip);
+
+// The access that moves the most memory, and so decides the order of the loops.
+const access& leading_access(const job& j);
+// The axes of more than one element, fastest in the leading access first.
+std::vector<int> axes_by_speed(const job& j);
+
+// Two axes of extent 1 that no access moves along, for a tile whose columns or packs have no axis to lie on.
+inline constexpr int spare_column_axis = max_rank, spare_pack_axis = max_rank + 1;
+
+// `tiles` steps of `step` elements along `axis`, which stands for any axes merged into it.
+struct loop {
+  int axis;
+  index_t extent, tiles, step;
+};
+
+struct loop_nest {
+  std::vector<loop> kept, reduced;  // fastest first
+  loop columns, packs;              // within a tile
+  step_header header;
+};
+
+// The tiles of jobs that share a nest.
+loop_nest tile_loops(std::span<const job> jobs);
+
+// These set the header's groups and spans.
+void spread_over_chip(loop_nest& nest, std::span<const job> jobs, properties chip);
+void spread_over_block(loop_nest& nest, index_t kept_tiles, properties chip);
+void spread_partials(loop_nest& nest, properties chip);
+
+// The threads that should share `tiles` adjacent tiles.
+index_t threads_for_row(index_t tiles, properties chip);
+
+const void* copy_kernel();
+
+}  // namespace etl_like::detail::device

@@ -1,0 +1,16 @@
+// Shared ownership of device memory.
+#include "etl_like/gpu/space.hpp"
+
+namespace etl_like::gpu {
+
+detail::buffer device::allocate(std::size_t bytes) {
+  void* const memory = detail::device::allocate(bytes);
+  try {
+    return detail::buffer::adopt(memory, [memory] { detail::device::deallocate(memory); });
+  } catch (...) {
+    detail::device::deallocate(memory);
+    throw;
+  }
+}
+
+}  // namespace etl_like::gpu

@@ -1,0 +1,29 @@
+// What a file that no device compiler sees can do with the vendor's real runtime, with or without a GPU.
+#include <doctest/doctest.h>
+
+#include <string>
+
+#include "etl_like/gpu.hpp"
+
+namespace el = etl_like;
+
+TEST_CASE("without a GPU, work throws an error that names the call" * doctest::skip(el::gpu::device_count() > 0)) {
+  std::string message;
+  try {
+    el::gpu::to_device(el::tensor<float, 1>{1, 2, 3});
+  } catch (const el::gpu::error& problem) {
+    message = problem.what();
+  }
+  CAPTURE(message);
+  CHECK(message.find("GetDevice: ") != std::string::npos);
+  CHECK(message.ends_with("(no GPU or no driver was found)"));
+  CHECK_THROWS_AS(el::gpu::stream(), el::gpu::error);
+  CHECK_THROWS_AS(el::gpu::synchronize(), el::gpu::error);
+}
+
+TEST_CASE("transfers and strided copies need no device compiler" * doctest::skip(el::gpu::device_count() == 0)) {
+  const auto there = el::gpu::to_device(el::tensor<float, 2>{{1, 2, 3}, {4, 5, 6}});
+  const auto back = el::gpu::to_host(el::transpose(there));
+  CHECK(back(2, 0) == 3);
+  CHECK(back(0, 1) == 4);
+}
