@@ -77,12 +77,19 @@ struct assignments {
   }
 };
 
+// An opaque operation that holds its sources itself and runs a program of its own. It takes a destination of any
+// layout, even one that it reads, and says what it reads through reads(shape, begin, length).
+template <class E>
+concept handles_overlap = decltype(E::parts::op)::handles_overlap;
+
 // Whether evaluating `e` may read any of the bytes [begin, begin + length).
 template <class E>
 bool reads(const E& e, const void* begin, index_t length) {
   [[maybe_unused]] const auto any_of = [&](const auto&... args) { return (reads(args, begin, length) || ...); };
   if constexpr (is_leaf<E>) {
     return reaches_into(e.data, sizeof(*e.data), e.shape(), e.strides, begin, length);
+  } else if constexpr (handles_overlap<E>) {
+    return e.open([&](const auto& op, const auto&...) { return op.reads(e.shape(), begin, length); });
   } else if constexpr (is_opaque<E>) {
     return e.open([&](const auto&, const auto&... args) { return any_of(args...); });
   } else if constexpr (requires { e.args; }) {
@@ -98,6 +105,7 @@ bool reads(const E& e, const void* begin, index_t length) {
 template <class T, int Rank, class Space, class E>
 bool computes_in_place([[maybe_unused]] const view<T, Rank, Space>& to, [[maybe_unused]] const E& e) {
   if constexpr (is_opaque<E> && std::same_as<T, typename E::value_type> && Rank == E::rank) {
+    if constexpr (handles_overlap<E>) return to.shape() == e.shape();
     return to.shape() == e.shape() && to.is_contiguous() &&
            !reads(e, to.data(), to.size() * static_cast<index_t>(sizeof(T)));
   } else {
@@ -108,7 +116,9 @@ bool computes_in_place([[maybe_unused]] const view<T, Rank, Space>& to, [[maybe_
 template <class T, int Rank, class Space, class E>
 void assign_node(const view<T, Rank, Space>& to, const E& e) {
   const assignment<T, Rank, Space, E> pair(to, e);
-  if constexpr (is_opaque<E>) {
+  if constexpr (handles_overlap<E> && std::same_as<T, typename E::value_type> && Rank == E::rank) {
+    if (computes_in_place(to, e)) return e.open([&](const auto& op, const auto&... args) { op(to, args...); });
+  } else if constexpr (is_opaque<E>) {
     if (computes_in_place(to, e)) return compute_into<Space>(to.data(), e);
   }
   assignments<assignment<T, Rank, Space, E>>::run(pair);
