@@ -10,7 +10,13 @@ namespace etl_like::detail::cpu {
 // Steps count bytes. `column_step` is the element's size or 0, or anything for a counter.
 struct block_operand {
   index_t at, row_step, column_step;
+
+  block_operand from(index_t row, index_t column) const { return {at + row * row_step + column * column_step, row_step, column_step}; }
 };
+
+// A core fetches about a fifth more from memory when it follows this many distant addresses at once than when it
+// follows one, so reductions read that many rows, or parts of a row, in turn.
+inline constexpr int streams = 4;
 
 struct block {
   const void* payload;
@@ -40,7 +46,7 @@ struct tuning {
   bool fuse = true;                    // false runs each stage as a pass of its own, storing every result
   index_t flat_elements = 32768;       // up to this, a dense row is not scheduled at all
   index_t tile_elements = 8192;        // for stages that take turns on a tile
-  index_t lone_tile_elements = 65536;  // for one stage, which needs nothing kept in cache
+  index_t lone_tile_elements = 262144;  // for one stage, which needs nothing kept in cache
   index_t run_bytes = 2048;            // of adjacent memory, for the prefetchers
   index_t least_run_bytes = 128;
   index_t column_depth = 64;         // rows that a column reduction takes before it merges

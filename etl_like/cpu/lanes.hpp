@@ -44,6 +44,16 @@ struct cursor {
     each([&](int i) { operand[i].at += rows * operand[i].row_step; });
   }
 
+  // Makes each row the `count`-th after the last.
+  ETL_LIKE_INLINE void spread_rows(index_t count) {
+    each([&](int i) { operand[i].row_step *= count; });
+  }
+
+  // Makes each row start `count` columns after the last.
+  ETL_LIKE_INLINE void rows_from_columns(index_t count) {
+    each([&](int i) { operand[i].row_step = count * operand[i].column_step; });
+  }
+
  private:
   template <class F>
   static ETL_LIKE_INLINE void each(F f) {

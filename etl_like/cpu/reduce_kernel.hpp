@@ -59,20 +59,52 @@ struct cpu_kernels<reduce_stage<Reducer, Tree>> : state_kernels<Reducer> {
   using widths = loop_widths<widest_accumulated<Reducer, Tree>()>;
   using row_cursor = cursor<Tree::operands>;
 
-  ETL_LIKE_FLATTEN static void reduce_rows(const cpu::block& b) {
+  __attribute__((noinline)) ETL_LIKE_FLATTEN static void reduce_rows(const cpu::block& b) {
     const stage s = *static_cast<const stage*>(b.payload);
     row_cursor row(b.operands);
     cpu::block_operand index = index_of(b);
     const index_t columns = b.columns, row_step = b.result.row_step;
     index_t at = b.result.at;
-    for (index_t rows = b.rows; rows > 0; --rows, row.skip_rows(1), at += row_step, index.at += index.row_step) {
-      state total = base::state_at(at);
-      for (index_t begin = 0; begin < columns; begin += row_run()) {
-        const run_extent run{std::min(row_run(), columns - begin), index.at + begin * index.column_step,
-                             index.column_step};
-        total = s.reducer.merge(total, along_row(s, row, begin, run));
+    if (columns <= row_run()) {
+      for (index_t rows = b.rows; rows > 0; --rows, row.skip_rows(1), at += row_step, index.at += index.row_step) {
+        base::state_at(at) = s.reducer.merge(base::state_at(at), along_row<1>(s, row, 0, {columns, index.at, index.column_step}));
       }
-      base::state_at(at) = total;
+    } else {
+      reduce_long_rows(b);
+    }
+  }
+
+  // Takes what it can in streams, and leaves the rest, a run at a time, to the loop for short rows.
+  __attribute__((noinline)) ETL_LIKE_FLATTEN static void reduce_long_rows(const cpu::block& b) {
+    const auto rest = [&](index_t top, index_t rows, index_t begin) {
+      cpu::block_operand operands[Tree::operands + 1];
+      cpu::block part = b;
+      part.operands = operands;
+      part.rows = rows;
+      part.result.at += top * b.result.row_step;
+      for (; begin < b.columns; begin += row_run()) {
+        for (int i = 0; i < Tree::operands + (indexed<Reducer> ? 1 : 0); ++i) operands[i] = b.operands[i].from(top, begin);
+        part.columns = std::min(row_run(), b.columns - begin);
+        reduce_rows(part);
+      }
+    };
+    for (index_t top = 0, rows = 1; top < b.rows; top += rows) {
+      index_t done = 0;
+      if constexpr (!widths::scalar && !indexed<Reducer>) {
+        const stage s = *static_cast<const stage*>(b.payload);
+        row_cursor row(b.operands);
+        row.skip_rows(top);
+        rows = b.result.row_step == 0 && top + cpu::streams <= b.rows ? cpu::streams : 1;
+        const index_t width = b.columns * rows / cpu::streams / widths::main * widths::main;
+        if (rows == 1) row.rows_from_columns(width);
+        state total = base::state_at(b.result.at + top * b.result.row_step);
+        for (index_t begin = 0; begin < width; begin += row_run() / cpu::streams) {
+          total = s.reducer.merge(total, along_row<cpu::streams>(s, row, begin, {std::min(row_run(), (width - begin) * cpu::streams), 0, 0}));
+        }
+        base::state_at(b.result.at + top * b.result.row_step) = total;
+        done = width * cpu::streams / rows;
+      }
+      rest(top, rows, done);
     }
   }
 
@@ -97,7 +129,7 @@ struct cpu_kernels<reduce_stage<Reducer, Tree>> : state_kernels<Reducer> {
                                            reduce_columns,      base::start,  base::merge, base::finish};
 
  private:
-  static constexpr index_t strip = 1024;  // columns whose totals stay in the first cache
+  static constexpr index_t strip = sweeps_twice<Reducer> ? 1024 : widths::scalar || widest_accumulated<Reducer, Tree>() > 4 ? 2048 : 4096;  // columns whose totals stay in the first cache
   static constexpr auto whole_value = [](auto, auto value, index_t, index_t) { return value; };
 
   static constexpr index_t row_run() {
@@ -122,27 +154,38 @@ struct cpu_kernels<reduce_stage<Reducer, Tree>> : state_kernels<Reducer> {
     }
   }
 
+  template <class Fold, int Streams, class Term, int Terms>
+  static ETL_LIKE_INLINE void sweep_row(const stage& s, const row_cursor& row, index_t begin, run_extent run, Term term,
+                                        typename Fold::total (&totals)[Terms]) {
+    if constexpr (Streams == 1) {
+      sweep<Fold, Terms, widths, Tree>::along_row(s.tree, row, begin, begin + run.count, term, totals);
+    } else {
+      sweep<Fold, Terms, widths, Tree>::along_streams(s.tree, row, begin, begin + run.count / Streams, term, totals);
+    }
+  }
+
+  // The run is shared among `Streams` rows.
+  template <int Streams>
   static ETL_LIKE_INLINE state along_row(const stage& s, const row_cursor& row, index_t begin, run_extent run) {
-    const index_t end = begin + run.count;
     if constexpr (widths::scalar) {
       state total = s.reducer.identity();
       for (index_t i = 0; i < run.count; ++i) total = step(s, total, row, begin + i, run.first + i * run.step);
       return total;
     } else if constexpr (!sweeps_twice<Reducer>) {
       typename Reducer::fold::total total[1];
-      sweep<typename Reducer::fold, 1, widths, Tree>::along_row(s.tree, row, begin, end, whole_value, total);
+      sweep_row<typename Reducer::fold, Streams>(s, row, begin, run, whole_value, total);
       return s.reducer.settle(total[0]);
     } else {
       using position = typename Reducer::fold::lane;
       T first[1];
-      sweep<typename Reducer::pivot_fold, 1, widths, Tree>::along_row(s.tree, row, begin, end, whole_value, first);
+      sweep_row<typename Reducer::pivot_fold, Streams>(s, row, begin, run, whole_value, first);
       const T pivot = s.reducer.pivot(first[0], run.count);
       const auto term = [&]<class L>(auto k, L value, index_t column, index_t) {
         return s.reducer.template term<decltype(k)::value>(
             value, L(pivot), simd::iota<position, simd::width_of<L>>() + static_cast<position>(column - begin));
       };
       position totals[Reducer::terms];
-      sweep<typename Reducer::fold, Reducer::terms, widths, Tree>::along_row(s.tree, row, begin, end, term, totals);
+      sweep_row<typename Reducer::fold, Streams>(s, row, begin, run, term, totals);
       return s.reducer.settle(pivot, totals, run);
     }
   }

@@ -49,40 +49,60 @@ struct sweep {
     if constexpr (Terms == 2) totals[1] = simd::fold_to<1>(rest1, fold);
   }
 
-  // Rows that are combined in registers before the totals are touched. More would outnumber the cache's ways when the
-  // row length is a power of two.
-  static constexpr index_t group = 8;
+  // The same over columns [begin, end) of `streams` rows at once. The width is a whole number of turns.
+  template <class Term>
+  static ETL_LIKE_INLINE void along_streams(const Tree& tree, const row_cursor& top, index_t begin, index_t end, Term term,
+                                            total (&totals)[Terms]) {
+    constexpr Fold fold;
+    simd::pack<lane, main> sum0 = Fold::identity, sum1 = sum0;
+    for (index_t column = begin; column < end; column += main) {
+      row_cursor row = top;
+      for (int stream = 0; stream < cpu::streams; ++stream, row.skip_rows(1)) {
+        const auto value = on_lanes<main>::template evaluate<0>(tree, row.operand, column);
+        sum0 = fold(sum0, simd::convert<lane>(term(first, value, column, 0)));
+        if constexpr (Terms == 2) sum1 = fold(sum1, simd::convert<lane>(term(second, value, column, 0)));
+      }
+    }
+    totals[0] = simd::fold_to<1>(simd::convert<total>(sum0), fold);
+    if constexpr (Terms == 2) totals[1] = simd::fold_to<1>(simd::convert<total>(sum1), fold);
+  }
 
   // Leaves column `begin + i`'s totals in totals[K][i]. Those have room for a last, partial vector.
   template <class Term, std::size_t Room>
   static ETL_LIKE_INLINE void down_columns(const Tree& tree, row_cursor row, index_t rows, index_t begin, index_t end,
                                            Term term, lane (&totals)[Terms][Room]) {
-    for (index_t top = 0; top < rows; top += group, row.skip_rows(group)) {
-      const index_t bottom = std::min(rows, top + group);
+    // A row from each quarter is combined in registers before the totals are touched.
+    const index_t span = (rows + cpu::streams - 1) / cpu::streams;
+    for (index_t top = 0; top < span; ++top, row.skip_rows(1)) {
+      row_cursor spread = row;
+      spread.spread_rows(span);
+      const group rows_now{top, span, rows};
       index_t column = begin;
-      for (; column + main <= end; column += main)
-        down_group<main>(tree, row, top, bottom, column, term, totals, column - begin);
+      for (; column + main <= end; column += main) down_group<main>(tree, spread, rows_now, column, term, totals, column - begin);
       for (; column < end; column += tail) {
-        down_group<tail>(tree, row, top, bottom, column, term, totals, column - begin,
-                         static_cast<int>(std::min<index_t>(tail, end - column)));
+        down_group<tail>(tree, spread, rows_now, column, term, totals, column - begin, static_cast<int>(std::min<index_t>(tail, end - column)));
       }
     }
   }
 
  private:
+  struct group {
+    index_t top, step, end;
+  };
+
   template <int N, class Term, std::size_t Room, class... Valid>
-  static ETL_LIKE_INLINE void down_group(const Tree& tree, row_cursor row, index_t top, index_t bottom, index_t column,
+  static ETL_LIKE_INLINE void down_group(const Tree& tree, row_cursor row, group rows, index_t column,
                                          Term term, lane (&totals)[Terms][Room], index_t slot, Valid... valid) {
     constexpr Fold fold;
     simd::pack<lane, N> sum0 = Fold::identity, sum1 = sum0;
-    for (index_t offset = top; offset < bottom; ++offset, row.skip_rows(1)) {
+    for (index_t offset = rows.top; offset < rows.end; offset += rows.step, row.skip_rows(1)) {
       const auto value = on_lanes<N>::template evaluate<0>(tree, row.operand, column, valid...);
       sum0 = fold(sum0, simd::convert<lane>(term(first, value, column, offset)));
       if constexpr (Terms == 2) sum1 = fold(sum1, simd::convert<lane>(term(second, value, column, offset)));
     }
     auto* to0 = reinterpret_cast<std::byte*>(totals[0] + slot);
     auto* to1 = reinterpret_cast<std::byte*>(totals[Terms - 1] + slot);
-    if (top > 0) {
+    if (rows.top > 0) {
       sum0 = fold(simd::load_raw<lane, N>(to0), sum0);
       if constexpr (Terms == 2) sum1 = fold(simd::load_raw<lane, N>(to1), sum1);
     }

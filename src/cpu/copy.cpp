@@ -26,26 +26,20 @@ void copy_plainly(block_operand to, block_operand from, index_t rows, index_t co
   }
 }
 
-block_operand from_element(const block_operand& b, index_t row, index_t column) {
-  return {b.at + row * b.row_step + column * b.column_step, b.row_step, b.column_step};
-}
-
 // `from` is adjacent down its columns, and `to` along its rows. Each line of `from` is read whole before the next,
 // since lines a power of two apart evict each other.
 template <index_t Bytes>
 void transpose(const block_operand& to, const block_operand& from, index_t rows, index_t columns) {
   constexpr index_t side = 16 / Bytes;
-  const index_t square_rows = rows / side * side, square_columns = columns / side * side;
-  for (index_t c = 0; c < square_columns; c += side) {
-    for (index_t r = 0; r < square_rows; r += side) {
-      simd::transpose_square<unsigned_t<Bytes>>(to_pointer(from_element(to, r, c).at), to.row_step,
-                                                to_pointer(from_element(from, r, c).at), from.column_step);
-    }
+  if (rows < side || columns < side) return copy_plainly<Bytes>(to, from, rows, columns);
+  const auto square = [to, from, rows, columns](index_t r, index_t c) {
+    // The last squares overlap their neighbours, which is cheaper than finishing element by element.
+    r = std::min(r, rows - side), c = std::min(c, columns - side);
+    simd::transpose_square<unsigned_t<Bytes>>(to_pointer(to.from(r, c).at), to.row_step, to_pointer(from.from(r, c).at), from.column_step);
+  };
+  for (index_t c = 0; c < columns; c += side) {
+    for (index_t r = 0; r < rows; r += side) square(r, c);
   }
-  copy_plainly<Bytes>(from_element(to, 0, square_columns), from_element(from, 0, square_columns), rows,
-                      columns - square_columns);
-  copy_plainly<Bytes>(from_element(to, square_rows, 0), from_element(from, square_rows, 0), rows - square_rows,
-                      square_columns);
 }
 
 template <index_t Bytes>

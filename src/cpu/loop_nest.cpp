@@ -8,7 +8,6 @@ namespace etl_like::detail::cpu {
 namespace {
 
 constexpr index_t short_row = 256;     // below this, the end of a row is a large share of its cost
-constexpr index_t tiny_row = 4;        // up to this, gathering across rows beats a masked vector
 constexpr index_t least_folded = 96;   // elements in a folded row
 constexpr index_t most_folded = 2048;  // so that gathered rows stay in the first cache
 constexpr index_t least_rows = 8;      // to pay for gathering a row once
@@ -25,7 +24,7 @@ void loop_nest::arrange(const kernel_table& kernels, const void* payload, const 
   if (!narrow_) {
     if (const int longest = largest_axis(1, false);
         extents[0] <= tiny_row && longest > 0 && extents[longest] > 2 * extents[0]) {
-      const int along = extents[1] >= 8 * tiny_row ? 1 : longest;
+      const int along = extents[1] >= 4 * tiny_row ? 1 : longest;
       move_axis(along, 0);
       narrow_ = true;
     }
@@ -139,6 +138,10 @@ void loop_nest::choose_rows() {
     if (must_be_reduced ? contains(reduced, near) && extents[near] >= least_rows
                         : extents[near] * extents[0] >= short_row)
       axis = near;
+  }
+  // Long rows that share a state are read together, as streams.
+  for (int other = rank - 1; other > 0 && contains(reduced, 0) && extents[0] >= short_row; --other) {
+    if (contains(reduced, other) && extents[other] >= streams) axis = other;
   }
   // A transposed operand is gathered fastest along the axis on which it is adjacent.
   for (const operand& o : operands) {

@@ -5,6 +5,9 @@
 
 namespace etl_like::detail::cpu {
 
+// Up to this length, gathering across rows beats masked vectors along them.
+inline constexpr index_t tiny_row = 15;
+
 // A kernel's rows are `folded` runs of `columns` laid end to end, so that short ones fill the lanes. An operand that is
 // not adjacent along such a row is gathered into scratch memory first.
 class loop_nest {

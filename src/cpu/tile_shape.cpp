@@ -68,15 +68,21 @@ class tile_builder {
 
   // Merging a state costs as much as many elements, so each visit to it should bring a few dozen.
   void deepen(int s) {
-    index_t depth = 1;
-    for (const int own : g_.order(s)) {
-      if (!contains(g_.stages[s].reduced, own)) continue;
-      const int axis = leader_axis(s, own);
-      // A short innermost axis is folded into the lanes, so it adds no depth.
-      if (own == g_.order(s).front() && tile_[axis] < 4 * request_.depth) continue;
-      const index_t wanted = ceil_divide(request_.depth, depth);
-      if (wanted > 1) widen(axis, leader_.extents[axis] <= 4 * wanted ? leader_.extents[axis] : wanted);
-      depth *= tile_[axis];
+    const auto axes = g_.order(s);
+    const auto is_reduced = [&](int own) { return contains(g_.stages[s].reduced, own); };
+    auto own = axes.begin();
+    index_t row = 1;
+    for (; own != axes.end() && is_reduced(*own); ++own) row *= tile_[leader_axis(s, *own)];
+    // A long row is deep enough, and wants only others to be read beside it as streams. A short one is folded into
+    // the lanes, so it adds no depth.
+    index_t wanted = row >= 4 * request_.depth ? streams : request_.depth;
+    for (; own != axes.end() && wanted > 1; ++own) {
+      if (!is_reduced(*own)) continue;
+      const int axis = leader_axis(s, *own);
+      const index_t extent = leader_.extents[axis];
+      // Leaving a shallow axis whole spares partial states, if enough tiles remain.
+      widen(axis, extent <= 4 * wanted && leader_.elements / extent >= 8 * request_.run ? extent : wanted);
+      wanted = ceil_divide(wanted, tile_[axis]);
     }
   }
 

@@ -128,7 +128,7 @@ class pass_chooser {
     if (!t.axes.empty() && std::ranges::count_if(t.members, is_large) == 1) {
       request.elements =
           std::clamp(p_[leader].elements / sizes_.least_tiles, sizes_.tile_elements, sizes_.lone_tile_elements);
-      request.run *= 2;
+      request.run *= p_[leader].elements >= 4 * sizes_.lone_tile_elements ? 8 : 2;
       tiling larger = shape_tile(g_, request, as_span(allowed));
       if (gather(larger, allowed) && larger.members.size() >= t.members.size() && (whole == 0 || fits(larger)))
         t = larger;
@@ -139,11 +139,10 @@ class pass_chooser {
   double score(const tiling& t, axis_set whole) const {
     double work = 0;
     for (const int s : t.members) work += g_.is_recomputed(s) ? 0 : static_cast<double>(p_[s].elements) + 1;
-    // Short runs and few tiles must earn their keep by saving a pass, not by taking in a small last stage.
+    // Short runs and large tiles must earn their keep by saving a pass, not by taking in a small last stage.
     const bool short_runs = !t.axes.empty() && run_of(g_, t) * element_bytes(t.leader) < sizes_.run_bytes;
-    const bool few_tiles =
-        t.tiles() < sizes_.most_tasks / 2 && t.tile_elements(g_, t.leader) > 4 * sizes_.lone_tile_elements;
-    return whole != 0 && (short_runs || few_tiles) ? 0.75 * work : work;
+    const bool large = t.tile_elements(g_, t.leader) > 4 * sizes_.tile_elements;
+    return whole != 0 && (short_runs || large) ? 0.75 * work : work;
   }
 
   // The sets of the leader's axes that are worth keeping whole: none, those of one reduction, and those of the first

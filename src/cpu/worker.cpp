@@ -26,16 +26,33 @@ axis_array worker::tile_extents(int s) const {
   return extents;
 }
 
+// Kernels take tiny rows that are reduced with a lane for each row. A buffer laid out so is not gathered again and again.
+bool worker::is_read_across_rows(int owner) const {
+  const auto axes = g_.order(owner);
+  if (axes.size() < 2 || g_.stages[owner].type->reduces || g_.stages[owner].extents[axes[0]] > tiny_row) return false;
+  return std::ranges::any_of(pass_.shape.members, [&](int s) {
+    const auto reduces = [&](int own) {
+      const int axis = g_.axis_of(s, g_.label_of(owner, own));
+      return axis >= 0 && contains(g_.stages[s].reduced, axis);
+    };
+    return reduces(axes[0]) && !reduces(axes[1]);
+  });
+}
+
 axis_array worker::strides_of(const step& s, const place& where) const {
   if (where.kind != place::in::tile) return where.strides;
   const axis_array extents = tile_extents(where.owner);
   axis_array strides{};
   index_t stride = where.bytes;
-  for (const int own : g_.order(where.owner)) {
-    if (contains(g_.stages[where.owner].reduced, own)) continue;
+  const auto place_axis = [&](int own) {
+    if (contains(g_.stages[where.owner].reduced, own)) return;
     strides[g_.axis_of(s.stage, g_.label_of(where.owner, own))] = stride;
     stride *= extents[own];
-  }
+  };
+  const auto axes = g_.order(where.owner);
+  const std::size_t moved = is_read_across_rows(where.owner) ? 1 : 0;
+  std::ranges::for_each(axes.subspan(moved), place_axis);
+  std::ranges::for_each(axes.first(moved), place_axis);
   return strides;
 }
 

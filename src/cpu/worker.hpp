@@ -43,6 +43,7 @@ class worker {
 
   void arrange();
   axis_array tile_extents(int s) const;
+  bool is_read_across_rows(int owner) const;
   axis_array strides_of(const step& s, const place& where) const;
   void choose_prefetch();
   void run_tile(const axis_array& start, const axis_array& part, std::byte* tile_buffers, bool has_next);
