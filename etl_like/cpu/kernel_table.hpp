@@ -11,7 +11,9 @@ namespace etl_like::detail::cpu {
 struct block_operand {
   index_t at, row_step, column_step;
 
-  block_operand from(index_t row, index_t column) const { return {at + row * row_step + column * column_step, row_step, column_step}; }
+  block_operand from(index_t row, index_t column) const {
+    return {at + row * row_step + column * column_step, row_step, column_step};
+  }
 };
 
 // A core fetches about a fifth more from memory when it follows this many distant addresses at once than when it
@@ -43,11 +45,11 @@ struct kernel_table {
 
 // Sizes that shape a schedule. They are constants, and not the machine's, because a sum's bits depend on its tiles.
 struct tuning {
-  bool fuse = true;                    // false runs each stage as a pass of its own, storing every result
-  index_t flat_elements = 32768;       // up to this, a dense row is not scheduled at all
-  index_t tile_elements = 8192;        // for stages that take turns on a tile
+  bool fuse = true;                     // false runs each stage as a pass of its own, storing every result
+  index_t flat_elements = 32768;        // up to this, a dense row is not scheduled at all
+  index_t tile_elements = 16384;        // for stages that take turns on a tile
   index_t lone_tile_elements = 262144;  // for one stage, which needs nothing kept in cache
-  index_t run_bytes = 2048;            // of adjacent memory, for the prefetchers
+  index_t run_bytes = 4096;             // of adjacent memory, for the prefetchers
   index_t least_run_bytes = 128;
   index_t column_depth = 64;         // rows that a column reduction takes before it merges
   index_t reread_bytes = 2 << 20;    // of input that a tile may read again, from a core's share of the last cache

@@ -27,6 +27,12 @@ struct state_kernels {
     const Reducer reducer = reducer_of(b.payload);
     const cpu::block_operand from = b.operands[0], to = b.result;
     for (index_t row = 0, rows = b.rows; row < rows; ++row) {
+      if (from.column_step == sizeof(state) && to.column_step == sizeof(state)) {
+        state* into = &state_at(to.from(row, 0).at);
+        const state* other = &state_at(from.from(row, 0).at);
+        for (index_t i = 0, columns = b.columns; i < columns; ++i) into[i] = reducer.merge(into[i], other[i]);
+        continue;
+      }
       for (index_t column = 0, columns = b.columns; column < columns; ++column) {
         state& s = state_at(to.at + row * to.row_step + column * to.column_step);
         s = reducer.merge(s, state_at(from.at + row * from.row_step + column * from.column_step));
@@ -67,7 +73,8 @@ struct cpu_kernels<reduce_stage<Reducer, Tree>> : state_kernels<Reducer> {
     index_t at = b.result.at;
     if (columns <= row_run()) {
       for (index_t rows = b.rows; rows > 0; --rows, row.skip_rows(1), at += row_step, index.at += index.row_step) {
-        base::state_at(at) = s.reducer.merge(base::state_at(at), along_row<1>(s, row, 0, {columns, index.at, index.column_step}));
+        base::state_at(at) =
+            s.reducer.merge(base::state_at(at), along_row<1>(s, row, 0, {columns, index.at, index.column_step}));
       }
     } else {
       reduce_long_rows(b);
@@ -83,7 +90,8 @@ struct cpu_kernels<reduce_stage<Reducer, Tree>> : state_kernels<Reducer> {
       part.rows = rows;
       part.result.at += top * b.result.row_step;
       for (; begin < b.columns; begin += row_run()) {
-        for (int i = 0; i < Tree::operands + (indexed<Reducer> ? 1 : 0); ++i) operands[i] = b.operands[i].from(top, begin);
+        for (int i = 0; i < Tree::operands + (indexed<Reducer> ? 1 : 0); ++i)
+          operands[i] = b.operands[i].from(top, begin);
         part.columns = std::min(row_run(), b.columns - begin);
         reduce_rows(part);
       }
@@ -99,7 +107,9 @@ struct cpu_kernels<reduce_stage<Reducer, Tree>> : state_kernels<Reducer> {
         if (rows == 1) row.rows_from_columns(width);
         state total = base::state_at(b.result.at + top * b.result.row_step);
         for (index_t begin = 0; begin < width; begin += row_run() / cpu::streams) {
-          total = s.reducer.merge(total, along_row<cpu::streams>(s, row, begin, {std::min(row_run(), (width - begin) * cpu::streams), 0, 0}));
+          total = s.reducer.merge(
+              total,
+              along_row<cpu::streams>(s, row, begin, {std::min(row_run(), (width - begin) * cpu::streams), 0, 0}));
         }
         base::state_at(b.result.at + top * b.result.row_step) = total;
         done = width * cpu::streams / rows;
@@ -129,7 +139,10 @@ struct cpu_kernels<reduce_stage<Reducer, Tree>> : state_kernels<Reducer> {
                                            reduce_columns,      base::start,  base::merge, base::finish};
 
  private:
-  static constexpr index_t strip = sweeps_twice<Reducer> ? 1024 : widths::scalar || widest_accumulated<Reducer, Tree>() > 4 ? 2048 : 4096;  // columns whose totals stay in the first cache
+  static constexpr index_t strip = sweeps_twice<Reducer> ? 1024
+                                   : widths::scalar || widest_accumulated<Reducer, Tree>() > 4
+                                       ? 2048
+                                       : 4096;  // columns whose totals stay in the first cache
   static constexpr auto whole_value = [](auto, auto value, index_t, index_t) { return value; };
 
   static constexpr index_t row_run() {

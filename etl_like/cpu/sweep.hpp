@@ -51,8 +51,8 @@ struct sweep {
 
   // The same over columns [begin, end) of `streams` rows at once. The width is a whole number of turns.
   template <class Term>
-  static ETL_LIKE_INLINE void along_streams(const Tree& tree, const row_cursor& top, index_t begin, index_t end, Term term,
-                                            total (&totals)[Terms]) {
+  static ETL_LIKE_INLINE void along_streams(const Tree& tree, const row_cursor& top, index_t begin, index_t end,
+                                            Term term, total (&totals)[Terms]) {
     constexpr Fold fold;
     simd::pack<lane, main> sum0 = Fold::identity, sum1 = sum0;
     for (index_t column = begin; column < end; column += main) {
@@ -78,9 +78,11 @@ struct sweep {
       spread.spread_rows(span);
       const group rows_now{top, span, rows};
       index_t column = begin;
-      for (; column + main <= end; column += main) down_group<main>(tree, spread, rows_now, column, term, totals, column - begin);
+      for (; column + main <= end; column += main)
+        down_group<main>(tree, spread, rows_now, column, term, totals, column - begin);
       for (; column < end; column += tail) {
-        down_group<tail>(tree, spread, rows_now, column, term, totals, column - begin, static_cast<int>(std::min<index_t>(tail, end - column)));
+        down_group<tail>(tree, spread, rows_now, column, term, totals, column - begin,
+                         static_cast<int>(std::min<index_t>(tail, end - column)));
       }
     }
   }
@@ -91,8 +93,8 @@ struct sweep {
   };
 
   template <int N, class Term, std::size_t Room, class... Valid>
-  static ETL_LIKE_INLINE void down_group(const Tree& tree, row_cursor row, group rows, index_t column,
-                                         Term term, lane (&totals)[Terms][Room], index_t slot, Valid... valid) {
+  static ETL_LIKE_INLINE void down_group(const Tree& tree, row_cursor row, group rows, index_t column, Term term,
+                                         lane (&totals)[Terms][Room], index_t slot, Valid... valid) {
     constexpr Fold fold;
     simd::pack<lane, N> sum0 = Fold::identity, sum1 = sum0;
     for (index_t offset = rows.top; offset < rows.end; offset += rows.step, row.skip_rows(1)) {

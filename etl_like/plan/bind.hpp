@@ -40,13 +40,15 @@ inline constexpr stage_type type_of_stage = describe_stage<Stage>(backend<Space>
 template <class Space, class E>
 void compute_into(void* data, const E& e);
 
-template <class Context>
+// Program may be something lighter that only has push_memory, for a tree of leaves, scalars and maps with no stage in
+// it.
+template <class Context, class Program = program>
 struct binder {
   using space = typename Context::space;
 
   // Binds `e` in place, or as a stage of its own if Cut.
   template <bool Cut, class E>
-  static auto child(program& p, const E& e) {
+  static auto child(Program& p, const E& e) {
     if constexpr (Cut) {
       const int first = p.pending();
       const auto inner = bind(p, e);
@@ -60,13 +62,13 @@ struct binder {
   }
 
   template <class T, int Rank, class Space, axis_set Varying>
-  static bound<read<T>> bind(program& p, const leaf_node<T, Rank, Space, Varying>& e) {
+  static bound<read<T>> bind(Program& p, const leaf_node<T, Rank, Space, Varying>& e) {
     p.push_memory(e.data, sizeof(T), e.shape(), e.strides);
     return {};
   }
 
   template <class T>
-  static bound<constant<T>> bind(program&, const scalar_node<T>& e) {
+  static bound<constant<T>> bind(Program&, const scalar_node<T>& e) {
     return {{to_compute(e.value)}};
   }
 
@@ -77,7 +79,7 @@ struct binder {
   }
 
   template <class T, class Op, class... Args>
-  static auto bind(program& p, const map_node<T, Op, Args...>& e) {
+  static auto bind(Program& p, const map_node<T, Op, Args...>& e) {
     return boost::hana::unpack(e.args, [&](const Args&... args) {
       constexpr axis_set walked = map_node<T, Op, Args...>::varying;
       using tree = call<T, std::decay_t<decltype(lend(e.op))>,

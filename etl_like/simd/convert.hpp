@@ -4,7 +4,6 @@
 #include "etl_like/simd/pack.hpp"
 
 #if defined(__AVX2__) && !ETL_LIKE_DEVICE_PASS
-#include <immintrin.h>
 #define ETL_LIKE_AVX2_INTRINSICS 1
 #else
 #define ETL_LIKE_AVX2_INTRINSICS 0

@@ -102,7 +102,17 @@ ETL_LIKE_GUARDED_FUNCTION(atan, size < highest<T>)
 template <class T, int N>
 ETL_LIKE_INLINE pack<T, N> multiply_add(pack<T, N> a, std::type_identity_t<pack<T, N>> b,
                                         std::type_identity_t<pack<T, N>> c) {
-  return pack<T, N>::of(a.v * b.v + c.v);
+  if constexpr (is_split<T, N>) {
+    return {multiply_add(a.lo, b.lo, c.lo), multiply_add(a.hi, b.hi, c.hi)};
+  } else {
+    register_t<T, N> result = a.v * b.v + c.v;
+#if defined(__x86_64__) && !ETL_LIKE_DEVICE_PASS
+    // Pins the step here. Left alone, GCC finishes one register's polynomial before it starts the next, and the
+    // processor waits out every latency: half the speed.
+    asm volatile("" : "+v"(result));
+#endif
+    return pack<T, N>::of(result);
+  }
 }
 
 template <class L, class... Coefficients>
@@ -114,8 +124,8 @@ ETL_LIKE_INLINE L horner(L x, scalar_t<L> leading, Coefficients... rest) {
 
 // Our own, because softmax lives on it and xsimd's overflows early and flushes subnormal results. With x = n ln 2 + r,
 // it is 2^n times a Chebyshev fit of exp(r).
-template <class T, int N>
-ETL_LIKE_INLINE pack<T, N> exp_register(pack<T, N> x) {
+template <std::floating_point T, int N>
+ETL_LIKE_INLINE pack<T, N> exp(pack<T, N> x) {
   using lanes = pack<T, N>;
   using bits = signed_t<sizeof(T)>;
   constexpr bool single = sizeof(T) == 4;
@@ -126,7 +136,7 @@ ETL_LIKE_INLINE pack<T, N> exp_register(pack<T, N> x) {
 
   x = lesser(lanes(single ? 89 : 710), greater(lanes(single ? -104 : -746), x));  // in this order NaN passes
   lanes shifted = multiply_add(x, T(1.4426950408889634), rounder);
-#if defined(__FAST_MATH__)
+#if defined(__FAST_MATH__) && !defined(__x86_64__)
   asm("" : "+m"(shifted));  // or the rounder cancels
 #endif
   const lanes n = shifted - rounder;
@@ -145,8 +155,6 @@ ETL_LIKE_INLINE pack<T, N> exp_register(pack<T, N> x) {
   const auto first = both >> 1;
   return p * reinterpret<T>(first << fraction) * reinterpret<T>((both - first) << fraction);
 }
-
-ETL_LIKE_PACK_FUNCTION(exp, exp_register(x))
 
 #undef ETL_LIKE_GUARDED_FUNCTION
 #undef ETL_LIKE_PACK_FUNCTION

@@ -6,10 +6,6 @@
 #include "etl_like/simd/convert.hpp"
 #include "etl_like/simd/element.hpp"
 
-#if defined(__SSE2__) && !ETL_LIKE_DEVICE_PASS
-#include <emmintrin.h>
-#endif
-
 namespace etl_like::detail::inline ETL_LIKE_ISA::simd {
 
 // The integer that holds an element's bits in memory, where lanes hold something else.

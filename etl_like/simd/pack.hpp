@@ -6,6 +6,12 @@
 
 #include "etl_like/simd/scalar.hpp"
 
+#if defined(__AVX__) && !ETL_LIKE_DEVICE_PASS
+#include <immintrin.h>
+#elif defined(__SSE2__) && !ETL_LIKE_DEVICE_PASS
+#include <emmintrin.h>
+#endif
+
 namespace etl_like::detail::inline ETL_LIKE_ISA::simd {
 
 inline constexpr int vector_bytes = ETL_LIKE_VECTOR_BYTES;
@@ -217,22 +223,38 @@ ETL_LIKE_INLINE lanes_t<T, N> iota() {
   }
 }
 
-template <class T, int N>
-ETL_LIKE_INLINE pack<T, N> lesser(pack<T, N> a, pack<T, N> b) {
+// a < b ? a : b, or with Least off a > b ? a : b. Beside a constant, GCC compares and blends where x86 has one
+// instruction.
+template <bool Least, class T, int N>
+ETL_LIKE_INLINE pack<T, N> pick(pack<T, N> a, pack<T, N> b) {
   if constexpr (is_split<T, N>) {
-    return {lesser(a.lo, b.lo), lesser(a.hi, b.hi)};
-  } else {
+    return {pick<Least>(a.lo, b.lo), pick<Least>(a.hi, b.hi)};
+#if defined(__AVX__) && !ETL_LIKE_DEVICE_PASS
+  } else if constexpr (std::same_as<T, float> && N == 8) {
+    return pack<T, N>::of(Least ? _mm256_min_ps(a.v, b.v) : _mm256_max_ps(a.v, b.v));
+  } else if constexpr (std::same_as<T, double> && N == 4) {
+    return pack<T, N>::of(Least ? _mm256_min_pd(a.v, b.v) : _mm256_max_pd(a.v, b.v));
+#endif
+#if defined(__SSE2__) && !ETL_LIKE_DEVICE_PASS
+  } else if constexpr (std::same_as<T, float> && N == 4) {
+    return pack<T, N>::of(Least ? _mm_min_ps(a.v, b.v) : _mm_max_ps(a.v, b.v));
+  } else if constexpr (std::same_as<T, double> && N == 2) {
+    return pack<T, N>::of(Least ? _mm_min_pd(a.v, b.v) : _mm_max_pd(a.v, b.v));
+#endif
+  } else if constexpr (Least) {
     return pack<T, N>::of(a.v < b.v ? a.v : b.v);
+  } else {
+    return pack<T, N>::of(a.v > b.v ? a.v : b.v);
   }
 }
 
 template <class T, int N>
+ETL_LIKE_INLINE pack<T, N> lesser(pack<T, N> a, pack<T, N> b) {
+  return pick<true>(a, b);
+}
+template <class T, int N>
 ETL_LIKE_INLINE pack<T, N> greater(pack<T, N> a, pack<T, N> b) {
-  if constexpr (is_split<T, N>) {
-    return {greater(a.lo, b.lo), greater(a.hi, b.hi)};
-  } else {
-    return pack<T, N>::of(a.v > b.v ? a.v : b.v);
-  }
+  return pick<false>(a, b);
 }
 
 // All ones is a NaN, so one OR does the work of a blend.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "etl_like/cpu/backend.hpp"
+#include "etl_like/cpu/direct.hpp"
 #include "etl_like/expr/reshape.hpp"
 #include "etl_like/plan/bind.hpp"
 #include "etl_like/plan/overlap.hpp"
@@ -153,6 +154,9 @@ struct engine {
     if (e.size() != 1) throw_shape_error("item", "needs one element, but the shape is {}", e.shape());
     if constexpr (home_of<E>::is_host) {
       T value{};
+      if constexpr (may_reduce_directly<E>) {
+        if (reduce_directly(e, value)) return value;
+      }
       assign_node(view<T, E::rank>(&value, e.shape(), {}), e);
       return value;
     } else {

@@ -35,7 +35,8 @@ void transpose(const block_operand& to, const block_operand& from, index_t rows,
   const auto square = [to, from, rows, columns](index_t r, index_t c) {
     // The last squares overlap their neighbours, which is cheaper than finishing element by element.
     r = std::min(r, rows - side), c = std::min(c, columns - side);
-    simd::transpose_square<unsigned_t<Bytes>>(to_pointer(to.from(r, c).at), to.row_step, to_pointer(from.from(r, c).at), from.column_step);
+    simd::transpose_square<unsigned_t<Bytes>>(to_pointer(to.from(r, c).at), to.row_step, to_pointer(from.from(r, c).at),
+                                              from.column_step);
   };
   for (index_t c = 0; c < columns; c += side) {
     for (index_t r = 0; r < rows; r += side) square(r, c);

@@ -27,7 +27,7 @@ void finish_split(const graph& g, const pass& work, const step& s, const tuning&
 
 void run_pass(const graph& g, const pass& work, const tuning& sizes, std::byte* storage) {
   for (const step& s : work.steps) {
-    if (s.splits)
+    if (s.splits && !work.shape.has_own_partials(g, s.stage))
       s.kernels->start(s.payload, storage + work.result_of(s).origin,
                        work.shape.partials(g, s.stage) * g.stages[s.stage].results);
   }

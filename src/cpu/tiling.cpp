@@ -128,7 +128,7 @@ class pass_chooser {
     if (!t.axes.empty() && std::ranges::count_if(t.members, is_large) == 1) {
       request.elements =
           std::clamp(p_[leader].elements / sizes_.least_tiles, sizes_.tile_elements, sizes_.lone_tile_elements);
-      request.run *= p_[leader].elements >= 4 * sizes_.lone_tile_elements ? 8 : 2;
+      request.run *= p_[leader].elements >= 4 * sizes_.lone_tile_elements ? 4 : 1;
       tiling larger = shape_tile(g_, request, as_span(allowed));
       if (gather(larger, allowed) && larger.members.size() >= t.members.size() && (whole == 0 || fits(larger)))
         t = larger;

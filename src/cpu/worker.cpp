@@ -26,7 +26,8 @@ axis_array worker::tile_extents(int s) const {
   return extents;
 }
 
-// Kernels take tiny rows that are reduced with a lane for each row. A buffer laid out so is not gathered again and again.
+// Kernels take tiny rows that are reduced with a lane for each row. A buffer laid out so is not gathered again and
+// again.
 bool worker::is_read_across_rows(int owner) const {
   const auto axes = g_.order(owner);
   if (axes.size() < 2 || g_.stages[owner].type->reduces || g_.stages[owner].extents[axes[0]] > tiny_row) return false;
@@ -109,6 +110,18 @@ void worker::choose_prefetch() {
   }
 }
 
+// Tasks that differ on a reduced axis have states of their own.
+index_t worker::partial_offset(const step& s, const axis_array& part) const {
+  const stage& own = g_.stages[s.stage];
+  index_t offset = 0, stride = own.results * s.kernels->state_bytes;
+  for (int i = 0; i < pass_.shape.axes.size(); ++i) {
+    if (!contains(own.reduced, g_.axis_of(s.stage, pass_.shape.axes[i].name))) continue;
+    offset += part[i] * stride;
+    stride *= pass_.shape.axes[i].parts;
+  }
+  return offset;
+}
+
 void worker::run_task(index_t task) {
   const auto& axes = pass_.shape.axes;
   axis_array part{}, begin{}, end{};
@@ -117,6 +130,11 @@ void worker::run_task(index_t task) {
     task /= axes[i].parts;
     begin[i] = axes[i].tiles() * part[i] / axes[i].parts * axes[i].tile;
     end[i] = std::min(axes[i].extent, axes[i].tiles() * (part[i] + 1) / axes[i].parts * axes[i].tile);
+  }
+  for (const step& s : pass_.steps) {
+    if (!s.splits || !pass_.shape.has_own_partials(g_, s.stage)) continue;
+    s.kernels->start(s.payload, storage_ + pass_.result_of(s).origin + partial_offset(s, part),
+                     g_.stages[s.stage].results);
   }
   std::byte* tile_buffers = tile_memory_.at_least(pass_.tile_bytes);
   for (axis_array start = begin;;) {
@@ -153,15 +171,7 @@ void worker::run_tile(const axis_array& start, const axis_array& part, std::byte
     for (int i = 0; i <= s.operand_count; ++i) loop.nest.operands[i].at = address_of(s.first_place + i);
     index_t& result = loop.nest.operands.back().at;
 
-    if (s.splits) {
-      // Tasks that differ on a reduced axis have states of their own.
-      index_t stride = own.results * s.kernels->state_bytes;
-      for (int axis = 0; axis < axes.size(); ++axis) {
-        if (!contains(own.reduced, g_.axis_of(s.stage, axes[axis].name))) continue;
-        result += part[axis] * stride;
-        stride *= axes[axis].parts;
-      }
-    }
+    if (s.splits) result += partial_offset(s, part);
     const bool finishes = s.kernels->map == nullptr && !s.splits;
     if (finishes) s.kernels->start(s.payload, to_pointer(result), loop.results);
     const index_t prefetch =

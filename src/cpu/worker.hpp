@@ -45,6 +45,7 @@ class worker {
   axis_array tile_extents(int s) const;
   bool is_read_across_rows(int owner) const;
   axis_array strides_of(const step& s, const place& where) const;
+  index_t partial_offset(const step& s, const axis_array& part) const;
   void choose_prefetch();
   void run_tile(const axis_array& start, const axis_array& part, std::byte* tile_buffers, bool has_next);
 
