@@ -1,0 +1,166 @@
+// MPI_Allreduce may combine in a different order on each rank. So one rank merges each state, and sends it to all.
+#include "etl_like/mpi/exchange.hpp"
+
+#include <algorithm>
+#include <climits>
+#include <cstring>
+#include <vector>
+
+#include "etl_like/memory/buffer.hpp"
+
+namespace etl_like::detail::mpi {
+namespace {
+
+using etl_like::mpi::error;
+
+void check(int code, const char* call) {
+  if (code == MPI_SUCCESS) return;
+  char text[MPI_MAX_ERROR_STRING];
+  int length = 0;
+  MPI_Error_string(code, text, &length);
+  throw error(std::string("all_reduce: ") + call + ": " + std::string(text, static_cast<std::size_t>(length)));
+}
+
+struct membership {
+  int rank = 0, size = 0;
+
+  explicit membership(MPI_Comm ranks) {
+    int started = 0, finished = 0;
+    MPI_Initialized(&started);
+    MPI_Finalized(&finished);
+    if (started == 0 || finished != 0) throw error("all_reduce: call it between MPI_Init and MPI_Finalize");
+    if (ranks == MPI_COMM_NULL) throw error("all_reduce: the communicator is null");
+    check(MPI_Comm_rank(ranks, &rank), "MPI_Comm_rank");
+    check(MPI_Comm_size(ranks, &size), "MPI_Comm_size");
+  }
+};
+
+// Of one size whatever is reduced, so that ranks that disagree can still exchange it.
+struct announcement {
+  std::array<char, 16> reducer;
+  index_t input, state_bytes, axes, rank, failed;
+  shape_t<max_rank> extents;
+
+  extents_ref shape() const { return {extents.data(), static_cast<std::size_t>(rank)}; }
+  bool reduces(index_t axis) const { return contains(static_cast<axis_set>(axes), static_cast<int>(rank - 1 - axis)); }
+
+  index_t reduced_count() const {
+    index_t count = 1;
+    for (index_t axis = 0; axis < rank; ++axis) count *= reduces(axis) ? extents[axis] : 1;
+    return count;
+  }
+
+  bool same_reduction(const announcement& other) const {
+    return reducer == other.reducer && input == other.input && state_bytes == other.state_bytes && axes == other.axes &&
+           rank == other.rank;
+  }
+
+  // A flat index means something only if the shards join along the first reduced axis.
+  bool joins(const announcement& other, bool flat_indices) const {
+    const bool strict = flat_indices && reduced_count() > 0 && other.reduced_count() > 0;
+    bool after_first = false;
+    for (index_t axis = 0; axis < rank; ++axis) {
+      if (extents[axis] != other.extents[axis] && (!reduces(axis) || (strict && after_first))) return false;
+      after_first |= reduces(axis);
+    }
+    return true;
+  }
+};
+
+// Counts in MPI are ints, so states travel as a type of their own and not as bytes.
+class state_type {
+ public:
+  explicit state_type(std::size_t bytes) {
+    check(MPI_Type_contiguous(static_cast<int>(bytes), MPI_BYTE, &type_), "MPI_Type_contiguous");
+    check(MPI_Type_commit(&type_), "MPI_Type_commit");
+  }
+  state_type(const state_type&) = delete;
+  state_type& operator=(const state_type&) = delete;
+  ~state_type() { MPI_Type_free(&type_); }
+
+  operator MPI_Datatype() const { return type_; }
+
+ private:
+  MPI_Datatype type_ = MPI_DATATYPE_NULL;
+};
+
+// Collective, so that a `merge` that throws on one rank ends the call on all.
+void throw_together(MPI_Comm ranks, const std::exception_ptr& failure) {
+  int failed = failure ? 1 : 0;
+  check(MPI_Allreduce(MPI_IN_PLACE, &failed, 1, MPI_INT, MPI_MAX, ranks), "MPI_Allreduce");
+  if (failure) std::rethrow_exception(failure);
+  if (failed != 0) throw error("all_reduce: another rank failed to merge its states");
+}
+
+}  // namespace
+
+counts agree(MPI_Comm ranks, const shard& own) {
+  const membership me(ranks);
+  announcement mine{{},       static_cast<index_t>(own.input), static_cast<index_t>(own.state_bytes),
+                    own.axes, std::ssize(own.shape),           own.failure ? 1 : 0,
+                    {}};
+  std::strncpy(mine.reducer.data(), own.reducer, mine.reducer.size() - 1);
+  std::ranges::copy(own.shape, mine.extents.begin());
+  std::vector<announcement> all(static_cast<std::size_t>(me.size));
+  check(MPI_Allgather(&mine, sizeof(mine), MPI_BYTE, all.data(), sizeof(mine), MPI_BYTE, ranks), "MPI_Allgather");
+
+  if (own.failure) std::rethrow_exception(own.failure);
+  // Every rank makes the same comparisons, and so reaches the same verdict.
+  const auto filled = std::ranges::find_if(all, [](const announcement& a) { return a.reduced_count() > 0; });
+  const announcement& model = filled == all.end() ? all.front() : *filled;
+  counts count{0, 0};
+  for (int rank = 0; rank < me.size; ++rank) {
+    const announcement& other = all[static_cast<std::size_t>(rank)];
+    const auto pair = [&] { return "ranks " + std::to_string(&model - all.data()) + " and " + std::to_string(rank); };
+    if (other.failed != 0) throw error("all_reduce: rank " + std::to_string(rank) + " failed to reduce its shard");
+    if (!model.same_reduction(other)) {
+      throw_shape_error("all_reduce",
+                        (pair() + " differ in reduction, type or axes; their shards are {} and {}").c_str(),
+                        model.shape(), other.shape());
+    }
+    if (!model.joins(other, own.has_flat_indices)) {
+      throw_shape_error("all_reduce", (pair() + " have the shards {} and {}, which do not join").c_str(), model.shape(),
+                        other.shape());
+    }
+    if (rank == me.rank) count.before = count.total;
+    count.total += other.reduced_count();
+  }
+  return count;
+}
+
+void merge_states(MPI_Comm ranks, void* states, index_t count, std::size_t state_bytes, const merge_function& merge) {
+  const membership me(ranks);
+  if (me.size == 1) return;
+  const state_type type(state_bytes);
+  const auto peers = static_cast<std::size_t>(me.size);
+  constexpr index_t most_at_once = INT_MAX / 2;
+  for (index_t done = 0; done < count; done += most_at_once) {
+    std::byte* batch = static_cast<std::byte*>(states) + static_cast<std::size_t>(done) * state_bytes;
+    const index_t length = std::min(most_at_once, count - done);
+    std::vector<int> starts(peers), lengths(peers), received_starts(peers);
+    for (int rank = 0; rank < me.size; ++rank) {
+      starts[rank] = static_cast<int>(length * rank / me.size);
+      lengths[rank] = static_cast<int>(length * (rank + 1) / me.size) - starts[rank];
+    }
+    const int share = lengths[me.rank];
+    const std::size_t share_bytes = static_cast<std::size_t>(share) * state_bytes;
+    for (int rank = 0; rank < me.size; ++rank) received_starts[rank] = rank * share;
+    const std::vector<int> received_lengths(peers, share);
+    const buffer received = host::allocate(share_bytes * peers);
+    auto* merged = static_cast<std::byte*>(received.data());
+
+    check(MPI_Alltoallv(batch, lengths.data(), starts.data(), type, merged, received_lengths.data(),
+                        received_starts.data(), type, ranks),
+          "MPI_Alltoallv");
+    std::exception_ptr failure;
+    try {
+      for (std::size_t rank = 1; rank < peers; ++rank) merge(merged, merged + rank * share_bytes, share);
+    } catch (...) {
+      failure = std::current_exception();
+    }
+    throw_together(ranks, failure);
+    check(MPI_Allgatherv(merged, share, type, batch, lengths.data(), starts.data(), type, ranks), "MPI_Allgatherv");
+  }
+}
+
+}  // namespace etl_like::detail::mpi
