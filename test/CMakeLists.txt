@@ -28,7 +28,7 @@ target_link_libraries(etl_like_test_main PRIVATE doctest::doctest)
 target_compile_features(etl_like_test_main PRIVATE cxx_std_20)
 target_compile_options(etl_like_test_main PRIVATE -O0)
 
-set(plain_folders core simd op memory expr plan cpu tensor suite primitives)
+set(plain_folders core simd op memory expr plan cpu tensor suite primitives manual)
 set(folders ${ETL_LIKE_TEST_FOLDERS})
 if(NOT folders)
   file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
