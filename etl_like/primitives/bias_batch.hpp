@@ -23,6 +23,13 @@ void check_channels(const char* operation, const X& x, const V& v) {
     throw_shape_error(operation, "{} does not have one value for each channel of {}", v.shape(), x.shape());
 }
 
+template <int Rank, class E>
+E&& of_rank(E&& x) {
+  static_assert(rank_of<E> == Rank,
+                "etl_like: a name that ends in _2d or _4d takes that rank; leave the ending off for any other");
+  return std::forward<E>(x);
+}
+
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA
 
 namespace etl_like::inline ETL_LIKE_ISA {
@@ -51,6 +58,61 @@ auto bias_batch_var(E&& x, Centre&& centre) {
   detail::check_channels("bias_batch_var", x, centre);
   auto distance = cast<detail::statistic_t<E>>(std::forward<E>(x)) - along<1, rank_of<E>>(std::forward<Centre>(centre));
   return bias_batch_mean(detail::apply<detail::squared_magnitude_fn>("bias_batch_var", std::move(distance)));
+}
+
+/// Adds `bias[c]` to every element of channel `c`, which is axis 1, for rank 2 and up.
+template <expression E, expression Bias>
+auto bias_add(E&& x, Bias&& bias) {
+  detail::check_channels("bias_add", x, bias);
+  return std::forward<E>(x) + along<1, rank_of<E>>(std::forward<Bias>(bias));
+}
+
+/// ETL's name for `bias_batch_sum` at rank 2.
+template <expression E>
+auto bias_batch_sum_2d(E&& x) {
+  return bias_batch_sum(detail::of_rank<2>(std::forward<E>(x)));
+}
+
+/// ETL's name for `bias_batch_mean` at rank 2.
+template <expression E>
+auto bias_batch_mean_2d(E&& x) {
+  return bias_batch_mean(detail::of_rank<2>(std::forward<E>(x)));
+}
+
+/// ETL's name for `bias_batch_var` at rank 2.
+template <expression E, expression Centre>
+auto bias_batch_var_2d(E&& x, Centre&& centre) {
+  return bias_batch_var(detail::of_rank<2>(std::forward<E>(x)), std::forward<Centre>(centre));
+}
+
+/// ETL's name for `bias_add` at rank 2.
+template <expression E, expression Bias>
+auto bias_add_2d(E&& x, Bias&& bias) {
+  return bias_add(detail::of_rank<2>(std::forward<E>(x)), std::forward<Bias>(bias));
+}
+
+/// ETL's name for `bias_batch_sum` at rank 4.
+template <expression E>
+auto bias_batch_sum_4d(E&& x) {
+  return bias_batch_sum(detail::of_rank<4>(std::forward<E>(x)));
+}
+
+/// ETL's name for `bias_batch_mean` at rank 4.
+template <expression E>
+auto bias_batch_mean_4d(E&& x) {
+  return bias_batch_mean(detail::of_rank<4>(std::forward<E>(x)));
+}
+
+/// ETL's name for `bias_batch_var` at rank 4.
+template <expression E, expression Centre>
+auto bias_batch_var_4d(E&& x, Centre&& centre) {
+  return bias_batch_var(detail::of_rank<4>(std::forward<E>(x)), std::forward<Centre>(centre));
+}
+
+/// ETL's name for `bias_add` at rank 4.
+template <expression E, expression Bias>
+auto bias_add_4d(E&& x, Bias&& bias) {
+  return bias_add(detail::of_rank<4>(std::forward<E>(x)), std::forward<Bias>(bias));
 }
 
 }  // namespace etl_like::inline ETL_LIKE_ISA

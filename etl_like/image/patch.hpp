@@ -1,0 +1,114 @@
+// Reduces a rectangle of pixels on SIMD lanes, with the folds that op/fold.hpp describes. Each column has a total of
+// its own until the end, so planes and any number of interleaved channels share one loop with no shuffles.
+#pragma once
+
+#include <algorithm>
+
+#include "etl_like/cpu/lanes.hpp"
+#include "etl_like/op/fold.hpp"
+#include "etl_like/simd/load_as.hpp"
+
+namespace etl_like::detail::inline ETL_LIKE_ISA {
+
+// Rows of adjacent elements. Column c belongs to channel c % period.
+struct patch {
+  const std::byte* first;
+  index_t row_bytes, rows, columns, period;
+};
+
+// Pixels of type T are converted to the type of the reducer's lanes.
+template <class Reducer, class T>
+class patch_reducer {
+  using fold = typename Reducer::fold;
+  using lane = typename fold::lane;
+  using state = typename Reducer::state;
+
+  // Rows that are combined in registers. They lie far apart, since several long streams keep more reads in flight.
+  static constexpr int streams = 8;
+  static constexpr int width = ETL_LIKE_DEVICE_PASS ? 1 : 2 * simd::vector_bytes / int{sizeof(lane)};
+
+ public:
+  // What a lane can take: a floating one rounds once for each group of rows, and an integer one must hold them all.
+  static constexpr index_t most_rows = std::min(256, fold::steps*(std::is_integral_v<lane> ? 1 : streams));
+  // The totals stay in the first cache.
+  static constexpr index_t most_columns = (sweeps_twice<Reducer> ? 4096 : 16384) / sizeof(lane);
+
+  // Merges column c into states[(phase + c) % period].
+  ETL_LIKE_FLATTEN static void reduce(const Reducer& reducer, const patch& p, index_t phase, state* states) {
+    const auto itself = [](auto, auto value, index_t) { return value; };
+    if constexpr (!sweeps_twice<Reducer>) {
+      alignas(64) lane totals[1][most_columns];
+      sweep<fold>(p, itself, totals);
+      merge_columns(reducer, p, phase, states, [&](index_t c) { return reducer.settle(totals[0][c]); });
+    } else {
+      static_assert(Reducer::terms == 2);
+      alignas(64) lane pivots[1][most_columns], totals[2][most_columns];
+      sweep<typename Reducer::pivot_fold>(p, itself, pivots);
+      for (index_t c = 0; c < p.columns; c += width)
+        simd::store<lane>(bytes(pivots[0] + c), reducer.pivot(simd::load<lane, width>(bytes(pivots[0] + c)), p.rows));
+      const auto term = [&](auto k, auto value, index_t c) {
+        return reducer.template term<decltype(k)::value>(value, simd::load<lane, width>(bytes(pivots[0] + c)), 0);
+      };
+      sweep<fold>(p, term, totals);
+      merge_columns(reducer, p, phase, states, [&](index_t c) {
+        return reducer.settle(pivots[0][c], {totals[0][c], totals[1][c]}, {p.rows, 0, 0});
+      });
+    }
+  }
+
+ private:
+  static std::byte* bytes(lane* at) { return reinterpret_cast<std::byte*>(at); }
+
+  template <class Settle>
+  static ETL_LIKE_INLINE void merge_columns(const Reducer& reducer, const patch& p, index_t phase, state* states,
+                                            Settle settle) {
+    for (index_t first = 0; first < std::min(p.period, p.columns); ++first) {
+      state total = states[(phase + first) % p.period];
+      for (index_t c = first; c < p.columns; c += p.period) total = reducer.merge(total, settle(c));
+      states[(phase + first) % p.period] = total;
+    }
+  }
+
+  template <class Fold, std::size_t Terms, class Term>
+  static ETL_LIKE_INLINE void sweep(const patch& p, Term term, lane (&totals)[Terms][most_columns]) {
+    for (auto& own : totals) {
+      for (index_t c = 0; c < p.columns; c += width)
+        simd::store<lane>(bytes(own + c), simd::lanes_t<lane, width>(Fold::identity));
+    }
+    const index_t band = p.rows / streams, columns = p.columns;
+    const index_t apart = band * p.row_bytes;
+    for (index_t row = 0; row < p.rows; row = row + 1 == band ? streams * band : row + 1) {
+      const std::byte* from = p.first + row * p.row_bytes;
+      const int count = row < band ? streams : 1;
+      index_t c = 0;
+      if (count == streams) {
+        for (; c + width <= columns; c += width) add<Fold>(from, apart, streams, c, term, totals);
+      }
+      for (; c < columns; c += width)
+        add<Fold>(from, apart, count, c, term, totals, static_cast<int>(std::min<index_t>(width, columns - c)));
+    }
+  }
+
+  // The padding of a partial vector lands in totals that no column owns.
+  template <class Fold, std::size_t Terms, class Term, class... Valid>
+  static ETL_LIKE_INLINE void add(const std::byte* row, index_t apart, int count, index_t c, Term term,
+                                  lane (&totals)[Terms][most_columns], Valid... valid) {
+    const auto term_of = [&](auto k, index_t stream) {
+      return term(k, simd::load_as<lane, T, width>(row + stream * apart + c * index_t{sizeof(T)}, valid...), c);
+    };
+    const auto add_term = [&](auto k) {
+      auto group = term_of(k, 0);
+      if constexpr (sizeof...(Valid) == 0) {
+#pragma GCC unroll 8
+        for (int stream = 1; stream < streams; ++stream) group = Fold{}(group, term_of(k, stream));
+      } else {
+        for (int stream = 1; stream < count; ++stream) group = Fold{}(group, term_of(k, stream));
+      }
+      simd::store<lane>(bytes(totals[k] + c), Fold{}(simd::load<lane, width>(bytes(totals[k] + c)), group));
+    };
+    add_term(std::integral_constant<int, 0>{});
+    if constexpr (Terms == 2) add_term(std::integral_constant<int, 1>{});
+  }
+};
+
+}  // namespace etl_like::detail::inline ETL_LIKE_ISA

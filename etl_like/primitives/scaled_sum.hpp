@@ -1,0 +1,139 @@
+// oneDNN's sum: sources of any real types and layouts, each times its scale, added in order and converted once.
+#pragma once
+
+#include <initializer_list>
+#include <vector>
+
+#include "etl_like/expr/functions.hpp"
+#include "etl_like/expr/operators.hpp"
+#include "etl_like/primitives/any_view.hpp"
+#include "etl_like/primitives/terms_kernel.hpp"
+#include "etl_like/tensor/eval.hpp"
+
+namespace etl_like::detail {
+
+template <class R>
+using item_t = std::remove_cvref_t<decltype(*std::begin(std::declval<const R&>()))>;
+
+// Scales from braces, or from any container of numbers.
+struct scale_list {
+  inline_vector<double, 16> values;
+
+  scale_list(std::initializer_list<double> scales) { append(scales); }
+  template <class R>
+  requires std::is_arithmetic_v<item_t<R>> scale_list(const R& scales) { append(scales); }
+
+ private:
+  template <class R>
+  void append(const R& scales) {
+    for (const auto scale : scales) values.push_back(static_cast<double>(scale));
+  }
+};
+
+// The element type of an item of a list, or void if only the item knows.
+template <class Item>
+struct listed_element {};
+template <stored Item>
+struct listed_element<Item> {
+  using type = value_t<Item>;
+};
+template <int Rank, class Space>
+struct listed_element<any_view<Rank, Space>> {
+  using type = void;
+};
+
+template <class R>
+concept source_list = !expression<R> && requires {
+  typename listed_element<item_t<R>>::type;
+};
+
+template <class Out, class... Sources>
+struct scaled_result {
+  using type =
+      std::conditional_t<std::is_void_v<Out>, std::conditional_t<one_of<double, Sources...>, double, float>, Out>;
+  static_assert(floating<type> || integer<type>, "etl_like: scaled_sum's result must be an integer or floating type");
+  static_assert(!(complex_number<Sources> || ...), "etl_like: scaled_sum takes real sources; write s * a + t * b");
+};
+
+}  // namespace etl_like::detail
+
+namespace etl_like::detail::inline ETL_LIKE_ISA {
+
+template <class Source, class Space>
+struct scaled_list_op {
+  static constexpr bool handles_overlap = true;
+
+  std::vector<scaled_term> terms;
+
+  bool reads(extents_ref shape, const void* begin, index_t length) const {
+    return terms_reach_into(terms, shape, begin, length);
+  }
+
+  template <class T, int Rank, class To, class Witness>
+  void operator()(const view<T, Rank, To>& out, [[maybe_unused]] const Witness& witness) const {
+    const strided_result to{out.data(), dtype_of<T>, out.shape(), out.strides()};
+    if constexpr (!std::same_as<To, Space>) {
+      // `reference` wants the result on the host.
+      const auto there = allocate_view<T, Space>("scaled_sum", out.shape());
+      (*this)(there, witness);
+      Space::download(out.data(), there.data(), static_cast<std::size_t>(out.size()) * sizeof(T));
+    } else if constexpr (Space::is_host) {
+      add_terms_on_host(&kernel_for_terms<T, Source>(terms), terms, to);
+    } else {
+      device::add_terms(terms, to);
+    }
+  }
+};
+
+template <class C, std::size_t... I, class... Es>
+auto scaled_formula(const scale_list& scales, std::index_sequence<I...>, Es&&... sources) {
+  // Starting from -0 changes no value, and leaves a compiler that fuses multiplies and adds only one way to do it.
+  return (-C(0) + ... + (cast<C>(std::forward<Es>(sources)) * static_cast<C>(scales.values[I])));
+}
+
+}  // namespace etl_like::detail::inline ETL_LIKE_ISA
+
+namespace etl_like::inline ETL_LIKE_ISA {
+
+/// `scales[0] * first + scales[1] * ...`, lazily. The sources have one shape, and any real types and layouts.
+///
+/// Terms are added in order in `float`, or in `double` if a source or the result has 64 bits, and converted once to
+/// `Out`: integers round ties to even and saturate, and NaN gives 0. Without `Out` the result is `float`, or `double`
+/// if a source is. Throws `shape_error` if the shapes or the counts differ.
+template <class Out = void, expression First, expression... Rest>
+auto scaled_sum(const detail::scale_list& scales, First&& first, Rest&&... rest) {
+  static_assert(((rank_of<Rest> == rank_of<First>)&&...),
+                "etl_like: scaled_sum needs sources of one shape; use broadcast_to, or write s * a + t * b");
+  using result = typename detail::scaled_result<Out, value_t<First>, value_t<Rest>...>::type;
+  constexpr bool wide = ((sizeof(result) == 8 || sizeof(value_t<First>) == 8) || ... || (sizeof(value_t<Rest>) == 8));
+  detail::check_term_count(static_cast<std::size_t>(scales.values.size()), 1 + sizeof...(Rest));
+  (detail::check_term_shape(first.shape(), rest.shape()), ...);
+  return saturate_cast<result>(detail::scaled_formula<std::conditional_t<wide, double, float>>(
+      scales, std::index_sequence_for<First, Rest...>{}, std::forward<First>(first), std::forward<Rest>(rest)...));
+}
+
+/// The same for a container of tensors, views or `any_view`s, which must not be empty. The expression holds its own
+/// list. A list of `any_view`s gives `float` unless `Out` is named, since its types are not known when compiling.
+template <class Out = void, detail::source_list Sources>
+auto scaled_sum(const detail::scale_list& scales, const Sources& sources) {
+  using item = detail::item_t<Sources>;
+  using space = typename item::space;
+  using source = typename detail::listed_element<item>::type;
+  detail::check_term_count(static_cast<std::size_t>(scales.values.size()), std::size(sources));
+  const auto& shape = std::begin(sources)->shape();
+
+  detail::scaled_list_op<source, space> op;
+  op.terms.reserve(std::size(sources));
+  const double* scale = scales.values.begin();
+  for (const item& own : sources) {
+    const any_view<item::rank, space> erased = own;
+    detail::check_term_shape(shape, erased.shape());
+    op.terms.push_back({*scale++, erased.type(), erased.data(), {}, erased.owner()});
+    std::copy(erased.strides().begin(), erased.strides().end(), op.terms.back().strides.begin());
+  }
+  // An opaque node takes its memory space from its arguments, so it gets an empty one.
+  return detail::make_opaque<typename detail::scaled_result<Out, source>::type>("scaled_sum", shape, std::move(op),
+                                                                                view<const float, 1, space>());
+}
+
+}  // namespace etl_like::inline ETL_LIKE_ISA

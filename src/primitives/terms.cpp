@@ -1,0 +1,65 @@
+// Checks a run-time list of scaled sources, and binds it into a program.
+#include "etl_like/primitives/terms.hpp"
+
+#include <algorithm>
+#include <string>
+
+#include "etl_like/cpu/kernel_table.hpp"
+#include "etl_like/plan/overlap.hpp"
+
+namespace etl_like::detail {
+namespace {
+
+int bytes_of(dtype type) { return static_cast<int>(size_of(type)); }
+
+}  // namespace
+
+bool needs_double(std::span<const scaled_term> terms, dtype result) {
+  return size_of(result) == 8 || std::ranges::any_of(terms, [](const scaled_term& t) { return size_of(t.type) == 8; });
+}
+
+void check_term_count(std::size_t scales, std::size_t sources) {
+  if (sources == 0) throw shape_error("scaled_sum: needs at least one source");
+  if (scales != sources) {
+    throw shape_error("scaled_sum: needs one scale for each source, but has " + std::to_string(scales) + " for " +
+                      std::to_string(sources));
+  }
+}
+
+void check_term_shape(extents_ref first, extents_ref other) {
+  if (!std::ranges::equal(first, other))
+    throw_shape_error("scaled_sum", "the shapes {} and {} differ, and sources are not broadcast", first, other);
+}
+
+bool terms_reach_into(std::span<const scaled_term> terms, extents_ref shape, const void* begin, index_t length) {
+  return std::ranges::any_of(terms, [&](const scaled_term& t) {
+    return reaches_into(t.data, bytes_of(t.type), shape, t.strides, begin, length);
+  });
+}
+
+void bind_terms(program& p, const stage_type& type, const void* payload, std::span<const scaled_term> terms, int spare,
+                const strided_result& to) {
+  for (const scaled_term& t : terms) p.push_memory(t.data, bytes_of(t.type), to.shape, t.strides);
+  for (int i = 0; i < spare; ++i) p.push_unused();
+  p.close_output(type, payload, to.data, to.shape, to.strides);
+  p.seal();
+}
+
+stage_type terms_stage_type(const void* kernels, int payload_bytes, dtype result) {
+  stage_type type{};
+  type.kernels = kernels;
+  type.same = [](const void*, const void*) { return false; };
+  type.name = "map";
+  type.payload_bytes = payload_bytes;
+  type.result_bytes = bytes_of(result);
+  return type;
+}
+
+void add_terms_on_host(const void* kernels, std::span<const scaled_term> terms, const strided_result& to) {
+  const stage_type type = terms_stage_type(kernels, sizeof(terms), to.type);
+  program p(false);
+  bind_terms(p, type, &terms, terms, 0, to);
+  cpu::run(p);
+}
+
+}  // namespace etl_like::detail
