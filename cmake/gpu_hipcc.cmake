@@ -15,10 +15,11 @@ function(etl_like_hip_architecture_flags result)
 endfunction()
 
 # etl_like_hip_sources(TARGET SOURCE... [OPTIONS FLAG...]): adds the sources to TARGET, compiled by hipcc for
-# AMDGPU_TARGETS with TARGET's include folders and definitions.
+# AMDGPU_TARGETS with TARGET's include folders and definitions, and then CMAKE_HIP_FLAGS.
 function(etl_like_hip_sources target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" OPTIONS)
   etl_like_hip_architecture_flags(architectures)
+  separate_arguments(own_flags NATIVE_COMMAND "${CMAKE_HIP_FLAGS}")
   set(includes "$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>")
   foreach(implicit IN LISTS CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
     string(REPLACE "+" "[+]" implicit "${implicit}")
@@ -35,7 +36,7 @@ function(etl_like_hip_sources target)
     string(SUBSTRING ${unique} 0 6 unique)
     set(object ${folder}/${name}-${unique}.o)
     add_custom_command(OUTPUT ${object} DEPENDS ${source} DEPFILE ${object}.d
-      COMMAND ${ETL_LIKE_HIPCC} -std=c++20 -O3 -fPIC ${architectures} ${arg_OPTIONS}
+      COMMAND ${ETL_LIKE_HIPCC} -std=c++20 -O3 -fPIC ${architectures} ${own_flags} ${arg_OPTIONS}
               "$<$<BOOL:${includes}>:-I$<JOIN:${includes},;-I>>" "$<$<BOOL:${definitions}>:-D$<JOIN:${definitions},;-D>>"
               -MD -MF ${object}.d -x hip -c ${source} -o ${object}
       COMMENT "Building HIP object ${target}/${name}" COMMAND_EXPAND_LISTS VERBATIM)

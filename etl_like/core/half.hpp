@@ -31,6 +31,23 @@ struct binary16_format {
   static constexpr int digits = 11;
   static constexpr int max_exponent = 16;
 
+  // A GPU converts in one instruction.
+#if defined(__HIP_DEVICE_COMPILE__)
+  ETL_LIKE_FN static float decode(std::uint16_t bits) { return static_cast<float>(bit_cast<_Float16>(bits)); }
+  ETL_LIKE_FN static std::uint16_t encode(float value) { return bit_cast<std::uint16_t>(static_cast<_Float16>(value)); }
+#elif defined(__CUDA_ARCH__)
+  ETL_LIKE_FN static float decode(std::uint16_t bits) {
+    float value;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
+    return value;
+  }
+
+  ETL_LIKE_FN static std::uint16_t encode(float value) {
+    std::uint16_t bits;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+    return bits;
+  }
+#else
   ETL_LIKE_FN static float decode(std::uint16_t bits) {
     const std::uint32_t sign = (bits & 0x8000U) << 16;
     const std::uint32_t rest = bits & 0x7fffU;
@@ -53,6 +70,7 @@ struct binary16_format {
     }
     return static_cast<std::uint16_t>(result | ((bits >> 16) & 0x8000U));
   }
+#endif
 };
 
 struct brain16_format {

@@ -31,9 +31,12 @@ void asum_batched(index_t n, const std::complex<double>* const* x, index_t incx,
 /// vectors may overlap.
 /// @{
 void asum_strided_batched(index_t n, const float* x, index_t incx, index_t stride, index_t batch_count, float* result);
-void asum_strided_batched(index_t n, const double* x, index_t incx, index_t stride, index_t batch_count, double* result);
-void asum_strided_batched(index_t n, const std::complex<float>* x, index_t incx, index_t stride, index_t batch_count, float* result);
-void asum_strided_batched(index_t n, const std::complex<double>* x, index_t incx, index_t stride, index_t batch_count, double* result);
+void asum_strided_batched(index_t n, const double* x, index_t incx, index_t stride, index_t batch_count,
+                          double* result);
+void asum_strided_batched(index_t n, const std::complex<float>* x, index_t incx, index_t stride, index_t batch_count,
+                          float* result);
+void asum_strided_batched(index_t n, const std::complex<double>* x, index_t incx, index_t stride, index_t batch_count,
+                          double* result);
 /// @}
 
 }  // namespace etl_like::gpu

@@ -88,7 +88,7 @@ class convolver {
       multiply_sheets(chunk, {dtype_of<T>, c_.depth(), chunk.count, c_.outputs, flipped(filters<const void>(w, 0)),
                               results<const void>(chunk, dy), columns<void>(chunk)});
       device::each_pixel({chunk.images * channels(), c_.down.input, c_.across.input},
-                 fold_body<T>{c_, chunk, matrices_.get<T>(), dx + chunk.image * channels() * c_.pixels()});
+                         fold_body<T>{c_, chunk, matrices_.get<T>(), dx + chunk.image * channels() * c_.pixels()});
     });
   }
 
@@ -122,7 +122,7 @@ class convolver {
 
   void unfold(const window_chunk& chunk, const T* x) const {
     device::each_pixel({chunk.images * channels(), c_.down.kernel * c_.across.kernel, chunk.count},
-               unfold_body<T>{c_, chunk, x + chunk.image * channels() * c_.pixels(), matrices_.get<T>()});
+                       unfold_body<T>{c_, chunk, x + chunk.image * channels() * c_.pixels(), matrices_.get<T>()});
   }
 
   // The three operands. Their batch strides are a group's and then an image's.

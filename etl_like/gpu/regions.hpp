@@ -22,8 +22,8 @@ struct region_table {
   }
 };
 
-// Slots are [image, split, channel], so that blocks which read the same interleaved pixels run together. A run goes down
-// a column, and neighbouring threads take neighbouring columns.
+// Slots are [image, split, channel], so that blocks which read the same interleaved pixels run together. A run goes
+// down a column, and neighbouring threads take neighbouring columns.
 template <class Reducer, class T>
 struct region_parts {
   using state = typename Reducer::state;
@@ -45,7 +45,8 @@ struct region_parts {
     const index_t rows_a_leap = leap / r.columns * run_length, columns_a_leap = leap % r.columns;
     for (index_t row = first / r.columns * run_length, column = first % r.columns; row < r.rows;) {
       const int count = r.rows - row < run_length ? static_cast<int>(r.rows - row) : run_length;
-      total = reducer.merge(total, state_of_run(reducer, corner + (row * row_step + column * column_step), row_step, count));
+      total = reducer.merge(total,
+                            state_of_run(reducer, corner + (row * row_step + column * column_step), row_step, count));
       row += rows_a_leap;
       column += columns_a_leap;
       if (column >= r.columns) row += run_length, column -= r.columns;
@@ -114,8 +115,8 @@ struct region_backend<gpu::device> {
     const scratch partials(static_cast<std::size_t>(parts) * sizeof(state));
     const shape_t<4>& step = batch.strides();
     if (parts > 0) {
-      launch_grouped(region_parts<Reducer, T>{reducer, batch.data(), step[0], step[1], step[2], step[3], channels, splits,
-                                              partials.get<state>(), where},
+      launch_grouped(region_parts<Reducer, T>{reducer, batch.data(), step[0], step[1], step[2], step[3], channels,
+                                              splits, partials.get<state>(), where},
                      parts, group_for(runs));
     }
     launch_grouped(region_totals<Reducer, Result>{reducer, partials.get<state>(), channels, splits, results, where},

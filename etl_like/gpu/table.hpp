@@ -19,9 +19,12 @@ struct tile_shape {
   friend constexpr bool operator==(tile_shape, tile_shape) = default;
 };
 
-constexpr tile_shape tile_for(int widest_bytes, int state_bytes = 0) {
-  int columns = tuning::pack_bytes / widest_bytes;
-  while (columns > 1 && columns * state_bytes > tuning::state_bytes) columns /= 2;
+// From the sizes of the widest element in memory, the widest value computed, and the reducer's state.
+constexpr tile_shape tile_for(int stored_bytes, int widest_bytes, int state_bytes = 0) {
+  int columns = tuning::pack_bytes / stored_bytes;
+  while (columns > 1 &&
+         (2 * columns * widest_bytes > tuning::tile_bytes || columns * state_bytes > tuning::state_bytes))
+    columns /= 2;
   const int fitting = tuning::tile_bytes / widest_bytes;
   const int packs = (fitting < tuning::tile_elements ? fitting : tuning::tile_elements) / columns;
   return {columns, packs < 2 ? 2 : packs > 4 ? 4 : packs};

@@ -9,7 +9,7 @@ namespace etl_like::gpu {
 
 /// `N` values in one thread's registers, built as `vec<float, 2>{1, 2}`.
 ///
-/// When its size is a power of two it is aligned to that size, up to 16 bytes, so that copying one is a wide load.
+/// When its size is a power of two it is aligned to that size, up to 16 bytes, which allows wide loads.
 template <class T, int N>
 requires(N > 0) struct alignas((sizeof(T) * N & (sizeof(T) * N - 1)) != 0 ? alignof(T)
                                : sizeof(T) * N < 16                       ? sizeof(T) * N

@@ -63,7 +63,8 @@ namespace {
 // Calls compute(where) to fill `count` results on the device, and brings them to `result` if that is on the host.
 template <class T, class Compute>
 void deliver(const char* operation, T* result, index_t count, Compute compute) {
-  const auto bytes = static_cast<std::size_t>(checked_count(operation, shape_t<1>{count}, sizeof(running_sum<T>))) * sizeof(T);
+  const auto bytes =
+      static_cast<std::size_t>(checked_count(operation, shape_t<1>{count}, sizeof(running_sum<T>))) * sizeof(T);
   if (is_device_pointer(result)) {
     check_device_pointer(operation, "result", result);
     return compute(result);
@@ -101,7 +102,8 @@ void listed_asum(index_t n, const T* const* x, index_t incx, index_t count, real
   check_device_pointer(operation, "x", x);
   check_reach(operation, shape_t<1>{n}, shape_t<1>{incx}, sizeof(T));
 
-  const auto list_bytes = static_cast<std::size_t>(checked_count(operation, shape_t<1>{count}, sizeof(void*))) * sizeof(void*);
+  const auto list_bytes =
+      static_cast<std::size_t>(checked_count(operation, shape_t<1>{count}, sizeof(void*))) * sizeof(void*);
   const bool on_host = !is_device_pointer(x);
   const scratch uploaded(on_host ? list_bytes : 0);
   if (on_host) {
@@ -121,15 +123,15 @@ void listed_asum(index_t n, const T* const* x, index_t incx, index_t count, real
 
 namespace etl_like::gpu {
 
-#define ETL_LIKE_DEFINE_ASUM(T, Real) \
-  void asum(index_t n, const T* x, index_t incx, Real* result) { \
-    detail::device::strided_asum("asum", n, x, incx, 0, 1, result); \
-  } \
-  void asum_batched(index_t n, const T* const* x, index_t incx, index_t batch_count, Real* result) { \
-    detail::device::listed_asum(n, x, incx, batch_count, result); \
-  } \
+#define ETL_LIKE_DEFINE_ASUM(T, Real)                                                                                 \
+  void asum(index_t n, const T* x, index_t incx, Real* result) {                                                      \
+    detail::device::strided_asum("asum", n, x, incx, 0, 1, result);                                                   \
+  }                                                                                                                   \
+  void asum_batched(index_t n, const T* const* x, index_t incx, index_t batch_count, Real* result) {                  \
+    detail::device::listed_asum(n, x, incx, batch_count, result);                                                     \
+  }                                                                                                                   \
   void asum_strided_batched(index_t n, const T* x, index_t incx, index_t stride, index_t batch_count, Real* result) { \
-    detail::device::strided_asum("asum_strided_batched", n, x, incx, stride, batch_count, result); \
+    detail::device::strided_asum("asum_strided_batched", n, x, incx, stride, batch_count, result);                    \
   }
 
 ETL_LIKE_DEFINE_ASUM(float, float)

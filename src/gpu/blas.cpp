@@ -68,14 +68,14 @@ void multiply_batches(const product& p) {
   const bool batched = count > 1;
   cublasHandle_t handle = current_handle();
   for (index_t place = 0; place < others.batch_size(); ++place) {
-    check_blas(cublasGemmStridedBatchedEx(
-                   handle, flag(g.first), flag(g.second), g.rows, g.columns, g.depth, one,
-                   others.matrix<const T>(p.b, place), type, g.first.leading, batched ? p.b.batch[axis] : 0,
-                   others.matrix<const T>(p.a, place), type, g.second.leading, batched ? p.a.batch[axis] : 0, kept,
-                   others.matrix<T>(p.c, place), type, g.result_leading, batched ? p.c.batch[axis] : 0,
-                   static_cast<int>(count), sizeof(real) == 8 ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F,
-                   CUBLAS_GEMM_DEFAULT),
-               "cublasGemmStridedBatchedEx");
+    check_blas(
+        cublasGemmStridedBatchedEx(handle, flag(g.first), flag(g.second), g.rows, g.columns, g.depth, one,
+                                   others.matrix<const T>(p.b, place), type, g.first.leading,
+                                   batched ? p.b.batch[axis] : 0, others.matrix<const T>(p.a, place), type,
+                                   g.second.leading, batched ? p.a.batch[axis] : 0, kept, others.matrix<T>(p.c, place),
+                                   type, g.result_leading, batched ? p.c.batch[axis] : 0, static_cast<int>(count),
+                                   sizeof(real) == 8 ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT),
+        "cublasGemmStridedBatchedEx");
   }
 }
 

@@ -79,7 +79,7 @@ job defer(job& output, int id) {
   copy.id = id;
   copy.payload_bytes = 0;
   copy.copies = true;
-  copy.facts = {tile_for(output.result.bytes), 0};
+  copy.facts = {tile_for(output.result.bytes, output.result.bytes), 0};
   copy.operands = {output.result};
   copy.operands[0].producer = output.id;
   return copy;

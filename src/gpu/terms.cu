@@ -20,8 +20,8 @@ struct term_list {
 template <class C, class F>
 ETL_LIKE_DEVICE void with_type(dtype type, F f) {
   const auto any_of = [&]<class... Ts>(Ts... values) { return ((type == dtype_of<Ts> && (f(values), true)) || ...); };
-  if (any_of(float{}, bfloat16{}, half{}, std::int8_t{}, std::uint8_t{}, std::int32_t{}, std::int16_t{}, std::uint16_t{},
-             std::uint32_t{}))
+  if (any_of(float{}, bfloat16{}, half{}, std::int8_t{}, std::uint8_t{}, std::int32_t{}, std::int16_t{},
+             std::uint16_t{}, std::uint32_t{}))
     return;
   if constexpr (sizeof(C) == 8) any_of(double{}, std::int64_t{}, std::uint64_t{});
 }
@@ -56,7 +56,8 @@ ETL_LIKE_DEVICE void run_step(const step_header& step, const map_stage<term_list
     with_type<C>(list.result, [&]<class T>(T) {
       values<compute_t<T>, size> out;
       ETL_LIKE_UNROLL
-      for (int i = 0; i < size; ++i) out.at[i] = std::conditional_t<integer<T>, saturate_cast_fn<T>, cast_fn<T>>{}(totals[i]);
+      for (int i = 0; i < size; ++i)
+        out.at[i] = std::conditional_t<integer<T>, saturate_cast_fn<T>, cast_fn<T>>{}(totals[i]);
       here.tile.template store<T>(here.tracks[result], p.at[result], out);
     });
   }

@@ -14,7 +14,8 @@ ROOT = SOURCE.parents[3]
 FORMULAS = {
     "scaled add": r"^(?!.*reduce_stage).*map_stage",
     "scaled sum": r"^(?!.*map_stage).*sum_reducer",
-    "half variance": r"variance_reducer",
+    "half maximum": r"extreme_reducer.*binary16",
+    "variance": r"variance_reducer",
     "softmax": r"exp_fn",
     "layer norm": r"rsqrt_fn",
 }
@@ -105,7 +106,7 @@ def compile_amd(architecture: str, flags: list[str], folder: Path) -> dict[str, 
 
 
 def faults_of(label: str, kernel: Kernel, spelling: Spelling, has_matrix_unit: bool) -> list[str]:
-    wanted = {"16-byte loads": spelling.wide_load}
+    wanted = {"16-byte loads": spelling.wide_load} if label in FORMULAS else {}
     unwanted = {"an atomic or a 64-bit division": spelling.forbidden}
     if label in ("scaled add", "softmax", "layer norm"):
         wanted["16-byte stores"] = spelling.wide_store

@@ -8,7 +8,9 @@ void scaled_add(view<float, 1> y, view<float, 1> a, view<float, 1> b) { y = a * 
 
 void scaled_sum(view<float, 0> y, view<float, 1> a, view<float, 1> b) { y = el::sum(a * 0.5F + b * 2.F); }
 
-void half_variance(view<float, 1> y, view<el::half, 2> x) { y = el::var<0>(x); }
+void half_maximum(view<el::half, 1> y, view<el::half, 2> x) { y = el::max<0>(x); }
+
+void variance(view<float, 1> y, view<float, 2> x) { y = el::var<0>(x); }
 
 void softmax(view<float, 2> y, view<float, 2> x) {
   const auto e = el::exp(x - el::max<1>(x, el::keepdims));
