@@ -1,0 +1,59 @@
+// What the layers ask of their operands, and the types that they compute in.
+#pragma once
+
+#include <limits>
+#include <optional>
+
+#include "etl_like/etl_like.hpp"
+
+namespace etl_like::detail {
+
+// Throws shape_error, as in "dense: bias has the shape [3], but needs [4]".
+void require_shape(const char* layer, const char* name, extents_ref shape, extents_ref needed);
+
+// Throws std::invalid_argument unless low <= value <= high.
+void require_within(const char* layer, const char* name, double value, double low, double high);
+
+// Throws index_error unless 0 <= value < limit.
+void require_index(const char* layer, const char* name, index_t value, index_t limit);
+
+inline namespace ETL_LIKE_ISA {
+
+// A layer's result has its input's type, or float for integers.
+template <class... Es>
+using layer_t = inexact_t<common_t<Es...>>;
+
+// 16-bit floats would round after every step of a layer, so those steps are in float.
+template <class... Es>
+using working_t = compute_t<layer_t<Es...>>;
+
+template <expression E>
+auto working(const E& x) {
+  return cast<working_t<E>>(x);
+}
+
+struct checked_indices_op {
+  const char* layer;
+  const char* name;
+  index_t limit;
+  std::optional<index_t> exempt;
+
+  template <int Rank, class Space, class Source>
+  void operator()(const view<index_t, Rank, Space>& out, const Source& indices) const {
+    out.assign(indices);
+    const auto inside = (out >= 0 && out < limit) || (out == exempt.value_or(0) && exempt.has_value());
+    if (out.empty() || all(inside).item()) return;
+    require_index(layer, name, max(where(inside, std::numeric_limits<index_t>::min(), out)).item(), limit);
+  }
+};
+
+// Throws index_error when it is evaluated, before anything is written, unless each is in [0, limit) or is `exempt`.
+template <expression E>
+auto checked_indices(const char* layer, const char* name, const E& indices, index_t limit,
+                     std::optional<index_t> exempt = {}) {
+  static_assert(integer<value_t<E>>, "etl_like: labels and indices must be integers; use etl_like::cast");
+  return make_opaque<index_t>(layer, indices.shape(), checked_indices_op{layer, name, limit, exempt}, indices);
+}
+
+}  // namespace ETL_LIKE_ISA
+}  // namespace etl_like::detail

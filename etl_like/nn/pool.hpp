@@ -1,0 +1,88 @@
+// Max and average pooling.
+#pragma once
+
+#include "etl_like/nn/operands.hpp"
+#include "etl_like/nn/pool_bodies.hpp"
+
+namespace etl_like::detail::inline ETL_LIKE_ISA {
+
+struct max_pool_op {
+  pooling plan;
+
+  template <class T, class Space, class X>
+  void operator()(const view<T, 4, Space>& y, const X& x) const {
+    each_window<Space>(plan, max_pool_body<T>{plan, packed<Space>(x).data(), y.data()});
+  }
+
+  template <class T, class Space, class DY, class X>
+  void operator()(const view<T, 4, Space>& dx, const DY& dy, const X& x) const {
+    dx.assign(0);
+    each_window_apart<Space>(
+        plan, max_unpool_body<T, value_t<X>>{plan, packed<Space>(x).data(), packed<Space>(dy).data(), dx.data()});
+  }
+};
+
+template <bool Backward>
+struct avg_pool_op {
+  pooling plan;
+  bool with_padding;
+
+  template <class T, class Space, class E>
+  void operator()(const view<T, 4, Space>& out, const E& source) const {
+    const auto in = packed<Space>(source);
+    if constexpr (Backward) {
+      out.assign(0);
+      each_window_apart<Space>(plan, avg_unpool_body<T>{plan, with_padding, in.data(), out.data()});
+    } else {
+      each_window<Space>(plan, avg_pool_body<T>{plan, with_padding, in.data(), out.data()});
+    }
+  }
+};
+
+template <class X>
+pooling plan_pool2d(const char* layer, const X& x, const nn::pool2d_options& options) {
+  static_assert(X::rank == 4, "etl_like: pooling takes x [N, C, H, W]; use expand_dims");
+  static_assert(!complex_number<value_t<X>>, "etl_like: pooling takes real numbers; pool real(x), imag(x) or abs(x)");
+  return plan_pooling(layer, x.shape(), options);
+}
+
+}  // namespace etl_like::detail::inline ETL_LIKE_ISA
+
+namespace etl_like::nn::inline ETL_LIKE_ISA {
+
+/// The greatest element of each window of `x` [N, C, H, W], of any real type. Padding never wins, and NaN always does.
+template <expression X>
+auto max_pool2d(const X& x, const pool2d_options& options = {}) {
+  const auto plan = detail::plan_pool2d("max_pool2d", x, options);
+  return detail::make_opaque<value_t<X>>("max_pool2d", plan.result_shape(), detail::max_pool_op{plan}, x);
+}
+
+/// The gradient of `x`. Each window's goes to its first greatest element.
+template <expression DY, expression X>
+auto max_pool2d_backward(const DY& dy, const X& x, const pool2d_options& options = {}) {
+  const auto plan = detail::plan_pool2d("max_pool2d_backward", x, options);
+  detail::require_shape("max_pool2d_backward", "dy", dy.shape(), plan.result_shape());
+  return cast<detail::layer_t<DY>>(detail::make_opaque<detail::working_t<DY>>(
+      "max_pool2d_backward", x.shape(), detail::max_pool_op{plan}, detail::working(dy), x));
+}
+
+/// The mean of each window of `x` [N, C, H, W], of any real type. Integers give `float`.
+template <expression X>
+auto avg_pool2d(const X& x, const pool2d_options& options = {}) {
+  const auto plan = detail::plan_pool2d("avg_pool2d", x, options);
+  return cast<detail::layer_t<X>>(detail::make_opaque<detail::working_t<X>>(
+      "avg_pool2d", plan.result_shape(), detail::avg_pool_op<false>{plan, options.count_include_pad},
+      detail::working(x)));
+}
+
+/// The gradient of `x`, of which only the shape is read.
+template <expression DY, expression X>
+auto avg_pool2d_backward(const DY& dy, const X& x, const pool2d_options& options = {}) {
+  const auto plan = detail::plan_pool2d("avg_pool2d_backward", x, options);
+  detail::require_shape("avg_pool2d_backward", "dy", dy.shape(), plan.result_shape());
+  return cast<detail::layer_t<DY>>(detail::make_opaque<detail::working_t<DY>>(
+      "avg_pool2d_backward", x.shape(), detail::avg_pool_op<true>{plan, options.count_include_pad},
+      detail::working(dy)));
+}
+
+}  // namespace etl_like::nn::inline ETL_LIKE_ISA

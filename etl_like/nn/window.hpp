@@ -1,0 +1,73 @@
+// The options and geometry of a window that slides over images, shared by convolution and pooling.
+#pragma once
+
+#include "etl_like/nn/product.hpp"
+
+namespace etl_like::nn {
+
+/// How `conv2d` moves its filters. Pairs are {height, width}.
+struct conv2d_options {
+  shape_t<2> stride{1, 1};    ///< The step between windows.
+  shape_t<2> padding{0, 0};   ///< Zeros added on each side.
+  shape_t<2> dilation{1, 1};  ///< The step between a filter's elements.
+  index_t groups = 1;         ///< Independent convolutions, over equal shares of the channels.
+};
+
+/// The windows of `max_pool2d` and `avg_pool2d`. Pairs are {height, width}.
+struct pool2d_options {
+  shape_t<2> kernel{2, 2};        ///< A window's extents.
+  shape_t<2> stride = kernel;     ///< The step between windows.
+  shape_t<2> padding{0, 0};       ///< Added on each side; at most half the kernel.
+  bool count_include_pad = true;  ///< Whether an average counts the padding as zeros.
+};
+
+}  // namespace etl_like::nn
+
+namespace etl_like::detail {
+
+// Along one axis, element `tap` of window `place` is input element start(place) + tap * dilation.
+struct sliding {
+  index_t input, output, kernel, stride, padding, dilation;
+
+  ETL_LIKE_FN index_t start(index_t place) const { return place * stride - padding; }
+};
+
+// Its tensors are dense: x [images, groups × inputs, H, W], w [groups × outputs, inputs, h, w], and y.
+struct convolution {
+  index_t images, groups, inputs, outputs;
+  sliding down, across;
+
+  ETL_LIKE_FN index_t pixels() const { return down.input * across.input; }
+  ETL_LIKE_FN index_t windows() const { return down.output * across.output; }
+  ETL_LIKE_FN index_t depth() const { return inputs * down.kernel * across.kernel; }
+  shape_t<4> result_shape() const { return {images, groups * outputs, down.output, across.output}; }
+};
+
+struct pooling {
+  index_t images, channels;
+  sliding down, across;
+
+  ETL_LIKE_FN index_t pixels() const { return down.input * across.input; }
+  ETL_LIKE_FN index_t windows() const { return down.output * across.output; }
+  shape_t<4> result_shape() const { return {images, channels, down.output, across.output}; }
+};
+
+// Both throw shape_error, naming the layer, unless the shapes and options fit.
+convolution plan_convolution(const char* layer, const shape_t<4>& x, const shape_t<4>& w, const nn::conv2d_options& o);
+pooling plan_pooling(const char* layer, const shape_t<4>& x, const nn::pool2d_options& o);
+
+// The shape of a layer's filters. Throws shape_error unless the groups share the channels equally.
+shape_t<4> filter_shape(index_t inputs, index_t outputs, const shape_t<2>& kernel, index_t groups);
+
+namespace cpu {
+
+// For float and double. `bias` may be null.
+template <class T>
+void convolve(const convolution& c, const T* x, const T* w, const T* bias, T* y);
+template <class T>
+void convolve_to_input(const convolution& c, const T* dy, const T* w, T* dx);
+template <class T>
+void convolve_to_weight(const convolution& c, const T* dy, const T* x, T* dw);
+
+}  // namespace cpu
+}  // namespace etl_like::detail
