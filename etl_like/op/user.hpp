@@ -11,7 +11,7 @@ template <class F>
 struct pointer_to {
   const F* target;
 
-  const F& get() const { return *target; }
+  ETL_LIKE_FN const F& get() const { return *target; }
 };
 
 // nvcc's host and device passes disagree on whether a marked lambda is trivially copyable, and on the layout of a
@@ -53,9 +53,10 @@ struct held {
 template <class F>
 struct held<F, false> {
   std::shared_ptr<const F> object;
+  const F* address = object.get();  // so that `get` calls nothing that a device compiler objects to
 
   explicit held(const F& f) : object(std::make_shared<const F>(f)) {}
-  const F& get() const { return *object; }
+  ETL_LIKE_FN const F& get() const { return *address; }
   lent_t<F> lend() const { return lent_t<F>{object.get()}; }
 };
 
