@@ -100,8 +100,8 @@ class tensor : public expression_tag {
   }
 
   /// Refused, so that `{2, 3}` is never taken for extents.
-  tensor(std::initializer_list<detail::not_a_row>) requires(Rank > 1) =
-      delete;  // etl_like: braces are values; write extents in parentheses
+  template <int R = Rank, std::enable_if_t<(R > 1), int> = 0>  // hipcc crashes on a trailing requires-clause here
+  tensor(std::initializer_list<detail::not_a_row>) = delete;   // etl_like: braces are values; extents go in parentheses
 
   /// The value of an expression of this rank.
   template <expression E, class Engine = detail::engine>
