@@ -1,0 +1,20 @@
+# The GPU benchmark for each vendor that is built. NVIDIA's has CUB and cuBLAS beside it, and cuDNN if that is found.
+
+foreach(vendor IN LISTS ETL_LIKE_GPU_VENDORS)
+  etl_like_add_gpu_program(gpu_benchmark_${vendor} ${vendor} main.cu)
+endforeach()
+
+if(TARGET gpu_benchmark_cuda AND TARGET CUDA::cublas)
+  etl_like_gpu_sources(gpu_benchmark_cuda cuda peers.cu)
+  target_link_libraries(gpu_benchmark_cuda PRIVATE CUDA::cublas)
+  target_compile_definitions(gpu_benchmark_cuda PRIVATE BENCH_WITH_CUDA_PEERS)
+  find_path(ETL_LIKE_CUDNN_INCLUDE_DIR cudnn.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+  find_library(ETL_LIKE_CUDNN_LIBRARY cudnn HINTS ${CUDAToolkit_LIBRARY_DIR})
+  if(ETL_LIKE_CUDNN_INCLUDE_DIR AND ETL_LIKE_CUDNN_LIBRARY)
+    target_include_directories(gpu_benchmark_cuda SYSTEM PRIVATE ${ETL_LIKE_CUDNN_INCLUDE_DIR})
+    target_link_libraries(gpu_benchmark_cuda PRIVATE ${ETL_LIKE_CUDNN_LIBRARY})
+    target_compile_definitions(gpu_benchmark_cuda PRIVATE BENCH_WITH_CUDNN)
+  else()
+    etl_like_skip_part("cuDNN in the GPU benchmark" "it was not found")
+  endif()
+endif()
