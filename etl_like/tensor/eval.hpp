@@ -162,10 +162,10 @@ explanation explain(tied<Ds...> destinations, const std::tuple<Es...>& sources) 
 /// The plan of assigning these, through `tie`, to new tensors.
 template <expression... Es>
 explanation explain(const std::tuple<Es...>& sources) {
-  index_t number = 0;
-  return std::apply(
-      [&](const auto&... e) { return etl_like::tie(detail::imagined_destination(e, number++)...).explain(sources); },
-      sources);
+  return [&]<std::size_t... I>(std::index_sequence<I...>) {
+    return etl_like::tie(detail::imagined_destination(std::get<I>(sources), I)...).explain(sources);
+  }
+  (std::index_sequence_for<Es...>{});
 }
 
 }  // namespace etl_like::inline ETL_LIKE_ISA
