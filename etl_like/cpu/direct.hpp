@@ -41,7 +41,8 @@ struct dense_operands {
 
 // False if the reduction needs the scheduler after all.
 template <class Reducer, axis_set Axes, bool Keep, class Arg>
-bool reduce_directly(const reduce_node<Reducer, Axes, Keep, Arg>& e, typename Reducer::result& result) {
+ETL_LIKE_FLATTEN bool reduce_directly(const reduce_node<Reducer, Axes, Keep, Arg>& e,
+                                      typename Reducer::result& result) {
   using direct = binder<lone_context<Arg>, dense_operands>;
   using tree = typename decltype(direct::bind(std::declval<dense_operands&>(), e.arg))::tree_type;
   using stage = reduce_stage<std::decay_t<decltype(lend(e.reducer))>, tree>;
@@ -53,7 +54,7 @@ bool reduce_directly(const reduce_node<Reducer, Axes, Keep, Arg>& e, typename Re
   if (!found.all_dense) return false;
 
   auto state = payload.reducer.identity();
-  cpu_kernels<stage>::reduce_rows({&payload, operands, {as_address(&state), 0, 0}, 1, found.length, false, 0});
+  cpu_kernels<stage>::reduce_known_rows({&payload, operands, {as_address(&state), 0, 0}, 1, found.length, false, 0});
   result = payload.reducer.finish(state, found.length);
   return true;
 }

@@ -62,7 +62,7 @@ struct peaks {
     for (int row = window.top; row < window.bottom; ++row) {
       for (int at = row * window.width + window.left; at < row * window.width + window.right; ++at) {
         const auto next = across_planes<number, Planes>(x + at, pixels);
-        const auto wins = next > best || next != next;  // NOLINT(misc-redundant-expression)
+        const auto wins = next > best || next != next;
         best = simd::select(wins, next, best);
         place = simd::select(wins, offsets(at), place);
       }

@@ -78,8 +78,7 @@ struct arg_extreme_reducer {
   // If any value is NaN then so is `best`, and nothing equals it.
   template <int K, class L, class Position>
   ETL_LIKE_FN ETL_LIKE_INLINE Position term(L value, L best, Position at) const {
-    return simd::select(value == best || value != value, at,
-                        Position(fold::identity));  // NOLINT(misc-redundant-expression)
+    return simd::select(value == best || value != value, at, Position(fold::identity));
   }
 
   ETL_LIKE_FN state settle(T best, const position (&first)[terms], run_extent run) const {

@@ -117,7 +117,7 @@ template <float16 Format, int N>
 ETL_LIKE_INLINE pack<std::int32_t, N> encode_wide(pack<float, N> x) {
   using ints = pack<std::int32_t, N>;
   const ints bits = reinterpret<std::int32_t>(x);
-  const auto nan = x != x;  // NOLINT(misc-redundant-expression)
+  const auto nan = x != x;
   if constexpr (std::same_as<Format, bfloat16>) {
     return (bits + 0x7fff + ((bits >> 16) & 1)) >> 16 | (nan.bits & 0x7fc0);
   } else {

@@ -263,7 +263,7 @@ ETL_LIKE_INLINE pack<T, N> spread_nan(pack<T, N> source, pack<T, N> value) {
   if constexpr (std::is_integral_v<T>) {
     return value;
   } else {
-    return value | reinterpret<T>((source != source).bits);  // NOLINT(misc-redundant-expression)
+    return value | reinterpret<T>((source != source).bits);
   }
 }
 

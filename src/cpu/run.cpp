@@ -25,6 +25,21 @@ void finish_split(const graph& g, const pass& work, const step& s, const tuning&
   parallel_for(ceil_divide(own.results, piece), finish);
 }
 
+template <class T>
+void prefetch(const T& object) {
+  for (std::size_t at = 0; at < sizeof(T); at += 64)
+    __builtin_prefetch(reinterpret_cast<const std::byte*>(&object) + at);
+}
+
+// The plan is in the planning core's cache. Met one by one, its few dozen lines cost another core microseconds.
+void prefetch_plan(const graph& g, const pass& work, const tuning& sizes) {
+  prefetch(g);
+  prefetch(work);
+  prefetch(sizes);
+  for (int s = 0; s < g.stages.size(); ++s) prefetch(g.stages[s]);
+  for (const step& s : work.steps) __builtin_prefetch(s.payload);
+}
+
 void run_pass(const graph& g, const pass& work, const tuning& sizes, std::byte* storage) {
   for (const step& s : work.steps) {
     if (s.splits && !work.shape.has_own_partials(g, s.stage))
@@ -32,6 +47,7 @@ void run_pass(const graph& g, const pass& work, const tuning& sizes, std::byte* 
                        work.shape.partials(g, s.stage) * g.stages[s.stage].results);
   }
   share_tasks(work.shape.tasks(), [&](task_queue& tasks) {
+    if (tasks.is_helper()) prefetch_plan(g, work, sizes);
     worker own(g, work, sizes, storage);
     for (index_t task = 0; tasks.take(task);) own.run_task(task);
   });

@@ -129,6 +129,7 @@ class pass_chooser {
       request.elements =
           std::clamp(p_[leader].elements / sizes_.least_tiles, sizes_.tile_elements, sizes_.lone_tile_elements);
       request.run *= p_[leader].elements >= 4 * sizes_.lone_tile_elements ? 4 : 1;
+      request.depth *= 2;
       tiling larger = shape_tile(g_, request, as_span(allowed));
       if (gather(larger, allowed) && larger.members.size() >= t.members.size() && (whole == 0 || fits(larger)))
         t = larger;
