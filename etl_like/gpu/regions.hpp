@@ -12,13 +12,15 @@ namespace etl_like::detail::device {
 struct region_table {
   static constexpr index_t room = 112;
 
-  const region* uploaded;
-  index_t step;  // 0 if every image has the same region
+  const region* uploaded;  // if not null, `listed` is all zeros
+  index_t step;            // 0 if every image has the same region
   region listed[room];
 
   ETL_LIKE_DEVICE region operator[](index_t image) const {
-    if (uploaded != nullptr) return uploaded[image];
-    return listed[image * step];
+    // Choosing between two addresses would make hipcc copy the whole argument to each thread's stack.
+    const region own = listed[uploaded == nullptr ? image * step : 0];
+    const region other = uploaded == nullptr ? region{} : uploaded[image];
+    return {own.top + other.top, own.left + other.left, own.rows + other.rows, own.columns + other.columns};
   }
 };
 

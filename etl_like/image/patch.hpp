@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <numeric>
 
 #include "etl_like/cpu/lanes.hpp"
 #include "etl_like/op/fold.hpp"
@@ -34,7 +35,24 @@ class patch_reducer {
   static constexpr index_t most_columns = (sweeps_twice<Reducer> ? 4096 : 16384) / sizeof(lane);
 
   // Merges column c into states[(phase + c) % period].
-  ETL_LIKE_FLATTEN static void reduce(const Reducer& reducer, const patch& p, index_t phase, state* states) {
+  static void reduce(const Reducer& reducer, const patch& p, index_t phase, state* states) {
+    constexpr index_t size = sizeof(T);
+    // Short rows with no gaps between them are cut anew, into whole vectors.
+    if (p.row_bytes == p.columns * size && p.columns < 4 * width && p.columns % width != 0) {
+      const index_t unit = std::lcm<index_t>(width, p.period), length = (p.columns + unit - 1) / unit * unit;
+      const index_t rows = p.rows * p.columns / length, rest = p.rows * p.columns % length;
+      if (rows > 1 && length <= most_columns && p.columns % p.period == 0) {
+        reduce_columns(reducer, {p.first, length * size, rows, length, p.period}, phase, states);
+        if (rest > 0) reduce_columns(reducer, {p.first + rows * length * size, 0, 1, rest, p.period}, phase, states);
+        return;
+      }
+    }
+    reduce_columns(reducer, p, phase, states);
+  }
+
+ private:
+  ETL_LIKE_FLATTEN __attribute__((noinline)) static void reduce_columns(const Reducer& reducer, const patch& p,
+                                                                        index_t phase, state* states) {
     const auto itself = [](auto, auto value, index_t) { return value; };
     if constexpr (!sweeps_twice<Reducer>) {
       alignas(64) lane totals[1][most_columns];
@@ -56,7 +74,6 @@ class patch_reducer {
     }
   }
 
- private:
   static std::byte* bytes(lane* at) { return reinterpret_cast<std::byte*>(at); }
 
   template <class Settle>
@@ -99,8 +116,10 @@ class patch_reducer {
     const auto add_term = [&](auto k) {
       auto group = term_of(k, 0);
       if constexpr (sizeof...(Valid) == 0) {
-#pragma GCC unroll 8
-        for (int stream = 1; stream < streams; ++stream) group = Fold{}(group, term_of(k, stream));
+        [&]<int... Stream>(std::integer_sequence<int, Stream...>) {
+          ((group = Fold{}(group, term_of(k, Stream + 1))), ...);
+        }
+        (std::make_integer_sequence<int, streams - 1>{});
       } else {
         for (int stream = 1; stream < count; ++stream) group = Fold{}(group, term_of(k, stream));
       }

@@ -19,6 +19,7 @@ function(etl_like_add_upstream_test name header library)
   endif()
 endfunction()
 
+etl_like_add_test(primitives SOURCES manual.cpp)
 etl_like_add_upstream_test(against_onednn oneapi/dnnl/dnnl.hpp dnnl)
 etl_like_add_upstream_test(against_openblas openblas_config.h openblas)
 

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "etl_like/egblas.hpp"
 #include "etl_like/gpu.hpp"
 
 namespace el = etl_like;
@@ -26,4 +27,21 @@ TEST_CASE("transfers and strided copies need no device compiler" * doctest::skip
   const auto back = el::gpu::to_host(el::transpose(there));
   CHECK(back(2, 0) == 3);
   CHECK(back(0, 1) == 4);
+}
+
+TEST_CASE("the precompiled primitives link, and check their arguments before they touch the GPU") {
+  double result = 0;
+  const double* const null = nullptr;
+  CHECK_THROWS_AS(el::egblas::bias_batch_var4(1, 1, 1, 1, null, null, &result), std::invalid_argument);
+  CHECK_THROWS_AS(el::gpu::asum(1, null, 1, &result), std::invalid_argument);
+}
+
+TEST_CASE("the precompiled primitives need no device compiler" * doctest::skip(el::gpu::device_count() == 0)) {
+  const auto x = el::gpu::to_device(el::tensor<float, 2>{{1, -2}, {3, -4}});
+  el::gpu::tensor<float, 1> sums(2);
+  el::egblas::bias_batch_sum(2, 2, x.data(), 1, sums.data(), 1);
+  sums = el::scaled_sum({1, 2}, std::vector{sums, sums});
+  float total = 0;
+  el::gpu::asum(2, sums.data(), 1, &total);
+  CHECK(total == 30);
 }
