@@ -83,7 +83,8 @@ struct assignments {
 template <class E>
 concept handles_overlap = decltype(E::parts::op)::handles_overlap;
 
-// Whether evaluating `e` may read any of the bytes [begin, begin + length).
+// Whether evaluating `e` may read any of the bytes [begin, begin + length). A reduction of nothing counts too, since it
+// may throw, and those bytes must then be as they were.
 template <class E>
 bool reads(const E& e, const void* begin, index_t length) {
   [[maybe_unused]] const auto any_of = [&](const auto&... args) { return (reads(args, begin, length) || ...); };
@@ -96,7 +97,7 @@ bool reads(const E& e, const void* begin, index_t length) {
   } else if constexpr (requires { e.args; }) {
     return boost::hana::unpack(e.args, any_of);
   } else if constexpr (requires { e.arg; }) {
-    return any_of(e.arg);
+    return e.arg.size() == 0 || any_of(e.arg);
   } else {
     return false;
   }

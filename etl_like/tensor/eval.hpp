@@ -26,6 +26,14 @@ class pending_output {
 
   pair get() const { return {window_, source_}; }
 
+  // The tensor that is to get new storage, if any.
+  const void* replaced() const {
+    if constexpr (is_tensor<D>) {
+      if (fresh_.data() != nullptr) return &destination_;
+    }
+    return nullptr;
+  }
+
   void commit() {
     if constexpr (is_tensor<D>) {
       if (fresh_.data() != nullptr) destination_.swap(fresh_);
@@ -69,6 +77,11 @@ using destination_t = std::conditional_t<scalar<D>, view<std::remove_reference_t
 
 template <class... Outputs>
 void run_outputs(Outputs&&... outputs) {
+  // New storage overlaps nothing, so the program's own check would miss this.
+  for (const void* target : {outputs.replaced()...}) {
+    if (target != nullptr && (0 + ... + (outputs.replaced() == target ? 1 : 0)) > 1)
+      throw_shape_error("tie", "one tensor is the destination of two sources");
+  }
   assignments<typename Outputs::pair...>::run(outputs.get()...);
   (outputs.commit(), ...);
 }
