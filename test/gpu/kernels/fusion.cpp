@@ -44,11 +44,11 @@ TEST_CASE("softmax and layer norm are one launch with no scratch memory, even in
 
 TEST_CASE("fused or not, any axes and layout give the reference's answer") {
   std::mt19937 random(22);
+  const el::shape_t<3> large[] = {{1, 1, 33000}, {1, 390, 86}, {11000, 1, 3}, {3, 130, 86}};  // each exceeds a block
   int fused = 0, staged = 0;
   for (int trial = 0; trial < 90; ++trial) {
-    // Anything smaller than these two fits one block.
     auto shape = random_shape<3>(random, 3000);
-    if (trial < 9) shape = trial < 3 ? el::shape_t<3>{1, 1, 33000} : el::shape_t<3>{3, 130, 86};
+    if (trial < 12) shape = large[trial / 3];
     CAPTURE_SHAPE(shape);
     mirror<float, 3> x(shape, random, trial % 2 == 1), y(shape, random, trial % 4 == 3);
     const auto check = [&](auto formula) {

@@ -68,7 +68,7 @@ struct launch_state {
   char* shared = nullptr;
   std::size_t shared_bytes = 0;
   // Two sets, because a lane may send its next message before its neighbours have read the last.
-  std::vector<lane_message> messages[2];
+  std::array<std::vector<lane_message>, 2> messages;
   std::string failure;
 };
 

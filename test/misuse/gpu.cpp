@@ -1,0 +1,19 @@
+// Misuses of GPU tensors that must not compile.
+#include "etl_like/gpu.hpp"
+
+namespace el = etl_like;
+
+void misuse(el::tensor<float, 1>& here, el::gpu::tensor<float, 1>& there) {
+  here = el::gpu::to_host(there);
+#if CASE == 1  // expect: mixes host and GPU tensors
+  here + there;
+#elif CASE == 2  // expect: mixes host and GPU tensors
+  here = there;
+#elif CASE == 3  // expect: copy them with gpu::to_host
+  there(0);
+#elif CASE == 4  // expect: compile this file with nvcc or hipcc
+  there = there * 2.F;
+#elif CASE == 5  // expect: already on the GPU
+  el::gpu::to_device(there);
+#endif
+}
