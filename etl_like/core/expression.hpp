@@ -30,6 +30,14 @@ using value_t = typename std::remove_cvref_t<E>::value_type;
 template <expression E>
 inline constexpr int rank_of = std::remove_cvref_t<E>::rank;
 
+namespace detail {
+
+// An integer, or one still to be computed, as in `x(argmax(x))`.
+template <class I>
+concept element_index = std::integral<I> ||(expression<I>&& I::rank == 0 && integer<typename I::value_type>);
+
+}  // namespace detail
+
 namespace detail::inline ETL_LIKE_ISA {
 
 // Runs assignments; tensor/assign.hpp defines it. Members of the classes that all instruction sets share name it as a

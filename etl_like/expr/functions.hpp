@@ -26,19 +26,25 @@ consteval auto lanes_type() {
 template <class... Ls>
 using lanes_type_t = typename decltype(lanes_type<Ls...>())::type;
 
+// Under `using namespace etl_like`, `sqrt(2)` and `pow(10, -5)` must still reach <cmath>.
+template <class Op, class... Ls>
+concept takes_lanes =
+    !((std::same_as<typename Op::rule, rule::inexact> || std::same_as<Op, pow_fn>)&&(std::is_integral_v<Ls> && ...));
+
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA
 
 namespace etl_like::inline ETL_LIKE_ISA {
 
 /// Defines the function `name` of `count` operands from the functor `name_fn`.
-#define ETL_LIKE_FUNCTION(name, count)                                                  \
-  template <class... As>                                                                \
-  requires(sizeof...(As) == count && detail::operands<As...>) auto name(As&&... args) { \
-    return detail::apply<detail::name##_fn>(#name, std::forward<As>(args)...);          \
-  }                                                                                     \
-  template <detail::lanes... Ls>                                                        \
-  requires(sizeof...(Ls) == count) ETL_LIKE_FN ETL_LIKE_INLINE auto name(Ls... args) {  \
-    return detail::name##_fn{}(detail::lanes_type_t<Ls...>(args)...);                   \
+#define ETL_LIKE_FUNCTION(name, count)                                                                               \
+  template <class... As>                                                                                             \
+  requires(sizeof...(As) == count && detail::operands<As...>) auto name(As&&... args) {                              \
+    return detail::apply<detail::name##_fn>(#name, std::forward<As>(args)...);                                       \
+  }                                                                                                                  \
+  template <detail::lanes... Ls>                                                                                     \
+  requires(sizeof...(Ls) == count && detail::takes_lanes<detail::name##_fn, Ls...>) ETL_LIKE_FN ETL_LIKE_INLINE auto \
+  name(Ls... args) {                                                                                                 \
+    return detail::name##_fn{}(detail::lanes_type_t<Ls...>(args)...);                                                \
   }
 
 /// @name Element-wise functions

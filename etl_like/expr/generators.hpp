@@ -75,10 +75,22 @@ auto arange(Count count) {
   return cast<T>(detail::flat_index("arange", shape_t<1>{std::max<index_t>(0, static_cast<index_t>(count))}));
 }
 
-/// start, start + step, ... up to but not including `stop`. Throws `shape_error` if `step` is 0.
-template <element T = index_t, class Wide = std::conditional_t<std::is_integral_v<T>, index_t, double>>
-auto arange(std::type_identity_t<Wide> start, std::type_identity_t<Wide> stop, std::type_identity_t<Wide> step = 1) {
-  return cast<T>(arange<Wide>(detail::range_length(start, stop, step)) * step + start);
+/// start, start + step, ... up to but not including `stop`. They have the type `T`, or else that of the arguments, or
+/// `index_t` if those are integers. Throws `shape_error` if `step` is 0.
+template <class T = void, scalar Start, scalar Stop, scalar Step = int>
+auto arange(Start start, Stop stop, Step step = 1) {
+  using given = detail::promote_t<Start, Stop, Step>;
+  using wide = std::conditional_t<std::is_integral_v<given>, index_t, double>;
+  using type = std::conditional_t<std::is_void_v<T>, std::conditional_t<std::is_integral_v<given>, index_t, given>, T>;
+  const auto first = static_cast<wide>(start);
+  const auto gap = static_cast<wide>(step);
+  return cast<type>(arange<wide>(detail::range_length(first, static_cast<wide>(stop), gap)) * gap + first);
+}
+
+/// The same from 0, in steps of 1.
+template <class T = void, std::floating_point Stop>
+auto arange(Stop stop) {
+  return arange<T>(0, stop);
 }
 
 /// `count` evenly spaced values whose first is `start` and whose last is exactly `stop`. They have the type `T`, or

@@ -129,7 +129,7 @@ struct reduce_node : lazy<reduce_node<Reducer, Axes, Keep, Arg>, typename Reduce
                           reduced_rank(Arg::rank, Axes, Keep), typename Arg::space> {
   static constexpr int result_rank = reduced_rank(Arg::rank, Axes, Keep);
   static constexpr axis_set kept = all_axes(Arg::rank) & ~Axes;
-  static constexpr axis_set varying = Keep ? kept & Arg::varying : all_axes(result_rank);
+  static constexpr axis_set varying = Keep ? kept : all_axes(result_rank);
   static constexpr bool marked = !Keep && kept != all_axes(result_rank);
 
   [[no_unique_address]] Reducer reducer;

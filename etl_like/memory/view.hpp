@@ -76,7 +76,7 @@ class view : public expression_tag {
   bool is_contiguous() const { return detail::is_dense(shape_, strides_); }
 
   /// An element, unchecked.
-  template <std::integral... Indices>
+  template <detail::element_index... Indices>
   T& operator()(Indices... indices) const {
     static_assert(sizeof...(Indices) == Rank, "etl_like: give one index for each axis");
     require_host();
@@ -87,11 +87,10 @@ class view : public expression_tag {
   }
 
   /// An element. Throws `index_error` unless each index is in [0, extent).
-  template <std::integral... Indices>
+  template <detail::element_index... Indices>
   T& at(Indices... indices) const {
     static_assert(sizeof...(Indices) == Rank, "etl_like: give one index for each axis");
-    detail::check_position(detail::make_shape(indices...), shape_);
-    return (*this)(indices...);
+    return checked_element(static_cast<index_t>(indices)...);
   }
 
   /// A view of one index of the first axis, or the element of a host vector. A negative index counts from the end.
@@ -136,6 +135,12 @@ class view : public expression_tag {
     static_assert(Space::is_host, "etl_like: the elements are on the GPU; copy them with gpu::to_host first");
   }
 
+  template <class... Indices>
+  T& checked_element(Indices... indices) const {
+    detail::check_position(detail::make_shape(indices...), shape_);
+    return (*this)(indices...);
+  }
+
   void swap(view& other) noexcept {
     std::swap(data_, other.data_);
     std::swap(shape_, other.shape_);
@@ -158,6 +163,12 @@ struct thin_view : view<T, Rank, Space> {
 
   using view<T, Rank, Space>::view;
   using view<T, Rank, Space>::operator=;
+
+  // The implicit assignment would also claim temporaries, as in `along<0, 2>(a) = along<0, 2>(b)`.
+  thin_view(const thin_view&) = default;
+  thin_view(thin_view&&) noexcept = default;
+  ~thin_view() = default;
+  thin_view& operator=(const thin_view&) const& = delete;  // etl_like: write named_view.assign(other)
 };
 
 template <class E>

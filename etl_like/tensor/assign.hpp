@@ -115,9 +115,27 @@ bool computes_in_place([[maybe_unused]] const view<T, Rank, Space>& to, [[maybe_
   }
 }
 
+// A reshape that might be staged, as the last step of a group norm is. Reshaping the destination instead is free.
+template <class To, class E>
+inline constexpr bool may_reshape_destination = false;
+template <class T, int Rank, class Space, class Arg>
+inline constexpr bool may_reshape_destination<view<T, Rank, Space>, reshape_node<Rank, Arg>> =
+    std::same_as<T, typename Arg::value_type> && !always_reshapes<Arg>;
+
+// Finds the strides that give `to` the shape of the reshape's operand, if there are any.
+template <class To, int Rank, class Arg>
+bool reshape_destination(const To& to, const reshape_node<Rank, Arg>& e, std::span<index_t> strides) {
+  return to.shape() == e.shape() && restride(to.shape(), to.strides(), e.arg.shape(), strides);
+}
+
 template <class T, int Rank, class Space, class E>
 void assign_node(const view<T, Rank, Space>& to, const E& e) {
   const assignment<T, Rank, Space, E> pair(to, e);
+  if constexpr (may_reshape_destination<view<T, Rank, Space>, E>) {
+    constexpr int inner = decltype(e.arg)::rank;
+    if (shape_t<inner> strides{}; reshape_destination(to, e, strides))
+      return assign_node(view<T, inner, Space>(to.data(), e.arg.shape(), strides), e.arg);
+  }
   if constexpr (handles_overlap<E> && std::same_as<T, typename E::value_type> && Rank == E::rank) {
     if (computes_in_place(to, e)) return e.open([&](const auto& op, const auto&... args) { op(to, args...); });
   } else if constexpr (is_opaque<E>) {

@@ -151,11 +151,23 @@ requires(sizeof...(Ds) > 0) tied<detail::destination_t<Ds>...> tie(Ds&&... desti
   return tied<detail::destination_t<Ds>...>(detail::as_destination(std::forward<Ds>(destinations))...);
 }
 
+/// The same. Where both are visible it outranks `std::tie`, through which a source would see earlier ones' results.
+template <class... Ds>
+requires detail::operands<Ds...> tied<detail::destination_t<Ds&>...> tie(Ds&... destinations) {
+  return tied<detail::destination_t<Ds&>...>(detail::as_destination(destinations)...);
+}
+
 /// The plan of `destination = e`, which is not run. It shows any temporary that an overlap needs.
 template <expression D, operand E>
 explanation explain(D&& destination, const E& e) {
   detail::pending_output<std::remove_reference_t<D>, E> output(destination, e);
   const auto pair = output.get();
+  using source = typename decltype(pair)::source_type;
+  if constexpr (detail::may_reshape_destination<std::remove_cvref_t<decltype(pair.to)>, source>) {
+    using inner = view<value_t<source>, decltype(source::arg)::rank, typename decltype(pair)::space>;
+    if (shape_t<inner::rank> strides{}; detail::reshape_destination(pair.to, pair.from, strides))
+      return explain(inner(pair.to.data(), pair.from.arg.shape(), strides), pair.from.arg);
+  }
   if (detail::computes_in_place(pair.to, pair.from)) return {.passes = 1, .sweeps = {}};
   return detail::explain_outputs(std::move(output));
 }

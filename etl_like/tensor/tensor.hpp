@@ -164,19 +164,19 @@ class tensor : public expression_tag {
 
   /// @name Elements and rows, as for view
   /// @{
-  template <std::integral... Indices>
+  template <detail::element_index... Indices>
   T& operator()(Indices... indices) {
     return element_at(indices...);
   }
-  template <std::integral... Indices>
+  template <detail::element_index... Indices>
   const T& operator()(Indices... indices) const {
     return element_at(indices...);
   }
-  template <std::integral... Indices>
+  template <detail::element_index... Indices>
   T& at(Indices... indices) {
     return window_.at(indices...);
   }
-  template <std::integral... Indices>
+  template <detail::element_index... Indices>
   const T& at(Indices... indices) const {
     return window_.at(indices...);
   }
