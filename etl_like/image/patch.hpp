@@ -26,11 +26,11 @@ class patch_reducer {
 
   // Rows that are combined in registers. They lie far apart, since several long streams keep more reads in flight.
   static constexpr int streams = 8;
-  static constexpr int width = ETL_LIKE_DEVICE_PASS ? 1 : 2 * simd::vector_bytes / int{sizeof(lane)};
+  static constexpr int width = ETL_LIKE_DEVICE_PASS ? 1 : static_cast<int>(2 * simd::vector_bytes / sizeof(lane));
 
  public:
   // What a lane can take: a floating one rounds once for each group of rows, and an integer one must hold them all.
-  static constexpr index_t most_rows = std::min(256, fold::steps*(std::is_integral_v<lane> ? 1 : streams));
+  static constexpr index_t most_rows = std::min(256, (std::is_integral_v<lane> ? 1 : streams) * fold::steps);
   // The totals stay in the first cache.
   static constexpr index_t most_columns = (sweeps_twice<Reducer> ? 4096 : 16384) / sizeof(lane);
 
@@ -51,8 +51,8 @@ class patch_reducer {
   }
 
  private:
-  ETL_LIKE_FLATTEN __attribute__((noinline)) static void reduce_columns(const Reducer& reducer, const patch& p,
-                                                                        index_t phase, state* states) {
+  [[gnu::noinline]] ETL_LIKE_FLATTEN static void reduce_columns(const Reducer& reducer, const patch& p, index_t phase,
+                                                                state* states) {
     const auto itself = [](auto, auto value, index_t) { return value; };
     if constexpr (!sweeps_twice<Reducer>) {
       alignas(64) lane totals[1][most_columns];

@@ -24,6 +24,12 @@ class any_view {
     static_assert(!detail::complex_number<value_t<E>>, "etl_like: any_view holds real elements; use real(x) and eval");
   }
 
+  /// The same for the `reshape` of a view. Throws `shape_error` if no strides express it.
+  template <expression E>
+  requires std::same_as<typename E::window, view<value_t<E>, Rank, Space>> ||
+      std::same_as<typename E::window, view<const value_t<E>, Rank, Space>>
+      any_view(const E& reshaped) : any_view(reshaped.as_view()) {}
+
   dtype type() const { return type_; }                       ///< The element type.
   const void* data() const { return data_; }                 ///< The address of the first element.
   const shape_t<Rank>& shape() const { return shape_; }      ///< The extents.

@@ -33,7 +33,8 @@ struct scale_list {
 // The element type of an item of a list, or void if only the item knows.
 template <class Item>
 struct listed_element {};
-template <stored Item>
+template <expression Item>
+requires std::convertible_to<Item, any_view<Item::rank, typename Item::space>>
 struct listed_element<Item> {
   using type = value_t<Item>;
 };
@@ -126,7 +127,7 @@ auto scaled_sum(const detail::scale_list& scales, const Sources& sources) {
   op.terms.reserve(std::size(sources));
   const double* scale = scales.values.begin();
   for (const item& own : sources) {
-    const any_view<item::rank, space> erased = own;
+    const any_view<item::rank, space>& erased = own;
     detail::check_term_shape(shape, erased.shape());
     op.terms.push_back({*scale++, erased.type(), erased.data(), {}, erased.owner()});
     std::copy(erased.strides().begin(), erased.strides().end(), op.terms.back().strides.begin());

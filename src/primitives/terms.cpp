@@ -10,7 +10,7 @@
 namespace etl_like::detail {
 namespace {
 
-int bytes_of(dtype type) { return static_cast<int>(size_of(type)); }
+int element_bytes(dtype type) { return static_cast<int>(size_of(type)); }
 
 }  // namespace
 
@@ -33,13 +33,13 @@ void check_term_shape(extents_ref first, extents_ref other) {
 
 bool terms_reach_into(std::span<const scaled_term> terms, extents_ref shape, const void* begin, index_t length) {
   return std::ranges::any_of(terms, [&](const scaled_term& t) {
-    return reaches_into(t.data, bytes_of(t.type), shape, t.strides, begin, length);
+    return reaches_into(t.data, element_bytes(t.type), shape, t.strides, begin, length);
   });
 }
 
 void bind_terms(program& p, const stage_type& type, const void* payload, std::span<const scaled_term> terms, int spare,
                 const strided_result& to) {
-  for (const scaled_term& t : terms) p.push_memory(t.data, bytes_of(t.type), to.shape, t.strides);
+  for (const scaled_term& t : terms) p.push_memory(t.data, element_bytes(t.type), to.shape, t.strides);
   for (int i = 0; i < spare; ++i) p.push_unused();
   p.close_output(type, payload, to.data, to.shape, to.strides);
   p.seal();
@@ -51,12 +51,12 @@ stage_type terms_stage_type(const void* kernels, int payload_bytes, dtype result
   type.same = [](const void*, const void*) { return false; };
   type.name = "map";
   type.payload_bytes = payload_bytes;
-  type.result_bytes = bytes_of(result);
+  type.result_bytes = element_bytes(result);
   return type;
 }
 
 void add_terms_on_host(const void* kernels, std::span<const scaled_term> terms, const strided_result& to) {
-  const stage_type type = terms_stage_type(kernels, sizeof(terms), to.type);
+  const stage_type type = terms_stage_type(kernels, sizeof(std::span<const scaled_term>), to.type);
   program p(false);
   bind_terms(p, type, &terms, terms, 0, to);
   cpu::run(p);

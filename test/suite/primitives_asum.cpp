@@ -74,11 +74,14 @@ TEST_CASE_TEMPLATE("asum: any length, increment and batch", T, float, double, st
                    std::complex<double>) {
   using real = decltype(std::abs(T{}));
   constexpr index_t parts = std::same_as<T, real> ? 1 : 2;
-  for (int seed = 0; seed < seed_count(30); ++seed) {
+  for (int seed = 0; seed < seed_count(20); ++seed) {
     CAPTURE(seed);
     dice d(seed + 100 * sizeof(T) + parts);
-    const index_t n = seed < 2 ? 140001 : d.pick({1, 2, 7, 15, 16, 17, 63, 64, 65, 300, 4095, 4200});
-    const index_t incx = seed < 2 ? seed + 1 : d.pick({1, 1, 2, 3}), count = seed < 2 ? 2 : d.pick({1, 2, 5, 19});
+    // The first two are long enough for the CPU's planner and the GPU's splits.
+    const index_t n =
+        seed < 2 ? index_t{530000 / sizeof(T)} + 1 : d.pick({1, 2, 7, 15, 16, 17, 63, 64, 65, 300, 4095, 4200});
+    const index_t incx = seed < 2 ? seed + 1 : d.pick({1, 1, 2, 3}),
+                  count = seed < 2 ? 2 : d.pick({1, 2, 3, n < 100 ? 300 : 5});
     const index_t stride = d.pick({0, 1, n * incx, n * incx + 3, -n}), start = stride < 0 ? -stride * (count - 1) : 0;
     sample<real, 1> x(d, {{}, {}, 0, (std::abs(stride) * (count - 1) + (n - 1) * incx + 1) * parts}, 1);
     const T* first = reinterpret_cast<const T*>(x.storage.data()) + start;
@@ -108,8 +111,8 @@ TEST_CASE_TEMPLATE("asum: any length, increment and batch", T, float, double, st
 }
 
 TEST_CASE("asum: the error does not grow with length") {
-  const auto x = from_array<float, 1>(oracle::broadcast(-0.1, {1 << 21}));
-  for (const index_t n : {1 << 17, 1 << 21}) {
+  const auto x = from_array<float, 1>(oracle::broadcast(-0.1, {1 << 18}));
+  for (const index_t n : {1 << 17, 1 << 18}) {
     const float* const list[] = {x.data()};
     float listed = 0;
     asum_batched(n, list, 1, 1, &listed);

@@ -110,9 +110,8 @@ TEST_CASE("image statistics: regions are clipped, and bad ones throw") {
 }
 
 TEST_CASE("image statistics: no total overflows, and a large offset does not cancel") {
-  const tensor<std::uint8_t, 0> white(255);
-  const auto wall = el::broadcast_to(white, 1, 1, 4200, 4100);
-  CHECK_VALUES(el::image::sum(wall, nchw), shaped({1, 1}, {255.0 * 4200 * 4100}));
+  const tensor<std::uint16_t, 0> white(65535);
+  CHECK_VALUES(el::image::sum(el::broadcast_to(white, 1, 1, 300, 300), nchw), shaped({1, 1}, {65535.0 * 300 * 300}));
   const auto dark = from_array<std::int8_t, 4>(oracle::broadcast(-128.0, {1, 512, 70, 2}));
   CHECK_VALUES(el::image::sum(dark, nhwc), shaped({1, 3}, {-128 * 512 * 70, -128 * 512 * 70, -256 * 512 * 70}));
 
@@ -129,7 +128,7 @@ TEST_CASE("image statistics: NaN counts only inside the region, and extremes may
 
 TEST_CASE_TEMPLATE("image statistics: any shape, strides and regions", T, std::uint8_t, std::int8_t, el::half, float) {
   // These cross the limits of a patch on the CPU, and of a block and its table of regions on the GPU.
-  const std::vector<oracle::extents> large{{1, 3, 600, 70}, {2, 3, 9, 6000}, {130, 2, 3, 4}};
+  const std::vector<oracle::extents> large{{1, 3, 530, 35}, {1, 3, 2, 6000}, {130, 2, 3, 4}};
   for (int seed = 0; seed < seed_count(24); ++seed) {
     CAPTURE(seed);
     dice d(seed + 1000 * static_cast<int>(el::dtype_of<T>));

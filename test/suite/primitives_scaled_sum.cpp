@@ -81,6 +81,10 @@ TEST_CASE("scaled sum: a list is lazy, keeps its sources alive, and is an operan
   CHECK(el::reference(total)(2) == 107);
   CHECK(el::explain(y, total).scratch_bytes == 0);
 
+  const auto square = el::reshape(el::flip(y), 2, 2);
+  CHECK_VALUES(el::scaled_sum({2}, std::vector{square}), shaped({2, 2}, {10, 10, 10, 10}));
+  CHECK_THROWS_AS(any_views<1>{el::reshape(el::transpose(square), 4)}, el::shape_error);
+
   // The second half reads what the first would already have overwritten.
   tensor<float, 1> z{1, 2, 3, 4};
   z = el::concatenate(el::slice<0>(y, 0, 2), el::scaled_sum({10}, std::vector{el::slice<0>(z, 0, 2)}));
