@@ -59,8 +59,9 @@ ETL_LIKE_PACK_FUNCTION(floor, with_sign_of(x, ETL_LIKE_ONE_REGISTER(floor, floor
 ETL_LIKE_PACK_FUNCTION(ceil, with_sign_of(x, ETL_LIKE_ONE_REGISTER(ceil, ceil)))
 ETL_LIKE_PACK_FUNCTION(round, with_sign_of(x, ETL_LIKE_ONE_REGISTER(round, nearbyint)))
 
-// `trusted` says where xsimd's answer is used. These are long, so one copy serves every kernel.
-#define ETL_LIKE_GUARDED_FUNCTION(name, trusted)                                          \
+// `trusted` says where xsimd's answer is used, and `restores_sign` mends a -0 that it loses. These are long, so one
+// copy serves every kernel.
+#define ETL_LIKE_GUARDED_FUNCTION(name, trusted, restores_sign)                           \
   template <class T, int N>                                                               \
   __attribute__((noinline)) register_t<T, N> name##_register(register_t<T, N> argument) { \
     const auto all = pack<T, N>::of(argument);                                            \
@@ -68,6 +69,7 @@ ETL_LIKE_PACK_FUNCTION(round, with_sign_of(x, ETL_LIKE_ONE_REGISTER(round, nearb
     const auto usual = trusted;                                                           \
     const auto x = select(usual, all, pack<T, N>(T(0.5)));                                \
     auto result = ETL_LIKE_ONE_REGISTER(name, name);                                      \
+    if constexpr (restores_sign) result = with_sign_of(x, result);                        \
     if (any(!usual)) {                                                                    \
       for (int i = 0; i < N; ++i) {                                                       \
         if (usual.bits.v[i] == 0) result.v[i] = name(T(argument[i]));                     \
@@ -82,21 +84,32 @@ inline constexpr T smallest_normal = std::numeric_limits<T>::min();
 template <class T>
 inline constexpr T exp_limit = sizeof(T) == 4 ? 80 : 700;
 
-ETL_LIKE_GUARDED_FUNCTION(cbrt, size >= smallest_normal<T> && size < highest<T>)
-ETL_LIKE_GUARDED_FUNCTION(log, all >= smallest_normal<T> && all < highest<T>)
-ETL_LIKE_GUARDED_FUNCTION(log2, all >= smallest_normal<T> && all < highest<T>)
-ETL_LIKE_GUARDED_FUNCTION(log1p, all > -1 && all < T(1e30))
-ETL_LIKE_GUARDED_FUNCTION(expm1, size < exp_limit<T>)
-ETL_LIKE_GUARDED_FUNCTION(sinh, size < exp_limit<T>)
-ETL_LIKE_GUARDED_FUNCTION(cosh, size < exp_limit<T>)
-ETL_LIKE_GUARDED_FUNCTION(tanh, size < highest<T>)
-ETL_LIKE_GUARDED_FUNCTION(erf, size < T(1e9))
-ETL_LIKE_GUARDED_FUNCTION(sin, size < 200)
-ETL_LIKE_GUARDED_FUNCTION(cos, size < 200)
-ETL_LIKE_GUARDED_FUNCTION(tan, size < 200)
-ETL_LIKE_GUARDED_FUNCTION(asin, size <= 1)
-ETL_LIKE_GUARDED_FUNCTION(acos, size <= 1)
-ETL_LIKE_GUARDED_FUNCTION(atan, size < highest<T>)
+// xsimd's pi has too few digits for large angles, and in double for those very near a multiple of pi / 2.
+template <class T, int N>
+ETL_LIKE_INLINE auto reduces_accurately(pack<T, N> size) {
+  if constexpr (sizeof(T) == 4) {
+    return size < 200;
+  } else {
+    const auto quarters = size * T(0.6366197723675814);
+    return size < 1 || (size < 200 && abs(quarters - round(quarters)) > T(1e-9));
+  }
+}
+
+ETL_LIKE_GUARDED_FUNCTION(cbrt, size >= smallest_normal<T> && size < highest<T>, false)
+ETL_LIKE_GUARDED_FUNCTION(log, all >= smallest_normal<T> && all < highest<T>, false)
+ETL_LIKE_GUARDED_FUNCTION(log2, all >= smallest_normal<T> && all < highest<T>, false)
+ETL_LIKE_GUARDED_FUNCTION(log1p, all > -1 && all < T(1e30), true)
+ETL_LIKE_GUARDED_FUNCTION(expm1, size < exp_limit<T>, true)
+ETL_LIKE_GUARDED_FUNCTION(sinh, size < exp_limit<T>, false)
+ETL_LIKE_GUARDED_FUNCTION(cosh, size < exp_limit<T>, false)
+ETL_LIKE_GUARDED_FUNCTION(tanh, size < highest<T>, false)
+ETL_LIKE_GUARDED_FUNCTION(erf, size < T(sizeof(T) == 4 ? 1e9 : 0), false)  // xsimd's is up to 67 ULP off in double
+ETL_LIKE_GUARDED_FUNCTION(sin, reduces_accurately(size), false)
+ETL_LIKE_GUARDED_FUNCTION(cos, reduces_accurately(size), false)
+ETL_LIKE_GUARDED_FUNCTION(tan, reduces_accurately(size), false)
+ETL_LIKE_GUARDED_FUNCTION(asin, size <= 1, false)
+ETL_LIKE_GUARDED_FUNCTION(acos, size <= 1, false)
+ETL_LIKE_GUARDED_FUNCTION(atan, size < highest<T>, false)
 
 // a * b + c, in one instruction where there is one.
 template <class T, int N>
