@@ -48,6 +48,12 @@ digits shortest(T value, std::chars_format format) {
   }
 }
 
+// From this size a narrow type's digits no longer reach the point. `for_double` differs between arrays and scalars.
+template <class T>
+constexpr double scientific_from(double for_double) {
+  return sizeof(T) == 2 ? 1e3 : sizeof(T) == 4 ? 1e6 : for_double;
+}
+
 std::string special(double value, bool plus) {
   return std::string(value < 0 ? "-" : plus ? "+" : "") + (std::isnan(value) ? "nan" : "inf");
 }
@@ -67,7 +73,7 @@ words format_floats(const std::vector<T>& values, bool plus) {
     least = std::min(least, size);
     most = std::max(most, size);
   }
-  const bool scientific = most >= 1e8 || least < double{T(1e-4)} || most / least > 1e3;
+  const bool scientific = most >= scientific_from<T>(1e8) || least < double{T(1e-4)} || most / least > 1e3;
   const auto format = scientific ? std::chars_format::scientific : std::chars_format::fixed;
 
   std::vector<digits> parts;
@@ -121,7 +127,7 @@ std::string format_one(T value, bool bare = false) {
   } else if constexpr (floating<T>) {
     const double size = std::abs(double{value});
     if (!std::isfinite(size)) return special(value, false);
-    const bool scientific = size != 0 && (size >= 1e16 || size < 1e-4);
+    const bool scientific = size != 0 && (size >= scientific_from<T>(1e16) || size < 1e-4);
     const digits d = shortest(value, scientific ? std::chars_format::scientific : std::chars_format::fixed);
     const std::string fraction = !d.fraction.empty() ? "." + d.fraction : scientific || bare ? "" : ".0";
     return d.whole + fraction + (scientific ? "e" + d.exponent : "");
