@@ -41,6 +41,20 @@ TEST_CASE("random programs of maps, reductions, views and overlapping outputs") 
   }
 }
 
+TEST_CASE("many short channels, whose rows are folded in several strips") {
+  for (const index_t pixels : {3, 6, 20, 49}) {
+    CAPTURE(pixels);
+    dice d(pixels);
+    const oracle::extents shape{9, 701, pixels};
+    sample<float, 3> x(d, {shape, {701 * pixels, pixels, 1}, 0, oracle::count(shape)});
+    auto sizes = el::detail::cpu::current_tuning();
+    sizes.tile_elements = sizes.lone_tile_elements = oracle::count(shape);
+    const tuning_scope scope(sizes);
+    CHECK_VALUES((x.view() - el::max<0, 2>(x.view(), el::keepdims)),
+                 x.values() - reduce(oracle::max, x.values(), {0, 2}));
+  }
+}
+
 TEST_CASE_TEMPLATE("gathers and scatters of each element size", T, std::uint8_t, el::bfloat16, double) {
   check_paths<T>(
       [](auto x, auto w) { return el::maximum(x, w); },
