@@ -6,6 +6,7 @@
 namespace etl_like::nn::inline ETL_LIKE_ISA {
 
 /// exp(x) over its sum along `Axis`, without overflow. An element of -inf gets 0; a line of nothing else is NaN.
+/// As for `max`, an axis of extent 0 throws `shape_error` when evaluated.
 template <int Axis, expression X>
 auto softmax(const X& x) {
   const auto z = detail::working(x);

@@ -84,7 +84,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         weights = Path(folder) / "weights.safetensors"
         options = ["--model", args.model, "--epochs", str(args.epochs), "--data", args.data, "--save", weights]
-        output = subprocess.run([args.program, *options], check=True, stdout=subprocess.PIPE, text=True).stdout
+        output = subprocess.check_output([args.program.resolve(), *options], text=True)
         reloaded = build(args.model)
         reloaded.load_state_dict(load_file(weights))
     ours = min(float(seconds) for seconds in re.findall(r"([\d.]+) s$", output, re.MULTILINE))

@@ -13,6 +13,8 @@ if(ETL_LIKE_GPU_SUITE)
   etl_like_add_gpu_test(gpu_suite SOURCES ${sources} ON ${ETL_LIKE_GPU_SUITE})
 endif()
 
+include(${PROJECT_SOURCE_DIR}/test/nn/on_gpu.cmake)
+
 # Compiled as plain C++, and run with or without a GPU.
 foreach(vendor IN LISTS ETL_LIKE_GPU_VENDORS)
   etl_like_add_test(gpu_plain_${vendor} SOURCES plain/host_compiler.cpp LIBRARIES etl_like::${vendor})

@@ -1,0 +1,103 @@
+"""Writes fixtures.cpp: PyTorch's results and gradients for small inputs. The tests themselves do not need PyTorch."""
+
+import math
+import textwrap
+from collections.abc import Callable
+from pathlib import Path
+
+import torch
+from torch import Tensor
+from torch.nn import functional as f
+
+Shape = tuple[int, ...]
+arrays: dict[str, Tensor] = {}
+
+
+def pattern(shape: Shape, salt: int) -> Tensor:
+    """The same values as `pattern` in support.cpp."""
+    index = torch.arange(1, math.prod(shape) + 1, dtype=torch.float64)
+    return (2 * torch.sin(0.37 * index * index + salt)).reshape(shape)
+
+
+def layer(name: str, forward: Callable[..., Tensor], *shapes: Shape) -> None:
+    inputs = [pattern(shape, salt).requires_grad_() for salt, shape in enumerate(shapes)]
+    arrays[name] = result = forward(*inputs)
+    dy = pattern(tuple(result.shape), 9) if result.dim() > 0 else None
+    for number, gradient in enumerate(torch.autograd.grad(result, inputs, dy)):
+        arrays[f"{name}.{number}"] = gradient
+
+
+def optimizer(name: str, make: Callable[[list[Tensor]], torch.optim.Optimizer]) -> None:
+    arrays[name] = value = pattern((2, 3), 0).requires_grad_()
+    stepper = make([value])
+    for step in range(1, 4):
+        value.grad = pattern((2, 3), step)
+        stepper.step()
+
+
+def activations() -> None:
+    for name in ("relu", "leaky_relu", "sigmoid", "tanh", "gelu", "silu", "softplus"):
+        layer(name, getattr(f, name), (11,))
+    layer("steep_leaky_relu", lambda x: f.leaky_relu(x, 0.3), (11,))
+    layer("sharp_softplus", lambda x: f.softplus(x, 3, 4), (11,))
+    layer("softmax", lambda x: f.softmax(x, 1), (2, 3, 2))
+    layer("log_softmax", lambda x: f.log_softmax(x, -1), (3, 5))
+    layer("snake", lambda x, alpha: x + torch.sin(alpha[:, None] * x) ** 2 / alpha[:, None], (2, 3, 2), (3,))
+
+
+def norms() -> None:
+    for name, shape in (("batch_norm_2", (5, 3)), ("batch_norm_4", (2, 3, 2, 2))):
+        layer(name, lambda x, gamma, beta: f.batch_norm(x, None, None, gamma, beta, training=True), shape, (3,), (3,))
+    mean, var = pattern((3,), 5), torch.tensor([0.5, 1, 2], dtype=torch.float64)
+    layer("batch_norm_inference", lambda x, gamma, beta: f.batch_norm(x, mean, var, gamma, beta), (5, 3), (3,), (3,))
+    layer("layer_norm", lambda x, gamma, beta: f.layer_norm(x, (2, 3), gamma, beta), (3, 2, 3), (2, 3), (2, 3))
+    layer("rms_norm", lambda x, gamma: f.rms_norm(x, (5,), gamma), (3, 5), (5,))
+    running = torch.nn.BatchNorm1d(3, dtype=torch.float64)
+    for salt in (1, 2):
+        running(pattern((5, 3), salt))
+    arrays["running_statistics"] = running.eval()(pattern((5, 3), 3))
+
+
+def losses() -> None:
+    target = torch.tensor([0, 1, 0.25, 1, 0], dtype=torch.float64)
+    layer("cross_entropy", lambda x: f.cross_entropy(x, torch.tensor([2, 0, -100, 3])), (4, 4))
+    layer("binary_cross_entropy", lambda x: f.binary_cross_entropy(0.5 + x / 5, target), (5,))
+    layer("with_logits", lambda x: f.binary_cross_entropy_with_logits(x, target), (5,))
+    layer("mse_loss", lambda x: f.mse_loss(x, target), (5,))
+
+
+def weighted() -> None:
+    layer("dense", f.linear, (2, 2, 3), (4, 3), (4,))
+    layer("embedding", lambda w: f.embedding(torch.tensor([[3, 0, 3], [1, 3, 0]]), w), (5, 2))
+    layer("conv2d", lambda x, w, b: f.conv2d(x, w, b, (2, 1), (1, 2), (1, 2), 2), (2, 4, 3, 2), (4, 2, 2, 3), (4,))
+    layer("max_pool2d", lambda x: f.max_pool2d(x, (3, 2), (2, 1), (1, 1)), (1, 2, 4, 3))
+    layer("avg_pool2d", lambda x: f.avg_pool2d(x, (3, 2), (2, 1), (1, 1)), (1, 2, 4, 3))
+    layer("avg_inside", lambda x: f.avg_pool2d(x, (3, 2), (2, 1), (1, 1), count_include_pad=False), (1, 2, 4, 3))
+
+
+def optimizers() -> None:
+    optimizer("sgd", torch.optim.SGD)
+    optimizer("momentum", lambda p: torch.optim.SGD(p, lr=0.1, momentum=0.9, weight_decay=0.01))
+    optimizer("nesterov", lambda p: torch.optim.SGD(p, lr=0.1, momentum=0.9, nesterov=True))
+    optimizer("adam", torch.optim.Adam)
+    optimizer("tuned_adam", lambda p: torch.optim.Adam(p, lr=0.1, betas=(0.8, 0.9), eps=0.01, weight_decay=0.05))
+
+
+def main() -> None:
+    for group in (activations, norms, losses, weighted, optimizers):
+        group()
+    lines = [
+        "// PyTorch's answers, written by make_fixtures.py. NAME.i is the gradient of input i.",
+        "// clang-format off",
+        '#include "nn/arrays.hpp"',
+        "",
+        "const char* const nn_test::fixture_lines[] = {",
+    ]
+    for name, values in arrays.items():
+        numbers = [values.dim(), *values.shape, *(f"{value:.12g}" for value in values.flatten().tolist())]
+        lines += [f'  "{line}",' for line in textwrap.wrap(" ".join(map(str, [name, *numbers])), 114, break_on_hyphens=False)]
+    Path(__file__).with_name("fixtures.cpp").write_text("\n".join([*lines, "  nullptr};", ""]))
+
+
+if __name__ == "__main__":
+    main()

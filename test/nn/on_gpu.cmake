@@ -1,0 +1,11 @@
+# Stamps the layers' tests out wherever the shared suite is.
+
+if(NOT ETL_LIKE_GPU_SUITE)
+  return()
+elseif(NOT TARGET etl_like::nn)
+  etl_like_skip_part("the GPU tests of layers" "they need etl_like::nn")
+  return()
+endif()
+
+include(${CMAKE_CURRENT_LIST_DIR}/sources.cmake)
+etl_like_add_gpu_test(gpu_nn SOURCES ${nn_tests} LIBRARIES etl_like::nn nn_test_arrays ON ${ETL_LIKE_GPU_SUITE})
