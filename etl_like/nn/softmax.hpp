@@ -3,14 +3,24 @@
 
 #include "etl_like/nn/operands.hpp"
 
+namespace etl_like::detail::inline ETL_LIKE_ISA {
+
+// Adding 0 rounds a product. Fused into the subtraction, its rounding error would be left, and could overflow `exp`.
+template <int Axis, class X>
+auto less_its_maximum(const X& x) {
+  const auto z = working(x);
+  return z + 0 - max<Axis>(z, keepdims);
+}
+
+}  // namespace etl_like::detail::inline ETL_LIKE_ISA
+
 namespace etl_like::nn::inline ETL_LIKE_ISA {
 
 /// exp(x) over its sum along `Axis`, without overflow. An element of -inf gets 0; a line of nothing else is NaN.
 /// As for `max`, an axis of extent 0 throws `shape_error` when evaluated.
 template <int Axis, expression X>
 auto softmax(const X& x) {
-  const auto z = detail::working(x);
-  const auto weights = exp(z - max<Axis>(z, keepdims));
+  const auto weights = exp(detail::less_its_maximum<Axis>(x));
   return cast<detail::layer_t<X>>(weights / sum<Axis>(weights, keepdims));
 }
 
@@ -24,8 +34,7 @@ auto softmax_backward(const DY& dy, const Y& y) {
 /// The logarithm of `softmax`, which stays finite where that would round to 0.
 template <int Axis, expression X>
 auto log_softmax(const X& x) {
-  const auto z = detail::working(x);
-  const auto shifted = z - max<Axis>(z, keepdims);
+  const auto shifted = detail::less_its_maximum<Axis>(x);
   return cast<detail::layer_t<X>>(shifted - log(sum<Axis>(exp(shifted), keepdims)));
 }
 

@@ -45,6 +45,8 @@ TEST_CASE("softmax and its logarithm") {
   const array masked{{1, 4, 1}, {-infinity, 3e30, 3e30, -infinity}};
   check_values(nn::softmax<1>(to_tensor<float, 3>(masked)), {0, 0.5, 0.5, 0});
   check_values(nn::log_softmax<-1>(tensor<float, 2>{{-1000, 1000}}), {-2000, 0});
+  // The product's rounding error is in the hundreds, and must not reach exp.
+  check_values(nn::softmax<1>(tensor<float, 2>{{0.1F, 0.7F}, {0.9F, 0.3F}} * 1e11F), {0, 1, 1, 0});
 }
 
 TEST_CASE_TEMPLATE("dropout keeps a share that its seed chooses", T, float, double) {
