@@ -81,12 +81,17 @@ class pass_chooser {
     return in[t.leader];
   }
 
+  index_t buffer_bytes(const tiling& t) const {
+    index_t bytes = 0;
+    for (const int s : t.members) bytes += p_[s].is_output ? 0 : t.tile_results(g_, s) * p_[s].type->result_bytes;
+    return bytes;
+  }
+
   // Whether what members hand on, and what they read again, stays in cache.
   bool fits(const tiling& t) const {
-    index_t buffers = 0, reread = 0;
+    index_t reread = 0;
     inline_vector<index_t, 16> seen, counted;
     for (const int s : t.members) {
-      if (!p_[s].is_output) buffers += t.tile_results(g_, s) * p_[s].type->result_bytes;
       const axis_array tile = t.tile_extents(g_, s);
       const int earlier = seen.size();
       for (const access& operand : g_.inputs(s)) {
@@ -103,7 +108,7 @@ class pass_chooser {
     }
     const bool enough_tiles =
         t.tiles() >= sizes_.least_tiles || p_[t.leader].elements <= sizes_.small_bytes / element_bytes(t.leader);
-    return enough_tiles && buffers <= sizes_.buffer_bytes && reread <= sizes_.reread_bytes;
+    return enough_tiles && buffer_bytes(t) <= sizes_.buffer_bytes && reread <= sizes_.reread_bytes;
   }
 
   index_t element_bytes(int s) const {
@@ -126,8 +131,11 @@ class pass_chooser {
     }
     const auto is_large = [&](int s) { return p_[s].elements == p_[leader].elements; };
     if (!t.axes.empty() && std::ranges::count_if(t.members, is_large) == 1) {
+      // A lone stage's tile grows only while its results, and the states behind them, stay in cache.
+      const index_t growth = sizes_.buffer_bytes / 8 / std::max<index_t>(buffer_bytes(t), 1);
       request.elements =
-          std::clamp(p_[leader].elements / sizes_.least_tiles, sizes_.tile_elements, sizes_.lone_tile_elements);
+          std::clamp(std::min(p_[leader].elements / sizes_.least_tiles, growth * t.tile_elements(g_, leader)),
+                     sizes_.tile_elements, sizes_.lone_tile_elements);
       request.run *= p_[leader].elements >= 4 * sizes_.lone_tile_elements ? 4 : 1;
       request.depth *= 2;
       tiling larger = shape_tile(g_, request, as_span(allowed));

@@ -24,7 +24,8 @@ class random_program {
   template <class Tree>
   using narrowed = el::detail::map_stage<el::detail::call<word, el::detail::cast_fn<word>, Tree>>;
   using sum_stage = el::detail::reduce_stage<el::detail::sum_reducer<word, word>, mixed>;
-  using max_stage = el::detail::reduce_stage<el::detail::extreme_reducer<word, el::detail::extreme::greatest>, word_read>;
+  using max_stage =
+      el::detail::reduce_stage<el::detail::extreme_reducer<word, el::detail::extreme::greatest>, word_read>;
   using argmin_stage =
       el::detail::reduce_stage<el::detail::arg_extreme_reducer<word, el::detail::extreme::least>, word_read>;
 
@@ -219,7 +220,8 @@ class random_program {
     written_.push_back(home);
 
     word* data = tensors_[home].storage.data() + to.start;
-    expected_.emplace_back([=, this, value = b == nullptr ? only.value : mix(a, *b)] { tensors_[home].expect(to, value); });
+    expected_.emplace_back(
+        [=, this, value = b == nullptr ? only.value : mix(a, *b)] { tensors_[home].expect(to, value); });
     outputs_.emplace_back([=, &a, &only](program& p) {
       (b == nullptr ? only : a).push(p);
       if (b != nullptr) b->push(p);
