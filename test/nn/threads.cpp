@@ -43,7 +43,7 @@ TEST_CASE("OpenBLAS gets its thread count back" * doctest::skip(blas_threads_at_
 #endif
 
 TEST_CASE("the gradients of a norm need no temporary the size of their input") {
-  const tensor<float, 4> x(8, 16, 64, 64), dy(x);
+  const tensor<float, 4> x(8, 16, 64, 64), dy(x.shape());
   const tensor<float, 1> v(16);
   CHECK(el::explain(nn::batch_norm_backward(dy, x, v, v, v)).scratch_bytes < x.size() / 8);
 }
