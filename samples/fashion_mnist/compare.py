@@ -92,7 +92,7 @@ def main() -> None:
     network, test = build(args.model), read(args.data, "t10k")
     theirs = min(train(network, read(args.data, "train"), args.epochs))
     print(f"{args.model} on {torch.get_num_threads()} threads: the fastest epoch, and test accuracy")
-    print(f"etl_like: {ours:.2f} s, {output.split()[-1]}% ({accuracy(reloaded, test):.2f}% with its weights in PyTorch)")
+    print(f"etl_like: {ours:.2f} s, {output.split()[-1]}% ({accuracy(reloaded, test):.2f}% reloaded in PyTorch)")
     print(f"PyTorch {torch.__version__}: {theirs:.2f} s, {accuracy(network, test):.2f}%")
     print(f"etl_like is {theirs / ours:.2f} times as fast")
 

@@ -95,7 +95,8 @@ def main() -> None:
     ]
     for name, values in arrays.items():
         numbers = [values.dim(), *values.shape, *(f"{value:.12g}" for value in values.flatten().tolist())]
-        lines += [f'  "{line}",' for line in textwrap.wrap(" ".join(map(str, [name, *numbers])), 114, break_on_hyphens=False)]
+        words = " ".join(map(str, [name, *numbers]))
+        lines += [f'  "{line}",' for line in textwrap.wrap(words, 114, break_on_hyphens=False)]
     Path(__file__).with_name("fixtures.cpp").write_text("\n".join([*lines, "  nullptr};", ""]))
 
 
