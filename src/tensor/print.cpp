@@ -121,7 +121,7 @@ words format_all(const std::vector<T>& values) {
 template <class T>
 std::string format_one(T value, bool bare = false) {
   if constexpr (complex_number<T>) {
-    const std::string imaginary = format_one(value.imag(), true) + "j";
+    std::string imaginary = format_one(value.imag(), true) + "j";
     if (value.real() == 0 && !std::signbit(value.real())) return imaginary;
     return "(" + format_one(value.real(), true) + (imaginary[0] == '-' ? "" : "+") + imaginary + ")";
   } else if constexpr (floating<T>) {
