@@ -24,10 +24,13 @@ consteval stage_type describe_stage(const void* kernels) {
     return static_cast<const Stage*>(a)->same(*static_cast<const Stage*>(b));
   };
   stage_type type{kernels, same, "map", sizeof(Stage), sizeof(typename Stage::result), false, false};
+  type.cost = tree_cost<decltype(Stage::tree)>;
   if constexpr (requires { Stage::reducer; }) {
+    type.cost += !folds<decltype(Stage::reducer)> ? cost::heavy : sweeps_twice<decltype(Stage::reducer)> ? 4 : 0;
     type.name = decltype(Stage::reducer)::name;
     type.reduces = true;
   } else {
+    type.cost += cost::cheap;
     type.copies = std::same_as<Stage, map_stage<read<typename Stage::result>>>;
   }
   return type;

@@ -83,6 +83,13 @@ struct either {
   bool same(const either& other) const { return staged == other.staged && tree.same(other.tree); }
 };
 
+template <class Tree>
+inline constexpr int tree_cost = Tree::operands;
+template <class T, class Op, class Indices, class... Args>
+inline constexpr int tree_cost<basic_call<T, Op, Indices, Args...>> = (Op::cost + ... + tree_cost<Args>);
+template <class Tree>
+inline constexpr int tree_cost<either<Tree>> = tree_cost<Tree>;
+
 // The two kinds of stage.
 
 template <class Tree>

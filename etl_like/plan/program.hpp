@@ -35,7 +35,8 @@ struct stage_type {
   int payload_bytes;
   int result_bytes;
   bool reduces;
-  bool copies;  // it only copies its one operand
+  bool copies;    // it only copies its one operand
+  int cost = 16;  // rough cycles a vector, for judging whether threads are worth waking
 };
 
 // One loop over `extents` that maps or reduces its operands.

@@ -138,9 +138,18 @@ index_t run_of(const graph& g, const tiling& t) {
   return run;
 }
 
+// Waking a thread and moving the plan and results between caches can take 10 microseconds.
+bool is_worth_threads(const graph& g, const tuning& sizes, const tiling& t) {
+  double cycles = 0;
+  for (const int s : t.members)
+    cycles += static_cast<double>(g.stages[s].elements) * std::max(g.stages[s].type->cost, 1);
+  return cycles >= 12.0 * static_cast<double>(sizes.task_elements);
+}
+
 // Kept axes are shared first, since sharing a reduced one multiplies the partial states.
 void share_among_tasks(const graph& g, const tuning& sizes, tiling& t) {
   const index_t elements = g.stages[t.leader].elements;
+  if (!is_worth_threads(g, sizes, t)) return;
   const index_t work = std::min(elements / sizes.task_elements, sizes.most_tasks) * t.members.size();
   const index_t wanted = std::clamp<index_t>(std::max(work / 2, elements / sizes.task_elements), 1, sizes.most_tasks);
   for (const bool reduced : {false, true}) {

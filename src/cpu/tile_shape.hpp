@@ -19,6 +19,8 @@ tiling shape_tile(const graph& g, const tile_request& request, std::span<const b
 // How many adjacent elements of the leader a tile holds.
 index_t run_of(const graph& g, const tiling& t);
 
+bool is_worth_threads(const graph& g, const tuning& sizes, const tiling& t);
+
 // Sets each axis's `parts`.
 void share_among_tasks(const graph& g, const tuning& sizes, tiling& t);
 
