@@ -99,7 +99,7 @@ bool train(el::index_t batches, int rank, int ranks) {
     data.load(chosen, examples);
     const float alone_loss = fashion::backpropagate(alone, examples);
     alone_steps.step();
-    std::printf("batch %4lld: loss %.5f on %d ranks, %.5f in one process\n", static_cast<long long>(number + 1),
+    std::printf("batch %4lld: loss %.5f on %d ranks, %.5f in one process\n", static_cast<long long>(number) + 1,
                 shared_loss, ranks, alone_loss);
   }
   if (rank != 0) return true;
