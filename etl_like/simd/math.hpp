@@ -47,7 +47,21 @@ ETL_LIKE_INLINE auto from_batch(xsimd::batch<T, arch> x) {
     }                                             \
   }
 
+// On NEON, xsimd 8 refines an estimate for a float's root. That loses the sign of zero, and digits of what builds on
+// it.
+#if defined(__aarch64__) && ETL_LIKE_XSIMD
+template <class T>
+inline constexpr bool has_exact_roots = sizeof(T) == 8;
+
+inline pack<float, 4> neon_sqrt(pack<float, 4> x) { return pack<float, 4>::of(vsqrtq_f32(x.v)); }
+inline pack<double, 2> neon_sqrt(pack<double, 2> x) { return pack<double, 2>::of(vsqrtq_f64(x.v)); }
+ETL_LIKE_PACK_FUNCTION(sqrt, neon_sqrt(x))
+#else
+template <class T>
+inline constexpr bool has_exact_roots = true;
+
 ETL_LIKE_PACK_FUNCTION(sqrt, ETL_LIKE_ONE_REGISTER(sqrt, sqrt))
+#endif
 
 // Without SSE4.1 xsimd rounds through integers, which loses the sign of a zero.
 template <class T, int N>
@@ -95,7 +109,7 @@ ETL_LIKE_INLINE auto reduces_accurately(pack<T, N> size) {
   }
 }
 
-ETL_LIKE_GUARDED_FUNCTION(cbrt, size >= smallest_normal<T> && size < highest<T>, false)
+ETL_LIKE_GUARDED_FUNCTION(cbrt, size >= smallest_normal<T> && size < (has_exact_roots<T> ? highest<T> : 0), false)
 ETL_LIKE_GUARDED_FUNCTION(log, all >= smallest_normal<T> && all < highest<T>, false)
 ETL_LIKE_GUARDED_FUNCTION(log2, all >= smallest_normal<T> && all < highest<T>, false)
 ETL_LIKE_GUARDED_FUNCTION(log1p, all > -1 && all < T(1e30), true)
@@ -107,8 +121,8 @@ ETL_LIKE_GUARDED_FUNCTION(erf, size < T(sizeof(T) == 4 ? 1e9 : 0), false)  // xs
 ETL_LIKE_GUARDED_FUNCTION(sin, reduces_accurately(size), false)
 ETL_LIKE_GUARDED_FUNCTION(cos, reduces_accurately(size), false)
 ETL_LIKE_GUARDED_FUNCTION(tan, reduces_accurately(size), false)
-ETL_LIKE_GUARDED_FUNCTION(asin, size <= 1, false)
-ETL_LIKE_GUARDED_FUNCTION(acos, size <= 1, false)
+ETL_LIKE_GUARDED_FUNCTION(asin, size <= (has_exact_roots<T> ? 1 : -1), false)
+ETL_LIKE_GUARDED_FUNCTION(acos, size <= (has_exact_roots<T> ? 1 : -1), false)
 ETL_LIKE_GUARDED_FUNCTION(atan, size < highest<T>, false)
 
 // a * b + c, in one instruction where there is one.
