@@ -39,12 +39,40 @@ buffer local_states(const Lent& reducer, const reduce_node<Reducer, Axes, Keep, 
   return ordered;
 }
 
+template <class Reducer>
+index_t ddof_of(const Reducer& reducer) {
+  if constexpr (requires { reducer.ddof; }) return static_cast<index_t>(reducer.ddof);
+  return 0;
+}
+
+template <class Reducer>
+mpi::combiner combiner_of(const Reducer& reducer, index_t reduced_count) {
+  using state = typename Reducer::state;
+  using result = typename Reducer::result;
+  const auto merge = [&reducer](void* states, const void* others, index_t count) {
+    auto* own = static_cast<state*>(states);
+    for (index_t i = 0; i < count; ++i) own[i] = reducer.merge(own[i], static_cast<const state*>(others)[i]);
+  };
+  const auto finish = [&reducer, reduced_count](void* results, const void* states, index_t count) {
+    for (index_t i = 0; i < count; ++i)
+      static_cast<result*>(results)[i] = reducer.finish(static_cast<const state*>(states)[i], reduced_count);
+  };
+  return {sizeof(state), sizeof(result), merge, finish};
+}
+
 template <class Reducer, axis_set Axes, bool Keep, class Arg>
 auto all_reduce_node(MPI_Comm ranks, const reduce_node<Reducer, Axes, Keep, Arg>& e) {
   const auto reducer = lend(e.reducer);
   using state = typename Reducer::state;
-  mpi::shard own{
-      Reducer::name, dtype_of<typename Arg::value_type>, sizeof(state), Axes, e.arg.shape(), indexed<Reducer>, {}};
+  mpi::shard own{.reducer = Reducer::name,
+                 .ddof = ddof_of(reducer),
+                 .input = dtype_of<typename Arg::value_type>,
+                 .state_bytes = sizeof(state),
+                 .result_bytes = sizeof(typename Reducer::result),
+                 .axes = Axes,
+                 .shape = e.arg.shape(),
+                 .has_flat_indices = indexed<Reducer>,
+                 .failure = {}};
   buffer storage;
   tensor<typename Reducer::result, reduced_rank(Arg::rank, Axes, Keep)> results;
   try {
@@ -61,11 +89,7 @@ auto all_reduce_node(MPI_Comm ranks, const reduce_node<Reducer, Axes, Keep, Arg>
   if constexpr (indexed<Reducer>) {
     for (index_t i = 0; i < e.size() && e.arg.size() > 0; ++i) states[i].index += count.before;
   }
-  mpi::merge_states(ranks, states, e.size(), sizeof(state), [&](void* into, const void* from, index_t n) {
-    for (index_t i = 0; i < n; ++i)
-      static_cast<state*>(into)[i] = reducer.merge(static_cast<state*>(into)[i], static_cast<const state*>(from)[i]);
-  });
-  for (auto& result : results) result = reducer.finish(*states++, count.total);
+  mpi::combine(ranks, combiner_of(reducer, count.total), states, results.data(), e.size());
   return results;
 }
 

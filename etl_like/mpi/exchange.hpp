@@ -23,8 +23,9 @@ namespace etl_like::detail::mpi {
 // What a rank is about to reduce.
 struct shard {
   const char* reducer;
+  index_t ddof;
   dtype input;
-  std::size_t state_bytes;
+  std::size_t state_bytes, result_bytes;
   axis_set axes;
   extents_ref shape;
   bool has_flat_indices;
@@ -39,10 +40,14 @@ struct counts {
 // Collective. Either every rank returns, or every rank throws.
 counts agree(MPI_Comm ranks, const shard& own);
 
-// Merges `from` into `into`, `count` states each.
-using merge_function = std::function<void(void* into, const void* from, index_t count)>;
+// A reducer's last two steps, on `count` results at a time.
+struct combiner {
+  std::size_t state_bytes, result_bytes;
+  std::function<void(void* states, const void* others, index_t count)> merge;
+  std::function<void(void* results, const void* states, index_t count)> finish;
+};
 
-// Collective. Replaces each state by the merge, in rank order, of every rank's.
-void merge_states(MPI_Comm ranks, void* states, index_t count, std::size_t state_bytes, const merge_function& merge);
+// Collective. Gives every rank each result, finished from the merge of all ranks' states in rank order.
+void combine(MPI_Comm ranks, const combiner& steps, const void* states, void* results, index_t count);
 
 }  // namespace etl_like::detail::mpi

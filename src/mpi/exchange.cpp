@@ -1,9 +1,11 @@
-// MPI_Allreduce may combine in a different order on each rank. So one rank merges each state, and sends it to all.
+// MPI_Allreduce may combine in a different order on each rank, and machines' maths libraries round differently. So one
+// rank merges and finishes each result, and sends it to all.
 #include "etl_like/mpi/exchange.hpp"
 
 #include <algorithm>
 #include <climits>
 #include <cstring>
+#include <tuple>
 #include <vector>
 
 #include "etl_like/memory/buffer.hpp"
@@ -30,6 +32,9 @@ struct membership {
     MPI_Finalized(&finished);
     if (started == 0 || finished != 0) throw error("all_reduce: call it between MPI_Init and MPI_Finalize");
     if (ranks == MPI_COMM_NULL) throw error("all_reduce: the communicator is null");
+    int between_groups = 0;
+    check(MPI_Comm_test_inter(ranks, &between_groups), "MPI_Comm_test_inter");
+    if (between_groups != 0) throw error("all_reduce: it takes no intercommunicator; join the groups first");
     check(MPI_Comm_rank(ranks, &rank), "MPI_Comm_rank");
     check(MPI_Comm_size(ranks, &size), "MPI_Comm_size");
   }
@@ -38,7 +43,7 @@ struct membership {
 // Of one size whatever is reduced, so that ranks that disagree can still exchange it.
 struct announcement {
   std::array<char, 16> reducer;
-  index_t input, state_bytes, axes, rank, failed;
+  index_t ddof, input, state_bytes, result_bytes, axes, rank, failed;
   shape_t<max_rank> extents;
 
   extents_ref shape() const { return {extents.data(), static_cast<std::size_t>(rank)}; }
@@ -51,8 +56,10 @@ struct announcement {
   }
 
   bool same_reduction(const announcement& other) const {
-    return reducer == other.reducer && input == other.input && state_bytes == other.state_bytes && axes == other.axes &&
-           rank == other.rank;
+    const auto key = [](const announcement& a) {
+      return std::tie(a.reducer, a.ddof, a.input, a.state_bytes, a.result_bytes, a.axes, a.rank);
+    };
+    return key(*this) == key(other);
   }
 
   // A flat index means something only if the shards join along the first reduced axis.
@@ -67,16 +74,16 @@ struct announcement {
   }
 };
 
-// Counts in MPI are ints, so states travel as a type of their own and not as bytes.
-class state_type {
+// Counts in MPI are ints, so states and results travel as a type of their own and not as bytes.
+class opaque_type {
  public:
-  explicit state_type(std::size_t bytes) {
+  explicit opaque_type(std::size_t bytes) {
     check(MPI_Type_contiguous(static_cast<int>(bytes), MPI_BYTE, &type_), "MPI_Type_contiguous");
     check(MPI_Type_commit(&type_), "MPI_Type_commit");
   }
-  state_type(const state_type&) = delete;
-  state_type& operator=(const state_type&) = delete;
-  ~state_type() { MPI_Type_free(&type_); }
+  opaque_type(const opaque_type&) = delete;
+  opaque_type& operator=(const opaque_type&) = delete;
+  ~opaque_type() { MPI_Type_free(&type_); }
 
   operator MPI_Datatype() const { return type_; }
 
@@ -84,21 +91,59 @@ class state_type {
   MPI_Datatype type_ = MPI_DATATYPE_NULL;
 };
 
-// Collective, so that a `merge` that throws on one rank ends the call on all.
+// Collective, so that a reducer that throws on one rank ends the call on all.
 void throw_together(MPI_Comm ranks, const std::exception_ptr& failure) {
   int failed = failure ? 1 : 0;
   check(MPI_Allreduce(MPI_IN_PLACE, &failed, 1, MPI_INT, MPI_MAX, ranks), "MPI_Allreduce");
   if (failure) std::rethrow_exception(failure);
-  if (failed != 0) throw error("all_reduce: another rank failed to merge its states");
+  if (failed != 0) throw error("all_reduce: another rank failed to merge or finish its states");
+}
+
+// Each rank is sent all states of its own share of the results.
+void combine_batch(MPI_Comm ranks, const combiner& steps, const std::byte* states, std::byte* results, index_t count) {
+  const membership me(ranks);
+  const auto peers = static_cast<std::size_t>(me.size);
+  std::vector<int> starts(peers), lengths(peers), received_starts(peers);
+  for (int rank = 0; rank < me.size; ++rank) {
+    starts[rank] = static_cast<int>(count * rank / me.size);
+    lengths[rank] = static_cast<int>(count * (rank + 1) / me.size) - starts[rank];
+  }
+  const int share = lengths[me.rank];
+  const std::size_t share_bytes = static_cast<std::size_t>(share) * steps.state_bytes;
+  for (int rank = 0; rank < me.size; ++rank) received_starts[rank] = rank * share;
+  const std::vector<int> received_lengths(peers, share);
+  const buffer received = host::allocate(share_bytes * peers);
+  auto* merged = static_cast<std::byte*>(received.data());
+
+  const opaque_type state(steps.state_bytes), result(steps.result_bytes);
+  check(MPI_Alltoallv(states, lengths.data(), starts.data(), state, merged, received_lengths.data(),
+                      received_starts.data(), state, ranks),
+        "MPI_Alltoallv");
+  std::exception_ptr failure;
+  try {
+    for (std::size_t rank = 1; rank < peers; ++rank) steps.merge(merged, merged + rank * share_bytes, share);
+    steps.finish(results + static_cast<std::size_t>(starts[me.rank]) * steps.result_bytes, merged, share);
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  throw_together(ranks, failure);
+  check(MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, results, lengths.data(), starts.data(), result, ranks),
+        "MPI_Allgatherv");
 }
 
 }  // namespace
 
 counts agree(MPI_Comm ranks, const shard& own) {
   const membership me(ranks);
-  announcement mine{{},       static_cast<index_t>(own.input), static_cast<index_t>(own.state_bytes),
-                    own.axes, std::ssize(own.shape),           own.failure ? 1 : 0,
-                    {}};
+  announcement mine{.reducer = {},
+                    .ddof = own.ddof,
+                    .input = static_cast<index_t>(own.input),
+                    .state_bytes = static_cast<index_t>(own.state_bytes),
+                    .result_bytes = static_cast<index_t>(own.result_bytes),
+                    .axes = own.axes,
+                    .rank = std::ssize(own.shape),
+                    .failed = own.failure ? 1 : 0,
+                    .extents = {}};
   std::strncpy(mine.reducer.data(), own.reducer, mine.reducer.size() - 1);
   std::ranges::copy(own.shape, mine.extents.begin());
   std::vector<announcement> all(static_cast<std::size_t>(me.size));
@@ -115,7 +160,7 @@ counts agree(MPI_Comm ranks, const shard& own) {
     if (other.failed != 0) throw error("all_reduce: rank " + std::to_string(rank) + " failed to reduce its shard");
     if (!model.same_reduction(other)) {
       throw_shape_error("all_reduce",
-                        (pair() + " differ in reduction, type or axes; their shards are {} and {}").c_str(),
+                        (pair() + " differ in reduction, ddof, type or axes; their shards are {} and {}").c_str(),
                         model.shape(), other.shape());
     }
     if (!model.joins(other, own.has_flat_indices)) {
@@ -128,38 +173,14 @@ counts agree(MPI_Comm ranks, const shard& own) {
   return count;
 }
 
-void merge_states(MPI_Comm ranks, void* states, index_t count, std::size_t state_bytes, const merge_function& merge) {
-  const membership me(ranks);
-  if (me.size == 1) return;
-  const state_type type(state_bytes);
-  const auto peers = static_cast<std::size_t>(me.size);
+void combine(MPI_Comm ranks, const combiner& steps, const void* states, void* results, index_t count) {
+  if (membership(ranks).size == 1) return steps.finish(results, states, count);
   constexpr index_t most_at_once = INT_MAX / 2;
   for (index_t done = 0; done < count; done += most_at_once) {
-    std::byte* batch = static_cast<std::byte*>(states) + static_cast<std::size_t>(done) * state_bytes;
-    const index_t length = std::min(most_at_once, count - done);
-    std::vector<int> starts(peers), lengths(peers), received_starts(peers);
-    for (int rank = 0; rank < me.size; ++rank) {
-      starts[rank] = static_cast<int>(length * rank / me.size);
-      lengths[rank] = static_cast<int>(length * (rank + 1) / me.size) - starts[rank];
-    }
-    const int share = lengths[me.rank];
-    const std::size_t share_bytes = static_cast<std::size_t>(share) * state_bytes;
-    for (int rank = 0; rank < me.size; ++rank) received_starts[rank] = rank * share;
-    const std::vector<int> received_lengths(peers, share);
-    const buffer received = host::allocate(share_bytes * peers);
-    auto* merged = static_cast<std::byte*>(received.data());
-
-    check(MPI_Alltoallv(batch, lengths.data(), starts.data(), type, merged, received_lengths.data(),
-                        received_starts.data(), type, ranks),
-          "MPI_Alltoallv");
-    std::exception_ptr failure;
-    try {
-      for (std::size_t rank = 1; rank < peers; ++rank) merge(merged, merged + rank * share_bytes, share);
-    } catch (...) {
-      failure = std::current_exception();
-    }
-    throw_together(ranks, failure);
-    check(MPI_Allgatherv(merged, share, type, batch, lengths.data(), starts.data(), type, ranks), "MPI_Allgatherv");
+    const auto skipped = static_cast<std::size_t>(done);
+    combine_batch(ranks, steps, static_cast<const std::byte*>(states) + skipped * steps.state_bytes,
+                  static_cast<std::byte*>(results) + skipped * steps.result_bytes,
+                  std::min(most_at_once, count - done));
   }
 }
 

@@ -47,6 +47,14 @@ struct range_reducer {
   float finish(state s, el::index_t count) const { return (s.high - s.low) / static_cast<float>(count); }
 };
 
+// As where machines' maths libraries round differently, `finish` depends on the rank.
+struct local_finish : range_reducer {
+  bool fails = false;
+  float finish(state, el::index_t) const {
+    return fails ? throw std::domain_error("mine") : static_cast<float>(own_rank());
+  }
+};
+
 }  // namespace
 
 TEST_CASE("every reduction matches that of the joined shards, with the same bits on each rank") {
@@ -107,6 +115,7 @@ TEST_CASE("ranks that disagree all throw, and the next call works") {
   CHECK_THROWS_WITH_AS(el::mpi::all_reduce(MPI_COMM_WORLD, el::min<0>(x)), doctest::Contains("[2, 3, 1] and [2, 4, 1]"),
                        el::shape_error);
   CHECK_THROWS_AS(el::mpi::all_reduce(MPI_COMM_WORLD, el::argmin(x)), el::shape_error);
+  CHECK_THROWS_AS(el::mpi::all_reduce(MPI_COMM_WORLD, el::var<0>(same, el::ddof{odd_one ? 1 : 0})), el::shape_error);
   if (odd_one) {
     CHECK_THROWS_AS(el::mpi::all_reduce(MPI_COMM_WORLD, el::sum(same)), el::shape_error);
   } else {
@@ -124,5 +133,16 @@ TEST_CASE("a function that throws on one rank ends the call on all") {
     CHECK_THROWS_AS(el::mpi::all_reduce(MPI_COMM_WORLD, doomed), std::domain_error);
   } else {
     CHECK_THROWS_WITH_AS(el::mpi::all_reduce(MPI_COMM_WORLD, doomed), doctest::Contains("rank 0"), el::mpi::error);
+  }
+}
+
+TEST_CASE("each result is finished on one rank, and a failure there ends the call on all") {
+  const el::tensor<float, 3> x(2, 9, 1);
+  CHECK(same_bits_everywhere(el::mpi::all_reduce(MPI_COMM_WORLD, el::reduce<0>(x, local_finish{}))));
+  const auto doomed = el::reduce<0>(x, local_finish{{}, own_rank() == 0});
+  if (own_rank() == 0) {
+    CHECK_THROWS_AS(el::mpi::all_reduce(MPI_COMM_WORLD, doomed), std::domain_error);
+  } else {
+    CHECK_THROWS_AS(el::mpi::all_reduce(MPI_COMM_WORLD, doomed), el::mpi::error);
   }
 }
