@@ -9,6 +9,7 @@ add_executable(copy_arrays copy_arrays.cpp)
 target_link_libraries(copy_arrays PRIVATE etl_like::io etl_like_test_settings)
 etl_like_warnings(copy_arrays)
 etl_like_add_python_test(io.python against_python.py $<TARGET_FILE:copy_arrays>)
+etl_like_add_python_test(io.published_model published_model.py $<TARGET_FILE:copy_arrays>)
 
 # scripts/fuzz links this with libFuzzer. Compiling it here keeps it from going stale.
 add_library(io_fuzzer OBJECT fuzzer.cpp)
