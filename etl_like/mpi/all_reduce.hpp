@@ -1,48 +1,33 @@
 // Merges a reduction's states, and not its results, across ranks.
 #pragma once
 
-#include <atomic>
-
 #include "etl_like/mpi/exchange.hpp"
-#include "etl_like/tensor/eval.hpp"
+#include "etl_like/mpi/states.hpp"
 
-namespace etl_like::detail::inline ETL_LIKE_ISA {
+namespace etl_like::detail {
 
-// A reducer that stops short of finishing: it files each state away, and gives the place.
-template <class Reducer>
-struct unfinished : Reducer {
-  using result = index_t;
-  static constexpr bool needs_an_element = false;
-
-  typename Reducer::state* filed;
-  std::atomic<index_t>* next;
-
-  index_t finish(const typename Reducer::state& s, index_t) const {
-    const index_t place = next->fetch_add(1, std::memory_order_relaxed);
-    new (filed + place) typename Reducer::state(s);
-    return place;
-  }
-};
-
-// The state behind each result of `e`, in row-major order.
-template <class Lent, class Reducer, axis_set Axes, bool Keep, class Arg>
-buffer local_states(const Lent& reducer, const reduce_node<Reducer, Axes, Keep, Arg>& e) {
-  using state = typename Lent::state;
-  const auto bytes = static_cast<std::size_t>(e.size()) * sizeof(state);
-  const buffer unordered = host::allocate(bytes);
-  std::atomic<index_t> next = 0;
-  const unfinished<Lent> filing{reducer, static_cast<state*>(unordered.data()), &next};
-  const auto places = eval(reduce_node<unfinished<Lent>, Axes, Keep, Arg>(filing, Arg(e.arg)));
-  buffer ordered = host::allocate(bytes);
-  auto* out = static_cast<state*>(ordered.data());
-  for (const index_t place : places) new (out++) state(filing.filed[place]);
-  return ordered;
+// Text that holds T's name. Unlike typeid, it needs no RTTI.
+template <class T>
+std::string_view type_text() {
+  return __PRETTY_FUNCTION__;
 }
 
-template <class Reducer>
-index_t ddof_of(const Reducer& reducer) {
-  if constexpr (requires { reducer.ddof; }) return static_cast<index_t>(reducer.ddof);
-  return 0;
+inline namespace ETL_LIKE_ISA {
+
+template <class Reducer, axis_set Axes, bool Keep, class Arg>
+mpi::shard shard_of(const reduce_node<Reducer, Axes, Keep, Arg>& e, extents_ref shape) {
+  mpi::shard own;
+  own.reducer = Reducer::name;
+  if constexpr (std::derived_from<Reducer, user_reducer_tag>)
+    own.user_type = type_text<std::remove_cvref_t<decltype(e.reducer.holder.get())>>();
+  if constexpr (requires { e.reducer.ddof; }) own.ddof = static_cast<index_t>(e.reducer.ddof);
+  own.input = dtype_of<typename Arg::value_type>;
+  own.result = dtype_of<typename Reducer::result>;
+  own.state_bytes = sizeof(typename Reducer::state);
+  own.axes = Axes;
+  own.shape = shape;
+  own.has_flat_indices = indexed<Reducer>;
+  return own;
 }
 
 template <class Reducer>
@@ -64,24 +49,15 @@ template <class Reducer, axis_set Axes, bool Keep, class Arg>
 auto all_reduce_node(MPI_Comm ranks, const reduce_node<Reducer, Axes, Keep, Arg>& e) {
   const auto reducer = lend(e.reducer);
   using state = typename Reducer::state;
-  mpi::shard own{.reducer = Reducer::name,
-                 .ddof = ddof_of(reducer),
-                 .input = dtype_of<typename Arg::value_type>,
-                 .state_bytes = sizeof(state),
-                 .result_bytes = sizeof(typename Reducer::result),
-                 .axes = Axes,
-                 .shape = e.arg.shape(),
-                 .has_flat_indices = indexed<Reducer>,
-                 .failure = {}};
   buffer storage;
   tensor<typename Reducer::result, reduced_rank(Arg::rank, Axes, Keep)> results;
   try {
     storage = local_states(reducer, e);
     results = decltype(results)(uninitialized, e.shape());
   } catch (...) {
-    own.failure = std::current_exception();  // thrown by `agree`, once no rank can be left waiting
+    mpi::withdraw(ranks, std::current_exception());
   }
-  const mpi::counts count = mpi::agree(ranks, own);
+  const mpi::counts count = mpi::agree(ranks, shard_of(e, e.arg.shape()));
   if (needs_an_element<Reducer> && count.total == 0)
     throw_shape_error(Reducer::name, "no rank has an element to reduce; this one's shard is {}", e.arg.shape());
 
@@ -93,12 +69,14 @@ auto all_reduce_node(MPI_Comm ranks, const reduce_node<Reducer, Axes, Keep, Arg>
   return results;
 }
 
-}  // namespace etl_like::detail::inline ETL_LIKE_ISA
+}  // namespace ETL_LIKE_ISA
+}  // namespace etl_like::detail
 
 namespace etl_like::mpi::inline ETL_LIKE_ISA {
 
 /// The value that `reduction` would have on every rank's shard joined along a reduced axis, in rank order, as a tensor
-/// with the same bits on each rank. Shards may be unequal or empty. Any reduction inside its operand stays local.
+/// with the same bits on each rank. Shards may be unequal or empty. Any reduction inside its operand stays local. A
+/// flat index counts through shards joined along the first axis.
 ///
 /// Every rank must call it. If they disagree on a kept extent or on the reduction, all throw `shape_error`. If one
 /// rank's evaluation throws, it gets that exception and the others get `mpi::error`.
@@ -110,6 +88,20 @@ auto all_reduce(MPI_Comm ranks, const E& reduction) {
   static_assert(detail::home_of<E>::is_host,
                 "etl_like: all_reduce takes host tensors; copy the shard with gpu::to_host first");
   return detail::all_reduce_node(ranks, reduction);
+}
+
+/// The same for the reduction that `build()` returns. If that throws on one rank, as `shard - mu` does for a shard of
+/// the wrong shape, the others get `mpi::error` and are not left waiting.
+template <std::invocable Build>
+requires(!expression<Build> && expression<std::invoke_result_t<Build>>) auto all_reduce(MPI_Comm ranks, Build build) {
+  const auto reduction = [&] {
+    try {
+      return build();
+    } catch (...) {
+      detail::mpi::withdraw(ranks, std::current_exception());
+    }
+  }();
+  return all_reduce(ranks, reduction);
 }
 
 }  // namespace etl_like::mpi::inline ETL_LIKE_ISA

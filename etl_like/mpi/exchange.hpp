@@ -5,6 +5,7 @@
 
 #include <exception>
 #include <functional>
+#include <string_view>
 
 #include "etl_like/core/shape.hpp"
 
@@ -22,14 +23,14 @@ namespace etl_like::detail::mpi {
 
 // What a rank is about to reduce.
 struct shard {
-  const char* reducer;
-  index_t ddof;
-  dtype input;
-  std::size_t state_bytes, result_bytes;
-  axis_set axes;
+  std::string_view reducer;    // its name in messages
+  std::string_view user_type;  // tells one user's reducer from another
+  index_t ddof = 0;
+  dtype input{}, result{};
+  std::size_t state_bytes = 0;
+  axis_set axes{};
   extents_ref shape;
-  bool has_flat_indices;
-  std::exception_ptr failure;  // from reducing it
+  bool has_flat_indices = false;
 };
 
 // Elements behind each result.
@@ -39,6 +40,9 @@ struct counts {
 
 // Collective. Either every rank returns, or every rank throws.
 counts agree(MPI_Comm ranks, const shard& own);
+
+// Takes the place of `agree` on a rank that has no shard to offer: the others throw, and this one rethrows.
+[[noreturn]] void withdraw(MPI_Comm ranks, const std::exception_ptr& failure);
 
 // A reducer's last two steps, on `count` results at a time.
 struct combiner {

@@ -3,9 +3,6 @@
 #include "etl_like/mpi/exchange.hpp"
 
 #include <algorithm>
-#include <climits>
-#include <cstring>
-#include <tuple>
 #include <vector>
 
 #include "etl_like/memory/buffer.hpp"
@@ -43,7 +40,8 @@ struct membership {
 // Of one size whatever is reduced, so that ranks that disagree can still exchange it.
 struct announcement {
   std::array<char, 16> reducer;
-  index_t ddof, input, state_bytes, result_bytes, axes, rank, failed;
+  std::size_t user_type;
+  index_t ddof, input, result, state_bytes, axes, rank, failed;
   shape_t<max_rank> extents;
 
   extents_ref shape() const { return {extents.data(), static_cast<std::size_t>(rank)}; }
@@ -55,11 +53,14 @@ struct announcement {
     return count;
   }
 
-  bool same_reduction(const announcement& other) const {
-    const auto key = [](const announcement& a) {
-      return std::tie(a.reducer, a.ddof, a.input, a.state_bytes, a.result_bytes, a.axes, a.rank);
-    };
-    return key(*this) == key(other);
+  // What the two must agree on, and do not.
+  const char* difference(const announcement& other) const {
+    if (reducer != other.reducer) return "the reduction";
+    if (user_type != other.user_type) return "the reducer's type";
+    if (input != other.input || result != other.result || state_bytes != other.state_bytes) return "the element type";
+    if (rank != other.rank) return "the number of axes";
+    if (axes != other.axes) return "the reduced axes";
+    return ddof != other.ddof ? "ddof" : nullptr;
   }
 
   // A flat index means something only if the shards join along the first reduced axis.
@@ -73,6 +74,12 @@ struct announcement {
     return true;
   }
 };
+
+std::vector<announcement> exchange(MPI_Comm ranks, const announcement& own) {
+  std::vector<announcement> all(static_cast<std::size_t>(membership(ranks).size));
+  check(MPI_Allgather(&own, sizeof(own), MPI_BYTE, all.data(), sizeof(own), MPI_BYTE, ranks), "MPI_Allgather");
+  return all;
+}
 
 // Counts in MPI are ints, so states and results travel as a type of their own and not as bytes.
 class opaque_type {
@@ -136,20 +143,22 @@ void combine_batch(MPI_Comm ranks, const combiner& steps, const std::byte* state
 counts agree(MPI_Comm ranks, const shard& own) {
   const membership me(ranks);
   announcement mine{.reducer = {},
+                    .user_type = std::hash<std::string_view>{}(own.user_type),
                     .ddof = own.ddof,
                     .input = static_cast<index_t>(own.input),
+                    .result = static_cast<index_t>(own.result),
                     .state_bytes = static_cast<index_t>(own.state_bytes),
-                    .result_bytes = static_cast<index_t>(own.result_bytes),
                     .axes = own.axes,
                     .rank = std::ssize(own.shape),
-                    .failed = own.failure ? 1 : 0,
+                    .failed = 0,
                     .extents = {}};
-  std::strncpy(mine.reducer.data(), own.reducer, mine.reducer.size() - 1);
+  own.reducer.copy(mine.reducer.data(), mine.reducer.size());
   std::ranges::copy(own.shape, mine.extents.begin());
-  std::vector<announcement> all(static_cast<std::size_t>(me.size));
-  check(MPI_Allgather(&mine, sizeof(mine), MPI_BYTE, all.data(), sizeof(mine), MPI_BYTE, ranks), "MPI_Allgather");
+  const std::vector<announcement> all = exchange(ranks, mine);
 
-  if (own.failure) std::rethrow_exception(own.failure);
+  const auto failed = std::ranges::find(all, 1, &announcement::failed);
+  if (failed != all.end())
+    throw error("all_reduce: rank " + std::to_string(failed - all.begin()) + " failed to reduce its shard");
   // Every rank makes the same comparisons, and so reaches the same verdict.
   const auto filled = std::ranges::find_if(all, [](const announcement& a) { return a.reduced_count() > 0; });
   const announcement& model = filled == all.end() ? all.front() : *filled;
@@ -157,10 +166,8 @@ counts agree(MPI_Comm ranks, const shard& own) {
   for (int rank = 0; rank < me.size; ++rank) {
     const announcement& other = all[static_cast<std::size_t>(rank)];
     const auto pair = [&] { return "ranks " + std::to_string(&model - all.data()) + " and " + std::to_string(rank); };
-    if (other.failed != 0) throw error("all_reduce: rank " + std::to_string(rank) + " failed to reduce its shard");
-    if (!model.same_reduction(other)) {
-      throw_shape_error("all_reduce",
-                        (pair() + " differ in reduction, ddof, type or axes; their shards are {} and {}").c_str(),
+    if (const char* what = model.difference(other)) {
+      throw_shape_error("all_reduce", (pair() + " differ in " + what + "; their shards are {} and {}").c_str(),
                         model.shape(), other.shape());
     }
     if (!model.joins(other, own.has_flat_indices)) {
@@ -173,9 +180,17 @@ counts agree(MPI_Comm ranks, const shard& own) {
   return count;
 }
 
+void withdraw(MPI_Comm ranks, const std::exception_ptr& failure) {
+  announcement mine{};
+  mine.failed = 1;
+  exchange(ranks, mine);
+  std::rethrow_exception(failure);
+}
+
 void combine(MPI_Comm ranks, const combiner& steps, const void* states, void* results, index_t count) {
   if (membership(ranks).size == 1) return steps.finish(results, states, count);
-  constexpr index_t most_at_once = INT_MAX / 2;
+  // Bounds the memory for received states, and keeps MPI's counts within an int.
+  constexpr index_t most_at_once = 1 << 18;
   for (index_t done = 0; done < count; done += most_at_once) {
     const auto skipped = static_cast<std::size_t>(done);
     combine_batch(ranks, steps, static_cast<const std::byte*>(states) + skipped * steps.state_bytes,

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <etl_like/mpi.hpp>
 #include <random>
+#include <ranges>
 
 namespace el = etl_like;
 
@@ -115,12 +116,15 @@ TEST_CASE("ranks that disagree all throw, and the next call works") {
   CHECK_THROWS_WITH_AS(el::mpi::all_reduce(MPI_COMM_WORLD, el::min<0>(x)), doctest::Contains("[2, 3, 1] and [2, 4, 1]"),
                        el::shape_error);
   CHECK_THROWS_AS(el::mpi::all_reduce(MPI_COMM_WORLD, el::argmin(x)), el::shape_error);
-  CHECK_THROWS_AS(el::mpi::all_reduce(MPI_COMM_WORLD, el::var<0>(same, el::ddof{odd_one ? 1 : 0})), el::shape_error);
-  if (odd_one) {
-    CHECK_THROWS_AS(el::mpi::all_reduce(MPI_COMM_WORLD, el::sum(same)), el::shape_error);
-  } else {
-    CHECK_THROWS_AS(el::mpi::all_reduce(MPI_COMM_WORLD, el::min<0>(same)), el::shape_error);
-  }
+  const auto check_differ = [&](const char* what, const auto& usual, const auto& odd) {
+    const auto call = [](const auto& reduction) { el::mpi::all_reduce(MPI_COMM_WORLD, reduction); };
+    CHECK_THROWS_WITH_AS(odd_one ? call(odd) : call(usual), doctest::Contains(what), el::shape_error);
+  };
+  check_differ("the reduction", el::min<0>(same), el::sum(same));
+  check_differ("the reduced axes", el::sum<0>(same), el::sum(same));
+  check_differ("ddof", el::var<0>(same), el::var<0>(same, el::ddof{1}));
+  check_differ("the reducer's type", el::reduce<0>(same, range_reducer{}), el::reduce<0>(same, local_finish{}));
+  check_differ("the element type", el::min<0>(same), el::min<0>(el::tensor<el::half, 3>(2, 3, 1)));
   CHECK(el::mpi::all_reduce(MPI_COMM_WORLD, el::sum(el::ones<float>(2))).item() ==
         2.F * static_cast<float>(rank_count()));
 }
@@ -145,4 +149,29 @@ TEST_CASE("each result is finished on one rank, and a failure there ends the cal
   } else {
     CHECK_THROWS_AS(el::mpi::all_reduce(MPI_COMM_WORLD, doomed), el::mpi::error);
   }
+}
+
+TEST_CASE("a formula that cannot be built on one rank ends the call on all") {
+  const el::tensor<float, 1> mu(3);
+  el::tensor<float, 2> shard = el::ones<float>(2, own_rank() == 0 ? 4 : 3);
+  const auto call = [&] {
+    auto total = el::mpi::all_reduce(MPI_COMM_WORLD, [&] { return el::sum<0>(shard - mu); });
+    return total;
+  };
+  if (own_rank() == 0) {
+    CHECK_THROWS_AS(call(), el::shape_error);
+  } else {
+    CHECK_THROWS_WITH_AS(call(), doctest::Contains("rank 0"), el::mpi::error);
+  }
+  shard = el::ones<float>(2, 3);
+  CHECK(call()(2) == 2.F * static_cast<float>(rank_count()));
+}
+
+TEST_CASE("more results than one exchange carries, with small states and large") {
+  const el::index_t count = 600'001;
+  const el::tensor<float, 3> shard = el::reshape(el::arange<float>(count) + own_rank(), 1, count, 1);
+  const auto least = el::mpi::all_reduce(MPI_COMM_WORLD, el::min<0>(shard));
+  const auto places = el::mpi::all_reduce(MPI_COMM_WORLD, el::argmax<0>(shard));
+  CHECK(std::ranges::equal(least, std::views::iota(el::index_t{0}, count)));
+  CHECK(std::ranges::count(places, rank_count() - 1) == count);
 }
