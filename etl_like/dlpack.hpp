@@ -54,6 +54,15 @@ void check_device(DLDevice device) {
          " memory");
 }
 
+inline bool repeats_elements(const DLTensor& t) {
+  bool repeats = false;
+  for (int axis = 0; axis < t.ndim; ++axis) {
+    if (t.shape[axis] == 0) return false;
+    repeats |= t.shape[axis] > 1 && t.strides[axis] == 0;
+  }
+  return repeats;
+}
+
 template <class Managed, class View>
 struct exported {
   Managed managed;
@@ -106,7 +115,8 @@ view<T, Rank, Space> from_dlpack(Managed* managed) {
 }
 
 /// Shares a tensor or view that lies on `device`, such as `{kDLCUDA, 0}`, and keeps it alive until the receiver calls
-/// the deleter. `Managed` may be `DLManagedTensorVersioned`, and must be for read-only elements.
+/// the deleter. `Managed` may be `DLManagedTensorVersioned`, and must be for read-only elements; that form marks a
+/// broadcast view read-only too.
 template <class Managed = DLManagedTensor, expression E>
 [[nodiscard]] Managed* to_dlpack(E&& source, DLDevice device) {
   namespace dlpack = detail::dlpack;
@@ -115,8 +125,8 @@ template <class Managed = DLManagedTensor, expression E>
   using holder = dlpack::exported<Managed, view_type>;
   constexpr bool read_only = std::is_const_v<std::remove_pointer_t<decltype(source.data())>>;
   static_assert(!read_only || dlpack::versioned<Managed>,
-                "etl_like: DLManagedTensor cannot mark elements read-only; use to_dlpack<DLManagedTensorVersioned>, or "
-                "share eval(x)");
+                "etl_like: DLManagedTensor cannot mark elements read-only; share eval(x), or with DLPack 1.0 use "
+                "to_dlpack<DLManagedTensorVersioned>");
   dlpack::check_device<typename view_type::space>(device);
 
   auto* const self = new holder{{}, detail::view_of(source)};
@@ -132,7 +142,7 @@ template <class Managed = DLManagedTensor, expression E>
   managed.deleter = [](Managed* done) { delete static_cast<holder*>(done->manager_ctx); };
   if constexpr (dlpack::versioned<Managed>) {
     managed.version = {1, 0};
-    managed.flags = read_only ? dlpack::read_only_flag : 0;
+    managed.flags = read_only || dlpack::repeats_elements(managed.dl_tensor) ? dlpack::read_only_flag : 0;
   }
   return &managed;
 }
