@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <random>
 #include <system_error>
+#include <tuple>
 #include <utility>
 
 #include "failure.hpp"
@@ -110,7 +111,7 @@ replacement::replacement(const fs::path& destination) : destination_(follow_link
     if (S_ISDIR(old.st_mode)) fail("cannot write", EISDIR);
     if (!S_ISREG(old.st_mode)) throw failure("cannot write: not a regular file");
     if (::access(destination.c_str(), W_OK) != 0) fail("cannot write");
-    old_permissions_ = static_cast<fs::perms>(old.st_mode & 0777);
+    old_ = old;
     mode = 0600;
   }
   std::random_device random;
@@ -137,11 +138,13 @@ void replacement::write(const void* bytes, std::uint64_t count) {
 void replacement::commit() {
   if (::close(descriptor_.release()) != 0) fail("cannot write");
   // The new data must be on the disk before the old data is given up. A first save has nothing to lose, and skips this.
-  if (old_permissions_) {
+  if (old_) {
     const descriptor written(::open(temporary_.c_str(), O_WRONLY | O_CLOEXEC));
     if (written.get() < 0 || ::fsync(written.get()) != 0) fail("cannot write");
-    std::error_code no_permissions_on_this_file_system;
-    fs::permissions(temporary_, *old_permissions_, no_permissions_on_this_file_system);
+    // Each may be refused: only root can give a file away, and some file systems have neither owners nor permissions.
+    std::ignore = ::fchown(written.get(), static_cast<uid_t>(-1), old_->st_gid);
+    std::ignore = ::fchmod(written.get(), old_->st_mode & 0777);
+    std::ignore = ::fchown(written.get(), old_->st_uid, static_cast<gid_t>(-1));
   }
   if (::rename(temporary_.c_str(), destination_.c_str()) != 0) fail("cannot write");
   temporary_.clear();

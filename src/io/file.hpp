@@ -1,6 +1,8 @@
 // Reading a file at any offset, and replacing one whole or not at all.
 #pragma once
 
+#include <sys/stat.h>
+
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -86,7 +88,7 @@ class replacement {
  private:
   std::filesystem::path destination_, temporary_;
   descriptor descriptor_;
-  std::optional<std::filesystem::perms> old_permissions_;
+  std::optional<struct stat> old_;
 };
 
 }  // namespace etl_like::detail::io

@@ -73,16 +73,22 @@ class npz_archive final : public archive {
   }
 
  private:
+  const zip_stat_t& plausible_entry(std::size_t position) const {
+    const zip_stat_t& entry = entries_[position];
+    if (entry.comp_size > file_size_ || (entry.comp_method == ZIP_CM_STORE && entry.size > entry.comp_size))
+      throw failure("truncated: it claims more bytes than the archive holds");
+    return entry;
+  }
+
   array_info info_at(std::size_t position) const override {
     const std::lock_guard lock(mutex_);
-    member_source source(zip_.get(), entries_[position]);
+    member_source source(zip_.get(), plausible_entry(position));
     return read_npy_header(source).info;
   }
 
   void load_at(std::size_t position, const load_target& target) const override {
     const std::lock_guard lock(mutex_);
-    const zip_stat_t& entry = entries_[position];
-    if (entry.comp_size > file_size_) throw failure("truncated: it claims more bytes than the archive holds");
+    const zip_stat_t& entry = plausible_entry(position);
     member_source source(zip_.get(), entry);
     const stored_array array = read_npy_header(source);
     check_loadable(array.info, target);

@@ -21,8 +21,10 @@ class member_feed {
 
   void add_to(zip_t* archive, bool compress) {
     if (array_->name.find('\0') != std::string::npos) throw failure("a name in a .npz cannot hold a null character");
-    zip_source_t* source = zip_source_function(archive, &member_feed::callback, this);
     const std::string name = array_->name + ".npy";
+    // libzip would cut it short in silence.
+    if (name.size() > ZIP_UINT16_MAX) throw failure("a name in a .npz may take at most 65531 bytes");
+    zip_source_t* source = zip_source_function(archive, &member_feed::callback, this);
     const zip_int64_t index = source ? zip_file_add(archive, name.c_str(), source, ZIP_FL_ENC_UTF_8) : -1;
     if (index < 0) zip_source_free(source);
     // zlib's usual level, as in NumPy; libzip's own default is the slowest.

@@ -36,7 +36,8 @@ class header_reader {
   bool start_object(std::size_t) {
     if (depth_ == 1) {
       type_.reset();
-      shape_ = offsets_ = std::nullopt;
+      shape_.reset();
+      offsets_.reset();
     }
     if (depth_ > 1) other_value();
     return descend();

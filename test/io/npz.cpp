@@ -83,20 +83,31 @@ TEST_CASE_FIXTURE(scratch_folder, "npz: a changed or missing byte never gives wr
 }
 
 TEST_CASE_FIXTURE(scratch_folder, "npz: a directory that overstates a member's size causes no allocation") {
-  // The .npy header and the archive's directory agree on a gigabyte that is not there.
-  const el::tensor<std::uint8_t, 1> t(10);
-  el::save_npz(*this / "a.npz", {{"t", t}});
-  std::string bytes = contents(*this / "a.npz");
-  overwrite(bytes, bytes.find("(10,), }"), "(1000000000,), }");
-  const std::size_t entry = bytes.find("PK\x01\x02"), packed_size = entry + 20, unpacked_size = entry + 24;
-  for (const std::size_t field : {unpacked_size, packed_size}) {
-    overwrite(bytes, field, little_endian(1'000'000'128, 4));
-    const auto path = write(bytes);
-    check_refused(path, "array 't': ", [&] {
-      el::detail::open_npz(path)->load("t",
-                                       {el::dtype::uint8, 1, false, [](auto) -> void* { throw std::bad_alloc(); }});
-    });
+  // The .npy header and the archive's directory agree on elements that are not there.
+  for (const std::uint64_t claimed : {20, 1'000'000'000}) {
+    el::save_npz(*this / "a.npz", {{"t", el::tensor<std::uint8_t, 1>(10)}});
+    std::string bytes = contents(*this / "a.npz");
+    overwrite(bytes, bytes.find("(10,), }"), "(" + std::to_string(claimed) + ",), }");
+    const std::size_t entry = bytes.find("PK\x01\x02"), packed_size = entry + 20, unpacked_size = entry + 24;
+    for (const std::size_t field : {unpacked_size, packed_size}) {
+      overwrite(bytes, field, little_endian(field == packed_size ? 1'000'000'128 : claimed + 128, 4));
+      const auto path = write(bytes);
+      check_refused(path, "array 't': truncated", [&] { el::npz_file(path).list(); });
+      check_refused(path, "array 't': truncated", [&] {
+        el::detail::open_npz(path)->load("t",
+                                         {el::dtype::uint8, 1, false, [](auto) -> void* { throw std::bad_alloc(); }});
+      });
+    }
   }
+}
+
+TEST_CASE_FIXTURE(scratch_folder, "npz: a name is saved whole or refused") {
+  const el::tensor<float, 1> t(1);
+  const auto path = *this / "a.npz";
+  const std::string longest(65531, 'a');
+  el::save_npz(path, {{longest, t}});
+  check_refused(path, "at most 65531 bytes", [&] { el::save_npz(path, {{longest + "a", t}}); });
+  CHECK(el::npz_file(path).contains(longest));
 }
 
 TEST_CASE_FIXTURE(scratch_folder, "npz: another format is named") {

@@ -1,6 +1,7 @@
 // Saving expressions, and what a failed save leaves behind.
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <csignal>
 
@@ -112,4 +113,17 @@ TEST_CASE_FIXTURE(scratch_folder, "save: links and permissions are kept, and onl
     const auto path = *this / bad.first;
     check_refused(path, bad.second, [&] { el::save_npy(path, t); });
   }
+}
+
+TEST_CASE_FIXTURE(scratch_folder, "save: a file keeps its owner and group") {
+  const auto file = write("old");
+  if (::chown(file.c_str(), 1234, 5678) != 0) {
+    MESSAGE("skipped: only root can give a file away");
+    return;
+  }
+  el::save_npy(file, el::tensor<int, 1>{7});
+  struct stat status {};
+  REQUIRE(::stat(file.c_str(), &status) == 0);
+  CHECK(status.st_uid == 1234);
+  CHECK(status.st_gid == 5678);
 }
