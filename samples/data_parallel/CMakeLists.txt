@@ -11,6 +11,6 @@ target_link_libraries(data_parallel PRIVATE etl_like::mpi etl_like::nn ZLIB::ZLI
 etl_like_warnings(data_parallel)
 if(ETL_LIKE_BUILD_TESTS)
   foreach(ranks RANGE 1 4)
-    etl_like_add_mpi_test(sample.data_parallel.${ranks} ${ranks} data_parallel 10)
+    etl_like_add_mpi_test(sample.data_parallel.${ranks} ${ranks} data_parallel 25)
   endforeach()
 endif()

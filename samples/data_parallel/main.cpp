@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <cstring>
 #include <etl_like/mpi.hpp>
+#include <map>
 
 #include "fashion_mnist/models.hpp"
 
@@ -11,9 +12,13 @@ namespace {
 
 namespace el = etl_like;
 namespace nn = el::nn;
+using fashion::batch_size;
 using fashion::tensor;
 
-constexpr el::index_t batch_size = 128;
+// Rounding now and then flips a ReLU, and training amplifies that until any two runs part. So the models are compared
+// after this many batches, and go on from the same values.
+constexpr el::index_t batches_apart = 10;
+constexpr float allowed_gap = 1e-3F;
 
 template <class Reduction>
 auto across_ranks(const Reduction& reduction) {
@@ -69,12 +74,17 @@ class shared_mlp {
   nn::dense_layer<float> output_;
 };
 
-template <class Model>
-std::vector<float> all_values(Model& model) {
-  std::vector<float> values;
-  fashion::each_tensor(model,
-                       [&](const std::string&, const auto& t) { values.insert(values.end(), t.begin(), t.end()); });
-  return values;
+// Gives `alone` the weights and running statistics of `shared`, and returns the largest change.
+float rejoin(fashion::mlp& alone, shared_mlp& shared) {
+  std::map<std::string, std::span<const float>> values;
+  fashion::each_tensor(shared, [&](const std::string& name, const auto& t) { values[name] = t; });
+  float gap = 0;
+  fashion::each_tensor(alone, [&](const std::string& name, auto& t) {
+    const auto wanted = el::borrow(values[name].data(), t.shape());
+    gap = el::maximum(el::max(el::abs(t - wanted)), gap);
+    t = wanted;
+  });
+  return gap;
 }
 
 // Returns whether the two models stayed together.
@@ -89,6 +99,7 @@ bool train(el::index_t batches, int rank, int ranks) {
 
   const auto order = data.shuffled(random);
   fashion::batch examples;
+  bool matched = true;
   for (el::index_t number = 0; number < batches; ++number) {
     const auto chosen = fashion::piece(order, batch_size, number % (data.size() / batch_size));
     const el::index_t begin = batch_size * rank / ranks, end = batch_size * (rank + 1) / ranks;
@@ -99,15 +110,14 @@ bool train(el::index_t batches, int rank, int ranks) {
     data.load(chosen, examples);
     const float alone_loss = fashion::backpropagate(alone, examples);
     alone_steps.step();
-    std::printf("batch %4lld: loss %.5f on %d ranks, %.5f in one process\n", static_cast<long long>(number) + 1,
-                shared_loss, ranks, alone_loss);
+    if ((number + 1) % batches_apart != 0 && number + 1 != batches) continue;
+    const float gap = rejoin(alone, shared);
+    matched = matched && gap < allowed_gap;
+    std::printf("batch %4lld: loss %.5f on %d ranks, %.5f in one process; weights and statistics within %.1e\n",
+                static_cast<long long>(number) + 1, shared_loss, ranks, alone_loss, gap);
   }
-  if (rank != 0) return true;
-  const auto ours = all_values(shared), theirs = all_values(alone);
-  const float gap = el::max(el::abs(el::borrow(ours) - el::borrow(theirs)));
-  std::printf("largest difference in a weight or running statistic: %.1e\n", gap);
-  // Rounding now and then flips a ReLU, so the gap may grow with each step.
-  return gap < 1e-4F * static_cast<float>(batches);
+  if (!matched) std::fputs("data_parallel: the two models differ by more than rounding explains\n", stderr);
+  return matched;
 }
 
 }  // namespace
