@@ -19,5 +19,9 @@ etl_like_add_library(etl_like ${sources})
 target_compile_features(etl_like PUBLIC cxx_std_20)
 target_include_directories(etl_like PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+# A parent project's warnings stay out of the headers, as they do for an installed library.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  target_include_directories(etl_like SYSTEM INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+endif()
 target_link_libraries(etl_like PUBLIC Boost::headers TBB::tbb etl_like_xsimd::headers)
 etl_like_export(etl_like DEPENDENCIES "Boost CONFIG" "TBB CONFIG" etl_like_xsimd PKG_CONFIG_REQUIRES tbb xsimd)

@@ -2,12 +2,13 @@
 
 set(ETL_LIKE_INSTALL_CMAKEDIR ${CMAKE_INSTALL_LIBDIR}/cmake/etl_like)
 
-# etl_like_export(NAME [DEPENDENCIES "PACKAGE [ARGS]"...] [PKG_CONFIG_REQUIRES MODULE...] [PKG_CONFIG_LIBS FLAG...])
+# etl_like_export(NAME [DEPENDENCIES "PACKAGE [ARGS]"...] [PKG_CONFIG_REQUIRES MODULE...] [PKG_CONFIG_CFLAGS FLAG...]
+#                 [PKG_CONFIG_LIBS FLAG_OR_LIBRARY_FILE...])
 #
 # Installs the library made by etl_like_add_library(NAME). Each dependency is the arguments of one find_package call
 # in the user's project. If one fails there, the user goes without this part and keeps the others.
 function(etl_like_export name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "DEPENDENCIES;PKG_CONFIG_REQUIRES;PKG_CONFIG_LIBS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "DEPENDENCIES;PKG_CONFIG_REQUIRES;PKG_CONFIG_CFLAGS;PKG_CONFIG_LIBS")
   get_target_property(target etl_like::${name} ALIASED_TARGET)
   set(generated ${PROJECT_BINARY_DIR}/package)
 
@@ -17,6 +18,8 @@ function(etl_like_export name)
   file(CONFIGURE OUTPUT ${generated}/${name}-part.cmake CONTENT "etl_like_import(@name@ \"@dependencies@\")\n" @ONLY)
   install(FILES ${generated}/${name}-part.cmake DESTINATION ${ETL_LIKE_INSTALL_CMAKEDIR})
 
+  # By folder and name, so that the linker also finds a library that lies elsewhere on the user's machine.
+  list(TRANSFORM arg_PKG_CONFIG_LIBS REPLACE "^(/.*)/lib([^/]+)[.](so|a|dylib)$" "-L\\1 -l\\2")
   get_target_property(type ${target} TYPE)
   if(NOT type STREQUAL "INTERFACE_LIBRARY")
     list(PREPEND arg_PKG_CONFIG_LIBS "-L\${libdir}" -l${target})
@@ -24,6 +27,7 @@ function(etl_like_export name)
   if(NOT name STREQUAL "etl_like")
     list(PREPEND arg_PKG_CONFIG_REQUIRES etl_like)
   endif()
+  list(JOIN arg_PKG_CONFIG_CFLAGS " " cflags)
   list(JOIN arg_PKG_CONFIG_LIBS " " libs)
   list(JOIN arg_PKG_CONFIG_REQUIRES ", " requires)
   # Paths are relative to the .pc file, so that an unpacked archive works wherever it lies.

@@ -8,6 +8,12 @@ if(FETCH_URL)
   FetchContent_MakeAvailable(etl_like)
 else()
   find_package(etl_like 0.1 REQUIRED COMPONENTS ${PARTS})
+  # A project may ask again, and may have found Boost's compiled libraries in between.
+  set(Boost_LIBRARIES of_my_own)
+  find_package(etl_like REQUIRED)
+  if(NOT Boost_LIBRARIES STREQUAL "of_my_own")
+    message(FATAL_ERROR "find_package(etl_like) changed Boost_LIBRARIES")
+  endif()
 endif()
 
 if(NOT TARGET etl_like::etl_like)
