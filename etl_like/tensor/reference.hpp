@@ -48,7 +48,10 @@ const R& widened(const R& r) {
 }
 template <template <class...> class Reducer, class T, class... Result>
 requires element<T>
-auto widened(const Reducer<T, Result...>&) { return Reducer<exact_t<T>, exact_t<Result>...>{}; }
+auto widened(const Reducer<T, Result...>&) {
+  static_assert(std::is_empty_v<Reducer<T, Result...>>, "etl_like: a reducer with members needs its own `widened`");
+  return Reducer<exact_t<T>, exact_t<Result>...>{};
+}
 template <class T, bool Root>
 auto widened(const variance_reducer<T, Root>& r) {
   return variance_reducer<exact_t<T>, Root>{{}, r.ddof};
