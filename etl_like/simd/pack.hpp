@@ -7,7 +7,14 @@
 #include "etl_like/simd/scalar.hpp"
 
 #if defined(__AVX__) && !ETL_LIKE_DEVICE_PASS
+// GCC 12 warns of the registers that its own AVX-512 intrinsics leave undefined on purpose.
+#pragma GCC diagnostic push
+#if !defined(__clang__) && __GNUC__ == 12
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
 #include <immintrin.h>
+#pragma GCC diagnostic pop
 #elif defined(__SSE2__) && !ETL_LIKE_DEVICE_PASS
 #include <emmintrin.h>
 #endif

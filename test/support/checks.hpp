@@ -35,7 +35,7 @@ inline const oracle::array& to_array(const oracle::array& a) { return a; }
 template <class T, int Rank>
 tensor<T, Rank> from_array(const oracle::array& a) {
   el::shape_t<Rank> shape{};
-  std::copy(a.shape.begin(), a.shape.end(), shape.begin());
+  for (std::size_t axis = 0; axis != shape.size(); ++axis) shape[axis] = a.shape.at(axis);
   el::tensor<T, Rank> here(el::uninitialized, shape);
   T* out = here.data();
   for (const double value : a.values) *out++ = static_cast<T>(value);
