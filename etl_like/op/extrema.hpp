@@ -5,11 +5,6 @@
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
-enum class extreme { least, greatest };
-
-template <class T, extreme Which>
-using extreme_fold = std::conditional_t<Which == extreme::least, min_fold<T>, max_fold<T>>;
-
 template <class T, extreme Which, class Result = T>
 struct extreme_reducer {
   using fold = extreme_fold<T, Which>;
@@ -32,9 +27,9 @@ struct truth_reducer : extreme_reducer<std::uint8_t, Which, bool> {
   static constexpr bool needs_an_element = false;
 };
 
-// Positions are never NaN, so this skips min_fold's test for it.
+// Positions are never NaN, so this skips extreme_fold's test for it.
 template <class T>
-struct first_position_fold : min_fold<T> {
+struct first_position_fold : extreme_fold<T, extreme::least> {
   template <class L>
   ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L first, L position) const {
     return simd::lesser(first, position);

@@ -62,23 +62,19 @@ struct times_fold : unbounded_fold<T> {
   }
 };
 
-template <class T>
-struct min_fold : unbounded_fold<T> {
-  static constexpr T identity = simd::highest<T>;
+enum class extreme { least, greatest };
+
+template <class T, extreme Which>
+struct extreme_fold : unbounded_fold<T> {
+  static constexpr T identity = Which == extreme::least ? simd::highest<T> : simd::lowest<T>;
 
   template <class L>
-  ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L least, L x) const {
-    return simd::minimum(least, x);
-  }
-};
-
-template <class T>
-struct max_fold : unbounded_fold<T> {
-  static constexpr T identity = simd::lowest<T>;
-
-  template <class L>
-  ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L most, L x) const {
-    return simd::maximum(most, x);
+  ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L best, L x) const {
+    if constexpr (Which == extreme::least) {
+      return simd::minimum(best, x);
+    } else {
+      return simd::maximum(best, x);
+    }
   }
 };
 

@@ -92,7 +92,7 @@ struct logsumexp_reducer {
 
   ETL_LIKE_FN result finish(state s, index_t) const { return s.most + simd::log(static_cast<T>(s.scaled)); }
 
-  using pivot_fold = max_fold<T>;
+  using pivot_fold = extreme_fold<T, extreme::greatest>;
   using fold = plus_fold<T>;
   static constexpr int terms = 1;
 
