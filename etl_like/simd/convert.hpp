@@ -3,19 +3,35 @@
 
 #include "etl_like/simd/pack.hpp"
 
-#if defined(__AVX2__) && !ETL_LIKE_DEVICE_PASS
-#define ETL_LIKE_AVX2_INTRINSICS 1
-#else
-#define ETL_LIKE_AVX2_INTRINSICS 0
-#endif
+ETL_LIKE_BEGIN_INTRINSICS
 
 namespace etl_like::detail::inline ETL_LIKE_ISA::simd {
 
-// GCC 12 widens a vector in two halves, or lane by lane, where AVX2 has one instruction.
+// GCC 12 widens a vector in two halves, or lane by lane, where AVX2 and AVX-512 have one instruction.
 template <class To, class From, int N>
 inline constexpr bool widens_at_once =
-    ETL_LIKE_AVX2_INTRINSICS&& N * sizeof(To) == 32 && std::is_integral_v<To> == std::is_integral_v<From> &&
+    ETL_LIKE_AVX2_INTRINSICS&& N * sizeof(To) >= 32 && std::is_integral_v<To> == std::is_integral_v<From> &&
     sizeof(To) > sizeof(From) && sizeof(To) <= 4 * sizeof(From) && N * sizeof(From) >= 8;
+
+#if ETL_LIKE_AVX512_INTRINSICS
+template <class To, class From, int N>
+requires(N * sizeof(To) == 64) ETL_LIKE_INLINE pack<To, N> widen_at_once(pack<From, N> x) {
+  const auto result = [](auto bits) { return pack<To, N>::of((register_t<To, N>)bits); };
+  constexpr bool sign = std::is_signed_v<From>;
+  if constexpr (std::is_floating_point_v<From>) {
+    return result(_mm512_cvtps_pd(x.v));
+  } else if constexpr (sizeof(x) == 16) {
+    const auto bits = (__m128i)x.v;
+    if constexpr (sizeof(From) == 1) return result(sign ? _mm512_cvtepi8_epi32(bits) : _mm512_cvtepu8_epi32(bits));
+    return result(sign ? _mm512_cvtepi16_epi64(bits) : _mm512_cvtepu16_epi64(bits));
+  } else {
+    const auto bits = (__m256i)x.v;
+    if constexpr (sizeof(From) == 1) return result(sign ? _mm512_cvtepi8_epi16(bits) : _mm512_cvtepu8_epi16(bits));
+    if constexpr (sizeof(From) == 2) return result(sign ? _mm512_cvtepi16_epi32(bits) : _mm512_cvtepu16_epi32(bits));
+    return result(sign ? _mm512_cvtepi32_epi64(bits) : _mm512_cvtepu32_epi64(bits));
+  }
+}
+#endif
 
 template <class To, class From, int N>
 ETL_LIKE_INLINE pack<To, N> widen_at_once([[maybe_unused]] pack<From, N> x) {
@@ -141,6 +157,11 @@ template <float16 Format, int N>
 ETL_LIKE_INLINE pack<std::uint16_t, N> encode(pack<float, N> x) {
   if constexpr (!converts_half<Format, N>) {
     return convert<std::uint16_t>(encode_wide<Format>(x));
+#if ETL_LIKE_AVX512_INTRINSICS
+  } else if constexpr (N == 16) {
+    return pack<std::uint16_t, N>::of(
+        (register_t<std::uint16_t, N>)_mm512_maskz_cvtps_ph(0xffff, x.v, _MM_FROUND_TO_NEAREST_INT));
+#endif
   } else if constexpr (N > 8) {
     return {encode<Format>(low(x)), encode<Format>(high(x))};
   } else {
@@ -159,6 +180,10 @@ ETL_LIKE_INLINE pack<float, N> decode(pack<std::uint16_t, N> x) {
     const auto rest = bits & 0x7fff;
     const auto normal = reinterpret<float>(((rest << 13) + (112 << 23)) | ((rest >= 0x7c00).bits & 0x7f800000));
     return select(rest < 0x400, convert<float>(rest) * 0x1p-24F, normal) | reinterpret<float>((bits & 0x8000) << 16);
+#if ETL_LIKE_AVX512_INTRINSICS
+  } else if constexpr (N == 16) {
+    return pack<float, N>::of(_mm512_cvtph_ps((__m256i)x.v));
+#endif
   } else if constexpr (N > 8) {
     return {decode<Format>(low(x)), decode<Format>(high(x))};
   } else {
@@ -178,3 +203,5 @@ ETL_LIKE_INLINE pack<float, N> round_to(pack<float, N> x) {
 }
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA::simd
+
+ETL_LIKE_END_INTRINSICS

@@ -3,6 +3,8 @@
 
 #include "etl_like/simd/memory.hpp"
 
+ETL_LIKE_BEGIN_INTRINSICS
+
 // Current xsimd does not parse under the GPU compilers, so there the standard library does each lane.
 #if defined(__CUDACC__) || defined(__HIPCC__)
 #define ETL_LIKE_XSIMD 0
@@ -211,3 +213,5 @@ ETL_LIKE_INLINE pack<T, N> remainder(pack<T, N> a, pack<T, N> b) {
 }
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA::simd
+
+ETL_LIKE_END_INTRINSICS

@@ -6,6 +6,8 @@
 #include "etl_like/simd/convert.hpp"
 #include "etl_like/simd/element.hpp"
 
+ETL_LIKE_BEGIN_INTRINSICS
+
 namespace etl_like::detail::inline ETL_LIKE_ISA::simd {
 
 // The integer that holds an element's bits in memory, where lanes hold something else.
@@ -48,6 +50,14 @@ ETL_LIKE_INLINE void copy_some(std::byte* to, const std::byte* from, int count) 
 
 template <class T, int N>
 ETL_LIKE_INLINE pack<T, N> load_raw(const std::byte* from, int count) {
+#if ETL_LIKE_AVX512_INTRINSICS
+  if constexpr (sizeof(T) >= 4 && N * sizeof(T) == 64) {
+    const auto places = (__m512i)iota<std::int32_t, 16>().v;
+    const __mmask16 wanted =
+        _mm512_cmplt_epi32_mask(places, _mm512_set1_epi32(count * static_cast<int>(sizeof(T) / 4)));
+    return pack<T, N>::of((register_t<T, N>)_mm512_maskz_loadu_ps(wanted, from));
+  }
+#endif
 #if ETL_LIKE_AVX2_INTRINSICS
   if constexpr (sizeof(T) >= 4 && N * sizeof(T) > 32) {
     return {load_raw<T, N / 2>(from, count), load_raw<T, N / 2>(from + N / 2 * sizeof(T), count - N / 2)};
@@ -180,3 +190,5 @@ ETL_LIKE_INLINE auto each_lane(const F& f, int count, const spilled<Ts, N>&... a
 }
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA::simd
+
+ETL_LIKE_END_INTRINSICS

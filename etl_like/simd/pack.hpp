@@ -4,20 +4,10 @@
 
 #include <utility>
 
+#include "etl_like/simd/intrinsics.hpp"
 #include "etl_like/simd/scalar.hpp"
 
-#if defined(__AVX__) && !ETL_LIKE_DEVICE_PASS
-// GCC 12 warns of the registers that its own AVX-512 intrinsics leave undefined on purpose.
-#pragma GCC diagnostic push
-#if !defined(__clang__) && __GNUC__ == 12
-#pragma GCC diagnostic ignored "-Wuninitialized"
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#endif
-#include <immintrin.h>
-#pragma GCC diagnostic pop
-#elif defined(__SSE2__) && !ETL_LIKE_DEVICE_PASS
-#include <emmintrin.h>
-#endif
+ETL_LIKE_BEGIN_INTRINSICS
 
 namespace etl_like::detail::inline ETL_LIKE_ISA::simd {
 
@@ -236,6 +226,12 @@ template <bool Least, class T, int N>
 ETL_LIKE_INLINE pack<T, N> pick(pack<T, N> a, pack<T, N> b) {
   if constexpr (is_split<T, N>) {
     return {pick<Least>(a.lo, b.lo), pick<Least>(a.hi, b.hi)};
+#if ETL_LIKE_AVX512_INTRINSICS
+  } else if constexpr (std::same_as<T, float> && N == 16) {
+    return pack<T, N>::of(Least ? _mm512_min_ps(a.v, b.v) : _mm512_max_ps(a.v, b.v));
+  } else if constexpr (std::same_as<T, double> && N == 8) {
+    return pack<T, N>::of(Least ? _mm512_min_pd(a.v, b.v) : _mm512_max_pd(a.v, b.v));
+#endif
 #if defined(__AVX__) && !ETL_LIKE_DEVICE_PASS
   } else if constexpr (std::same_as<T, float> && N == 8) {
     return pack<T, N>::of(Least ? _mm256_min_ps(a.v, b.v) : _mm256_max_ps(a.v, b.v));
@@ -300,3 +296,5 @@ ETL_LIKE_INLINE auto fold_to(L x, Combine combine) {
 }
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA::simd
+
+ETL_LIKE_END_INTRINSICS
