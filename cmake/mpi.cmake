@@ -12,8 +12,12 @@ target_link_libraries(etl_like_mpi PUBLIC etl_like::etl_like MPI::MPI_CXX)
 # MPI's own C++ bindings left the standard in version 3.
 target_compile_definitions(etl_like_mpi PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 list(TRANSFORM MPI_CXX_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE mpi_includes)
-etl_like_export(mpi DEPENDENCIES "MPI COMPONENTS CXX" PKG_CONFIG_LIBS ${MPI_CXX_LIBRARIES}
-                PKG_CONFIG_CFLAGS ${mpi_includes} -DOMPI_SKIP_MPICXX -DMPICH_SKIP_MPICXX)
+set(mpi_in_pkg_config PKG_CONFIG_CFLAGS ${mpi_includes} PKG_CONFIG_LIBS ${MPI_CXX_LIBRARIES})
+# CMake learns no flags if the compiler is MPI's own wrapper.
+if(NOT MPI_CXX_LIBRARIES)
+  set(mpi_in_pkg_config PKG_CONFIG_REQUIRES ompi-cxx)
+endif()
+etl_like_export(mpi DEPENDENCIES "MPI COMPONENTS CXX" ${mpi_in_pkg_config})
 
 # etl_like_add_mpi_test(NAME RANKS TARGET ARGUMENT...): runs TARGET on this machine, over loopback and shared memory only.
 function(etl_like_add_mpi_test name ranks target)

@@ -54,15 +54,6 @@ void check_device(DLDevice device) {
          " memory");
 }
 
-inline bool repeats_elements(const DLTensor& t) {
-  bool repeats = false;
-  for (int axis = 0; axis < t.ndim; ++axis) {
-    if (t.shape[axis] == 0) return false;
-    repeats |= t.shape[axis] > 1 && t.strides[axis] == 0;
-  }
-  return repeats;
-}
-
 template <class Managed, class View>
 struct exported {
   Managed managed;
@@ -115,8 +106,7 @@ view<T, Rank, Space> from_dlpack(Managed* managed) {
 }
 
 /// Shares a tensor or view that lies on `device`, such as `{kDLCUDA, 0}`, and keeps it alive until the receiver calls
-/// the deleter. `Managed` may be `DLManagedTensorVersioned`, and must be for read-only elements; that form marks a
-/// broadcast view read-only too.
+/// the deleter. `Managed` may be `DLManagedTensorVersioned`, and must be for read-only elements.
 template <class Managed = DLManagedTensor, expression E>
 [[nodiscard]] Managed* to_dlpack(E&& source, DLDevice device) {
   namespace dlpack = detail::dlpack;
@@ -142,7 +132,7 @@ template <class Managed = DLManagedTensor, expression E>
   managed.deleter = [](Managed* done) { delete static_cast<holder*>(done->manager_ctx); };
   if constexpr (dlpack::versioned<Managed>) {
     managed.version = {1, 0};
-    managed.flags = read_only || dlpack::repeats_elements(managed.dl_tensor) ? dlpack::read_only_flag : 0;
+    managed.flags = read_only ? dlpack::read_only_flag : 0;
   }
   return &managed;
 }

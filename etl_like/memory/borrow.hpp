@@ -1,7 +1,6 @@
 // Views of memory that someone else owns.
 #pragma once
 
-#include <cstdint>
 #include <iterator>
 
 #include "etl_like/memory/view.hpp"
@@ -61,22 +60,6 @@ constexpr void refuse_temporary() {
                 "etl_like: a view of a temporary container would dangle; name the container first");
 }
 
-// A temporary that passes refuse_temporary may still hold its elements in itself, as a std::array or a small Eigen
-// matrix does. Their view then gets a copy.
-template <class Source, class T, int Rank>
-view<T, Rank> outliving(const std::remove_reference_t<Source>& source, view<T, Rank> elements) {
-  if constexpr (!std::is_lvalue_reference_v<Source>) {
-    const auto offset = reinterpret_cast<std::uintptr_t>(elements.data()) - reinterpret_cast<std::uintptr_t>(&source);
-    if (offset < sizeof(source)) {
-      const buffer copy = host::allocate(sizeof(source));
-      host::copy(copy.data(), &source, sizeof(source));
-      void* const first = static_cast<std::byte*>(copy.data()) + offset;
-      return {static_cast<T*>(first), elements.shape(), elements.strides(), copy};
-    }
-  }
-  return elements;
-}
-
 }  // namespace detail
 
 /// A row-major view of `data`, which may have any alignment and must outlive the view and expressions that read it.
@@ -89,12 +72,6 @@ view<T, sizeof...(Extents)> borrow(T* const& data, Extents... extents) {
 template <class T, std::size_t Rank>
 view<T, static_cast<int>(Rank)> borrow(T* data, const std::array<index_t, Rank>& shape) {
   return detail::borrow_in<host>(data, shape);
-}
-
-/// The same from braces: `borrow(p, {2, 3})`.
-template <class T, std::size_t Rank>
-view<T, static_cast<int>(Rank)> borrow(T* data, const index_t (&shape)[Rank]) {
-  return detail::borrow_in<host>(data, std::to_array(shape));
 }
 
 /// A view of `data` with these strides, which count elements and may be negative or 0.
@@ -117,11 +94,11 @@ auto borrow(Range&& range, Extents... extents) {
   detail::refuse_temporary<Range>();
   const auto whole = detail::make_shape(std::size(range));
   if constexpr (sizeof...(Extents) == 0) {
-    return detail::outliving<Range>(range, detail::borrow_in<host>(std::data(range), whole));
+    return detail::borrow_in<host>(std::data(range), whole);
   } else {
     auto shape = detail::make_shape(extents...);
     detail::resolve_reshape("borrow", whole, shape);
-    return detail::outliving<Range>(range, detail::borrow_in<host>(std::data(range), shape));
+    return detail::borrow_in<host>(std::data(range), shape);
   }
 }
 
@@ -141,12 +118,10 @@ template <detail::eigen_matrix_like Matrix>
 auto borrow(Matrix&& m) {
   if constexpr (requires { m.conservativeResize(0, 0); }) detail::refuse_temporary<Matrix>();
   if constexpr (std::remove_cvref_t<Matrix>::IsVectorAtCompileTime) {
-    const auto shape = detail::make_shape(m.size()), strides = detail::make_shape(m.innerStride());
-    return detail::outliving<Matrix>(m, detail::borrow_in<host>(m.data(), shape, strides));
+    return detail::borrow_in<host>(m.data(), detail::make_shape(m.size()), detail::make_shape(m.innerStride()));
   } else {
-    const auto shape = detail::make_shape(m.rows(), m.cols()),
-               strides = detail::make_shape(m.rowStride(), m.colStride());
-    return detail::outliving<Matrix>(m, detail::borrow_in<host>(m.data(), shape, strides));
+    return detail::borrow_in<host>(m.data(), detail::make_shape(m.rows(), m.cols()),
+                                   detail::make_shape(m.rowStride(), m.colStride()));
   }
 }
 
@@ -165,7 +140,7 @@ auto borrow(Tensor&& t) {
     strides[axis] = stride;
     stride *= shape[axis];
   }
-  return detail::outliving<Tensor>(t, detail::borrow_in<host>(t.data(), shape, strides));
+  return detail::borrow_in<host>(t.data(), shape, strides);
 }
 
 }  // namespace etl_like

@@ -56,15 +56,6 @@ TEST_CASE("dlpack: a const tensor is exported read-only") {
   CHECK(el::from_dlpack<const el::bfloat16, 1>(managed).data() == t.data());
 }
 
-TEST_CASE("dlpack: a broadcast view is exported read-only, unless it repeats nothing") {
-  el::tensor<float, 1> t(3);
-  for (const el::index_t rows : {0, 1, 2}) {
-    auto* managed = el::to_dlpack<DLManagedTensorVersioned>(el::broadcast_to(t, rows, 3));
-    CHECK(managed->flags == (rows == 2 ? 1 : 0));
-    managed->deleter(managed);
-  }
-}
-
 TEST_CASE_FIXTURE(producer, "dlpack: an import is freed once, after the last expression that reads it") {
   {
     const auto total = el::sum(el::from_dlpack<float, 2>(&managed));

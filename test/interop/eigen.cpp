@@ -47,16 +47,6 @@ TEST_CASE("eigen: an expression reads and writes Eigen's memory") {
   CHECK(el::borrow(m.rightCols(2))(1, 0) == 5);
 }
 
-TEST_CASE("eigen: a view of a temporary of fixed size keeps its values") {
-  Eigen::Matrix2f m;
-  m << 1, 2, 3, 4;
-  const auto times = [&](float factor) { return el::borrow((m * factor).eval()); };
-  const auto twice = times(2), thrice = times(3);
-  CHECK(twice(0, 1) == 4);
-  CHECK(thrice(1, 0) == 9);
-  CHECK(el::borrow(m.row(1)).data() == &m(1, 0));
-}
-
 TEST_CASE_TEMPLATE("eigen: tensors", Tensor, Eigen::Tensor<int, 3>, Eigen::Tensor<int, 3, Eigen::RowMajor>) {
   Tensor t(2, 3, 4);
   const auto v = el::borrow(t);

@@ -74,13 +74,5 @@ TEST_CASE("standard: borrow takes containers, strides and mdspan's members") {
   CHECK(el::borrow(std::span(values).subspan(4)).data() == &values[4]);
   CHECK(listed(el::borrow(&values[5], {2, 2}, {-1, -2})) == std::vector{5, 3, 4, 2});
   CHECK(listed(el::borrow(column_major_span{values.data()})) == std::vector{0, 2, 4, 1, 3, 5});
-  CHECK(el::borrow(values.data(), {2, 3})(1, 1) == 4);
   CHECK_THROWS_AS(el::borrow(values, 4, 2), el::shape_error);
-}
-
-TEST_CASE("standard: a view of a temporary array keeps its values") {
-  const auto of = [](int first) { return el::borrow(std::array{first, 2, 3, 4}, 2, 2); };
-  const auto one = of(1), other = of(9);
-  CHECK(listed(one) == std::vector{1, 2, 3, 4});
-  CHECK(listed(other) == std::vector{9, 2, 3, 4});
 }

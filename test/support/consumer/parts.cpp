@@ -1,0 +1,16 @@
+// Needs CBLAS and MPI, so it links only if the optional parts' pkg-config files are right.
+#include <etl_like/mpi.hpp>
+#include <etl_like/nn.hpp>
+
+namespace el = etl_like;
+
+int main() {
+  const el::tensor<float, 2> m{{1, 2}, {3, 4}};
+  const el::tensor<float, 2> product = el::matmul(m, m);
+  try {
+    el::mpi::all_reduce(MPI_COMM_WORLD, el::sum(product));
+  } catch (const el::mpi::error&) {  // MPI was never started
+    return product(1, 1) == 22 ? 0 : 1;
+  }
+  return 1;
+}
