@@ -20,6 +20,9 @@ struct block_operand {
 // follows one, so reductions read that many rows, or parts of a row, in turn.
 inline constexpr int streams = 4;
 
+// Each operand may bring an address of its own, and eight at once are up to a tenth slower than four.
+constexpr int streams_along_rows(int operands) { return operands > 1 ? streams / 2 : streams; }
+
 struct block {
   const void* payload;
   const block_operand* operands;

@@ -106,20 +106,20 @@ struct cpu_kernels<reduce_stage<Reducer, Tree>> : state_kernels<Reducer> {
     for (index_t top = 0, rows = 1; top < b.rows; top += rows) {
       index_t done = 0;
       if constexpr (!widths::scalar && !indexed<Reducer>) {
+        constexpr int streams = cpu::streams_along_rows(Tree::operands);
         const stage s = *static_cast<const stage*>(b.payload);
         row_cursor row(b.operands);
         row.skip_rows(top);
-        rows = b.result.row_step == 0 && top + cpu::streams <= b.rows ? cpu::streams : 1;
-        const index_t width = b.columns * rows / cpu::streams / widths::main * widths::main;
+        rows = b.result.row_step == 0 && top + streams <= b.rows ? streams : 1;
+        const index_t width = b.columns * rows / streams / widths::main * widths::main;
         if (rows == 1) row.rows_from_columns(width);
         state total = base::state_at(b.result.at + top * b.result.row_step);
-        for (index_t begin = 0; begin < width; begin += row_run() / cpu::streams) {
+        for (index_t begin = 0; begin < width; begin += row_run() / streams) {
           total = s.reducer.merge(
-              total,
-              along_row<cpu::streams>(s, row, begin, {std::min(row_run(), (width - begin) * cpu::streams), 0, 0}));
+              total, along_row<streams>(s, row, begin, {std::min(row_run(), (width - begin) * streams), 0, 0}));
         }
         base::state_at(b.result.at + top * b.result.row_step) = total;
-        done = width * cpu::streams / rows;
+        done = width * streams / rows;
       }
       rest(top, rows, done);
     }
@@ -180,7 +180,8 @@ struct cpu_kernels<reduce_stage<Reducer, Tree>> : state_kernels<Reducer> {
     if constexpr (Streams == 1) {
       sweep<Fold, Terms, widths, Tree>::along_row(s.tree, row, begin, begin + run.count, term, totals);
     } else {
-      sweep<Fold, Terms, widths, Tree>::along_streams(s.tree, row, begin, begin + run.count / Streams, term, totals);
+      sweep<Fold, Terms, widths, Tree>::template along_streams<Streams>(s.tree, row, begin, begin + run.count / Streams,
+                                                                        term, totals);
     }
   }
 

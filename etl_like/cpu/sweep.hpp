@@ -49,15 +49,15 @@ struct sweep {
     if constexpr (Terms == 2) totals[1] = simd::fold_to<1>(rest1, fold);
   }
 
-  // The same over columns [begin, end) of `streams` rows at once. The width is a whole number of turns.
-  template <class Term>
+  // The same over columns [begin, end) of `Streams` rows at once. The width is a whole number of turns.
+  template <int Streams, class Term>
   static ETL_LIKE_INLINE void along_streams(const Tree& tree, const row_cursor& top, index_t begin, index_t end,
                                             Term term, total (&totals)[Terms]) {
     constexpr Fold fold;
     simd::pack<lane, main> sum0 = Fold::identity, sum1 = sum0;
     for (index_t column = begin; column < end; column += main) {
       row_cursor row = top;
-      for (int stream = 0; stream < cpu::streams; ++stream, row.skip_rows(1)) {
+      for (int stream = 0; stream < Streams; ++stream, row.skip_rows(1)) {
         const auto value = on_lanes<main>::template evaluate<0>(tree, row.operand, column);
         sum0 = fold(sum0, simd::convert<lane>(term(first, value, column, 0)));
         if constexpr (Terms == 2) sum1 = fold(sum1, simd::convert<lane>(term(second, value, column, 0)));
