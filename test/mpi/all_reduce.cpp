@@ -4,7 +4,6 @@
 #include <cstring>
 #include <etl_like/mpi.hpp>
 #include <random>
-#include <ranges>
 
 namespace el = etl_like;
 
@@ -172,6 +171,8 @@ TEST_CASE("more results than one exchange carries, with small states and large")
   const el::tensor<float, 3> shard = el::reshape(el::arange<float>(count) + own_rank(), 1, count, 1);
   const auto least = el::mpi::all_reduce(MPI_COMM_WORLD, el::min<0>(shard));
   const auto places = el::mpi::all_reduce(MPI_COMM_WORLD, el::argmax<0>(shard));
-  CHECK(std::ranges::equal(least, std::views::iota(el::index_t{0}, count)));
+  el::index_t wrong = 0;
+  for (el::index_t i = 0; i < count; ++i) wrong += least(i, 0) != static_cast<float>(i);
+  CHECK(wrong == 0);
   CHECK(std::ranges::count(places, rank_count() - 1) == count);
 }
