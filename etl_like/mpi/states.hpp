@@ -15,7 +15,7 @@ struct state_as_bits : Reducer {
   using result = unsigned_t<sizeof(typename Reducer::state)>;
   static constexpr bool needs_an_element = false;
 
-  result finish(const typename Reducer::state& s, index_t) const { return bit_cast<result>(s); }
+  result finish(const typename Reducer::state& s, index_t) const { return detail::bit_cast<result>(s); }
 };
 
 // No element type holds any other state, so it is filed away and the result is its place.

@@ -38,13 +38,11 @@ bool same_bits_everywhere(const el::tensor<T, Rank>& own) {
 }
 
 struct range_reducer {
-  struct state {
-    float low, high;
-  };
+  using state = std::array<float, 2>;  // the least and the greatest
   state identity() const { return {INFINITY, -INFINITY}; }
   state step(state s, float v) const { return merge(s, {v, v}); }
-  state merge(state s, state t) const { return {std::min(s.low, t.low), std::max(s.high, t.high)}; }
-  float finish(state s, el::index_t count) const { return (s.high - s.low) / static_cast<float>(count); }
+  state merge(state s, state t) const { return {std::min(s[0], t[0]), std::max(s[1], t[1])}; }
+  float finish(state s, el::index_t count) const { return (s[1] - s[0]) / static_cast<float>(count); }
 };
 
 // As where machines' maths libraries round differently, `finish` depends on the rank.
