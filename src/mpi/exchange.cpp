@@ -75,8 +75,8 @@ struct announcement {
   }
 };
 
-std::vector<announcement> exchange(MPI_Comm ranks, const announcement& own) {
-  std::vector<announcement> all(static_cast<std::size_t>(membership(ranks).size));
+std::vector<announcement> exchange(MPI_Comm ranks, membership me, const announcement& own) {
+  std::vector<announcement> all(static_cast<std::size_t>(me.size));
   check(MPI_Allgather(&own, sizeof(own), MPI_BYTE, all.data(), sizeof(own), MPI_BYTE, ranks), "MPI_Allgather");
   return all;
 }
@@ -107,8 +107,8 @@ void throw_together(MPI_Comm ranks, const std::exception_ptr& failure) {
 }
 
 // Each rank is sent all states of its own share of the results.
-void combine_batch(MPI_Comm ranks, const combiner& steps, const std::byte* states, std::byte* results, index_t count) {
-  const membership me(ranks);
+void combine_batch(MPI_Comm ranks, membership me, const combiner& steps, const std::byte* states, std::byte* results,
+                   index_t count) {
   const auto peers = static_cast<std::size_t>(me.size);
   std::vector<int> starts(peers), lengths(peers), received_starts(peers);
   for (int rank = 0; rank < me.size; ++rank) {
@@ -154,7 +154,7 @@ counts agree(MPI_Comm ranks, const shard& own) {
                     .extents = {}};
   own.reducer.copy(mine.reducer.data(), mine.reducer.size());
   std::ranges::copy(own.shape, mine.extents.begin());
-  const std::vector<announcement> all = exchange(ranks, mine);
+  const std::vector<announcement> all = exchange(ranks, me, mine);
 
   const auto failed = std::ranges::find(all, 1, &announcement::failed);
   if (failed != all.end())
@@ -183,17 +183,18 @@ counts agree(MPI_Comm ranks, const shard& own) {
 void withdraw(MPI_Comm ranks, const std::exception_ptr& failure) {
   announcement mine{};
   mine.failed = 1;
-  exchange(ranks, mine);
+  exchange(ranks, membership(ranks), mine);
   std::rethrow_exception(failure);
 }
 
 void combine(MPI_Comm ranks, const combiner& steps, const void* states, void* results, index_t count) {
-  if (membership(ranks).size == 1) return steps.finish(results, states, count);
+  const membership me(ranks);
+  if (me.size == 1) return steps.finish(results, states, count);
   // Bounds the memory for received states, and keeps MPI's counts within an int.
   constexpr index_t most_at_once = 1 << 18;
   for (index_t done = 0; done < count; done += most_at_once) {
     const auto skipped = static_cast<std::size_t>(done);
-    combine_batch(ranks, steps, static_cast<const std::byte*>(states) + skipped * steps.state_bytes,
+    combine_batch(ranks, me, steps, static_cast<const std::byte*>(states) + skipped * steps.state_bytes,
                   static_cast<std::byte*>(results) + skipped * steps.result_bytes,
                   std::min(most_at_once, count - done));
   }
