@@ -28,7 +28,7 @@ def sample(dtype: np.dtype, shape: tuple[int, ...]) -> np.ndarray:
     return np.random.default_rng(7).integers(0, 2 if dtype == bool else 256, count, np.uint8).view(dtype).reshape(shape)
 
 
-class AgainstPython(unittest.TestCase):
+class CopyTest(unittest.TestCase):
     def setUp(self) -> None:
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
@@ -45,6 +45,8 @@ class AgainstPython(unittest.TestCase):
             self.assertEqual((got[name].dtype, got[name].shape), (native.dtype, native.shape), name)
             self.assertTrue(got[name].tobytes() == native.tobytes(), name)
 
+
+class AgainstPython(CopyTest):
     def test_npy(self) -> None:
         versions = itertools.cycle([(1, 0), (2, 0), (3, 0)])
         for dtype, shape, endian, order in itertools.product(TYPES, SHAPES, "<>", "CF"):

@@ -101,6 +101,17 @@ TEST_CASE_FIXTURE(scratch_folder, "npz: a directory that overstates a member's s
   }
 }
 
+TEST_CASE_FIXTURE(scratch_folder, "npz: a member that compresses very well is checked before memory is set aside") {
+  el::save_npz(*this / "a.npz", {{"t", el::tensor<std::uint8_t, 1>(1 << 20)}}, el::compression::deflate);
+  std::string bytes = contents(*this / "a.npz");
+  const std::size_t checksum = bytes.rfind("PK\x01\x02") + 16;
+  bytes[checksum] ^= 0x55;
+  const auto path = write(bytes);
+  check_refused(path, "array 't': damaged", [&] {
+    el::detail::open_npz(path)->load("t", {el::dtype::uint8, 1, false, [](auto) -> void* { throw std::bad_alloc(); }});
+  });
+}
+
 TEST_CASE_FIXTURE(scratch_folder, "npz: a name is saved whole or refused") {
   const el::tensor<float, 1> t(1);
   const auto path = *this / "a.npz";
