@@ -56,9 +56,13 @@ void share_tasks(index_t count, void (*body)(const void*, task_queue&), const vo
     }
   };
   if (threads == 1) return join(0);
-  // Isolated, so that cancelling the caller's own TBB algorithm cannot leave a result half computed.
-  tbb::task_group_context group(tbb::task_group_context::isolated);
-  tbb::parallel_for(0, threads, join, tbb::simple_partitioner(), group);
+  // A group apart from the caller's, so that cancelling their TBB algorithm cannot leave a result half computed. It
+  // carries the caller's rounding and flush-to-zero modes to the helpers.
+  using context_type = tbb::task_group_context;
+  context_type group(context_type::isolated, context_type::default_traits | context_type::fp_settings);
+  // Otherwise, while it waits, this thread would take other tasks of the caller's, who may hold a lock or be using
+  // thread-local data.
+  tbb::this_task_arena::isolate([&] { tbb::parallel_for(0, threads, join, tbb::simple_partitioner(), group); });
 }
 
 void parallel_for(index_t count, void (*body)(const void*, index_t, index_t), const void* context) {
