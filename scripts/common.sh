@@ -5,10 +5,24 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_root=${ETL_LIKE_BUILD_DIR:-$root/build}
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)}
 
+# Builds that share sources and flags compile them once, and so does a build folder that is made anew.
+use_ccache() {
+  command -v ccache >/dev/null || return 0
+  export CMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER-ccache} CCACHE_BASEDIR=${CCACHE_BASEDIR:-$root}
+}
+
 install_packages() { "$root/scripts/install-packages" "$@"; }
+
+# python_packages PACKAGE...: installs them in $build_root/venv, and puts that first on the PATH.
+python_packages() {
+  [[ -x $build_root/venv/bin/pip ]] || python3 -m venv "$build_root/venv"
+  "$build_root/venv/bin/pip" install --quiet --disable-pip-version-check "$@"
+  export PATH=$build_root/venv/bin:$PATH
+}
 
 # configure NAME [CMAKE_ARGUMENT...]: sets up $build_root/NAME, with no tests, samples or benchmarks unless asked for.
 configure() {
+  use_ccache
   if command -v ninja >/dev/null; then export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}; fi
   cmake -S "$root" -B "$build_root/$1" \
     -DETL_LIKE_BUILD_TESTS=OFF -DETL_LIKE_BUILD_SAMPLES=OFF -DETL_LIKE_BUILD_BENCHMARKS=OFF "${@:2}"
