@@ -3,6 +3,7 @@
 
 #include "etl_like/expr/generators.hpp"
 #include "etl_like/expr/map.hpp"
+#include "etl_like/expr/mistakes.hpp"
 #include "etl_like/expr/reductions.hpp"
 #include "etl_like/expr/reshape.hpp"
 #include "etl_like/memory/borrow.hpp"

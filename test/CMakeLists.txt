@@ -28,6 +28,9 @@ target_link_libraries(etl_like_test_main PRIVATE doctest::doctest)
 target_compile_features(etl_like_test_main PRIVATE cxx_std_20)
 target_compile_options(etl_like_test_main PRIVATE -O0)
 
+# GCC fuses multiplications into additions only from -O2. A source's own flags come after its target's.
+set_source_files_properties(suite/rounding.cpp PROPERTIES COMPILE_OPTIONS -O2)
+
 set(plain_folders core simd op memory expr plan cpu tensor suite primitives manual)
 set(folders ${ETL_LIKE_TEST_FOLDERS})
 if(NOT folders)

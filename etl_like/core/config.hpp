@@ -26,6 +26,15 @@
 #define ETL_LIKE_FLATTEN
 #endif
 
+// The constraint of an assembly statement that leaves a floating value, or a register of them, where it is.
+#if defined(__HIP_DEVICE_COMPILE__) || defined(__x86_64__)
+#define ETL_LIKE_FLOAT_REGISTER "+v"
+#elif defined(__aarch64__)
+#define ETL_LIKE_FLOAT_REGISTER "+w"
+#else
+#define ETL_LIKE_FLOAT_REGISTER "+m"
+#endif
+
 // Code that leads to a kernel lives in an inline namespace named for the instruction set. Otherwise the linker would
 // keep one copy for files built with different -march flags. Tensors and views stay outside it, so files share them.
 #if defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VL__)

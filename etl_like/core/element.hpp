@@ -27,6 +27,14 @@ template <class T>
 concept integer = std::integral<T> && !std::same_as<T, bool> && sizeof(T) <= 8;
 template <class T>
 concept complex_number = one_of<T, std::complex<float>, std::complex<double>>;
+template <class T>
+concept single_precision = one_of<T, float, std::complex<float>>;
+template <class T>
+concept double_precision = one_of<T, double, std::complex<double>>;
+
+// The element type of the same kind with the most digits, for floating and complex ones.
+template <class T>
+using exact_t = std::conditional_t<floating<T>, double, std::conditional_t<complex_number<T>, std::complex<double>, T>>;
 
 }  // namespace detail
 

@@ -36,6 +36,12 @@ namespace detail {
 template <class I>
 concept element_index = std::integral<I> ||(expression<I>&& I::rank == 0 && integer<typename I::value_type>);
 
+template <class Bool>
+Bool refuse_as_condition() {
+  static_assert(never<Bool>, "etl_like: a condition is one value; write all(a == b), any(a == b) or allclose(a, b)");
+  return false;
+}
+
 }  // namespace detail
 
 namespace detail::inline ETL_LIKE_ISA {

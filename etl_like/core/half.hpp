@@ -18,13 +18,30 @@ ETL_LIKE_FN ETL_LIKE_INLINE To bit_cast(const From& from) {
   return to;
 }
 
+// Folds the 11 low bits of a large 64-bit integer, or of lanes of them, into the next, so that a double holds the rest.
+template <class L>
+ETL_LIKE_FN ETL_LIKE_INLINE L fit_to_double(L x) {
+  constexpr int low_bits = 0x7ff;
+  return (x | ((x & low_bits) + low_bits)) & ~low_bits;
+}
+
 // Truncates, and sets the last bit if anything was lost, so that a second rounding gives the result of a single one.
-ETL_LIKE_FN inline float round_to_odd(double value) {
-  const auto nearest = static_cast<float>(value);
-  const auto back = static_cast<double>(nearest);
-  if (back == value || value != value) return nearest;
-  const bool rounded_away = value > 0 ? back > value : back < value;
-  return bit_cast<float>((bit_cast<std::uint32_t>(nearest) - (rounded_away ? 1U : 0U)) | 1U);
+template <class T>
+ETL_LIKE_FN float round_to_odd(T value) {
+  if constexpr (std::is_same_v<T, float>) {
+    return value;
+  } else if constexpr (std::is_integral_v<T>) {
+    if constexpr (sizeof(T) >= 8) {
+      if (const T top = value >> 52; top != 0 && top != T(-1)) value = fit_to_double(value);
+    }
+    return round_to_odd(static_cast<double>(value));
+  } else {
+    const auto nearest = static_cast<float>(value);
+    const auto back = static_cast<T>(nearest);
+    if (back == value || value != value) return nearest;
+    const bool rounded_away = value > 0 ? back > value : back < value;
+    return bit_cast<float>((bit_cast<std::uint32_t>(nearest) - (rounded_away ? 1U : 0U)) | 1U);
+  }
 }
 
 struct binary16_format {
@@ -98,8 +115,7 @@ struct basic_float16 {
   /// Rounds any arithmetic value once.
   template <class T>
   requires std::is_arithmetic_v<T> ETL_LIKE_FN basic_float16(T value)
-      : bits(Format::encode(std::is_same_v<T, float> ? static_cast<float>(value)
-                                                     : detail::round_to_odd(static_cast<double>(value)))) {}
+      : bits(Format::encode(detail::round_to_odd(value))) {}
 
   /// Converts from the other 16-bit format.
   template <class Other>

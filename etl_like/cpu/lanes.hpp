@@ -106,8 +106,8 @@ struct on_lanes {
     using type = basic_call<T, Op, std::index_sequence<I...>, Args...>;
     const auto result = invoke<T, typename Args::value_type...>(
         tree.op, std::min({N, valid...}),
-        evaluate<First + type::template first_operand<I>>(static_cast<const branch<I, Args>&>(tree).tree, row, column,
-                                                          valid...)...);
+        as_operand<Args>(evaluate<First + type::template first_operand<I>>(
+            static_cast<const branch<I, Args>&>(tree).tree, row, column, valid...))...);
     if constexpr (Round && float16<T> && !per_element<Op>) {
       return simd::round_to<T>(result);
     } else {

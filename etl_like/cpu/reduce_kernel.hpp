@@ -174,14 +174,14 @@ struct cpu_kernels<reduce_stage<Reducer, Tree>> : state_kernels<Reducer> {
     }
   }
 
-  template <class Fold, int Streams, class Term, int Terms>
+  template <class Fold, int Streams, class Term, class Watch, int Terms>
   static ETL_LIKE_INLINE void sweep_row(const stage& s, const row_cursor& row, index_t begin, run_extent run, Term term,
-                                        typename Fold::total (&totals)[Terms]) {
+                                        Watch&& watch, typename Fold::total (&totals)[Terms]) {
+    using sweeper = sweep<Fold, Terms, widths, Tree>;
     if constexpr (Streams == 1) {
-      sweep<Fold, Terms, widths, Tree>::along_row(s.tree, row, begin, begin + run.count, term, totals);
+      sweeper::along_row(s.tree, row, begin, begin + run.count, term, watch, totals);
     } else {
-      sweep<Fold, Terms, widths, Tree>::template along_streams<Streams>(s.tree, row, begin, begin + run.count / Streams,
-                                                                        term, totals);
+      sweeper::template along_streams<Streams>(s.tree, row, begin, begin + run.count / Streams, term, watch, totals);
     }
   }
 
@@ -192,22 +192,26 @@ struct cpu_kernels<reduce_stage<Reducer, Tree>> : state_kernels<Reducer> {
       state total = s.reducer.identity();
       for (index_t i = 0; i < run.count; ++i) total = step(s, total, row, begin + i, run.first + i * run.step);
       return total;
-    } else if constexpr (!sweeps_twice<Reducer>) {
-      typename Reducer::fold::total total[1];
-      sweep_row<typename Reducer::fold, Streams>(s, row, begin, run, whole_value, total);
-      return s.reducer.settle(total[0]);
     } else {
-      using position = typename Reducer::fold::lane;
-      T first[1];
-      sweep_row<typename Reducer::pivot_fold, Streams>(s, row, begin, run, whole_value, first);
-      const T pivot = s.reducer.pivot(first[0], run.count);
-      const auto term = [&]<class L>(auto k, L value, index_t column, index_t) {
-        return s.reducer.template term<decltype(k)::value>(
-            value, L(pivot), simd::iota<position, simd::width_of<L>>() + static_cast<position>(column - begin));
-      };
-      position totals[Reducer::terms];
-      sweep_row<typename Reducer::fold, Streams>(s, row, begin, run, term, totals);
-      return s.reducer.settle(pivot, totals, run);
+      std::conditional_t<spots_constants<Reducer>, row_watch<T>, no_watch> watch;
+      typename first_fold_t<Reducer>::total first[1];
+      sweep_row<first_fold_t<Reducer>, Streams>(s, row, begin, run, whole_value, watch, first);
+      if constexpr (spots_constants<Reducer>) {
+        if (watch.is_constant()) return s.reducer.repeated(watch.value(), run.count);
+      }
+      if constexpr (!sweeps_twice<Reducer>) {
+        return s.reducer.settle(first[0]);
+      } else {
+        using position = typename Reducer::fold::lane;
+        const T pivot = s.reducer.pivot(first[0], run.count);
+        const auto term = [&]<class L>(auto k, L value, index_t column, index_t) {
+          return s.reducer.template term<decltype(k)::value>(
+              value, L(pivot), simd::iota<position, simd::width_of<L>>() + static_cast<position>(column - begin));
+        };
+        position totals[Reducer::terms];
+        sweep_row<typename Reducer::fold, Streams>(s, row, begin, run, term, no_watch{}, totals);
+        return s.reducer.settle(pivot, totals, run);
+      }
     }
   }
 
@@ -219,34 +223,40 @@ struct cpu_kernels<reduce_stage<Reducer, Tree>> : state_kernels<Reducer> {
         for (index_t c = begin; c < end; ++c)
           states[c] = step(s, states[c], row, c, run.first + i * run.step + c * index_step);
       }
-    } else if constexpr (!sweeps_twice<Reducer>) {
-      alignas(64) typename Reducer::fold::lane totals[1][strip];
-      sweep<typename Reducer::fold, 1, widths, Tree>::down_columns(s.tree, row, run.count, begin, end, whole_value,
-                                                                   totals);
-      for (index_t c = begin; c < end; ++c)
-        states[c] = s.reducer.merge(states[c], s.reducer.settle(totals[0][c - begin]));
     } else {
-      using position = typename Reducer::fold::lane;
-      alignas(64) T pivots[1][strip];
-      sweep<typename Reducer::pivot_fold, 1, widths, Tree>::down_columns(s.tree, row, run.count, begin, end,
-                                                                         whole_value, pivots);
-      for (index_t i = 0; i < end - begin; i += widths::tail) {
-        auto* at = reinterpret_cast<std::byte*>(pivots[0] + i);
-        simd::store_raw(at, s.reducer.pivot(simd::load_raw<T, widths::tail>(at), run.count));
-      }
-      const auto term = [&]<class L>(auto k, L value, index_t column, index_t offset) {
-        constexpr int n = simd::width_of<L>;
-        const L pivot = simd::load_raw<T, n>(reinterpret_cast<const std::byte*>(pivots[0] + (column - begin)));
-        return s.reducer.template term<decltype(k)::value>(value, pivot, simd::pack<position, n>(offset));
+      using lane = typename first_fold_t<Reducer>::lane;
+      alignas(64) lane firsts[1][strip], watched[strip];
+      auto watch = watch_columns<Reducer>(watched, run.count, end - begin);
+      sweep<first_fold_t<Reducer>, 1, widths, Tree>::down_columns(s.tree, row, run.count, begin, end, whole_value,
+                                                                  watch, firsts);
+      const auto merge_each = [&](auto state_of) {
+        with_constants(s.reducer, watch, run.count, state_of, [&](auto own) {
+          for (index_t i = 0; i < end - begin; ++i) states[begin + i] = s.reducer.merge(states[begin + i], own(i));
+        });
       };
-      alignas(64) position totals[Reducer::terms][strip];
-      sweep<typename Reducer::fold, Reducer::terms, widths, Tree>::down_columns(s.tree, row, run.count, begin, end,
-                                                                                term, totals);
-      for (index_t c = begin; c < end; ++c) {
-        position own[Reducer::terms];
-        for (int k = 0; k < Reducer::terms; ++k) own[k] = totals[k][c - begin];
-        states[c] = s.reducer.merge(
-            states[c], s.reducer.settle(pivots[0][c - begin], own, {run.count, run.first + c * index_step, run.step}));
+      if constexpr (!sweeps_twice<Reducer>) {
+        merge_each([&](index_t i) { return s.reducer.settle(firsts[0][i]); });
+      } else {
+        using position = typename Reducer::fold::lane;
+        T* const pivots = firsts[0];
+        for (index_t i = 0; i < end - begin; i += widths::tail) {
+          auto* at = reinterpret_cast<std::byte*>(pivots + i);
+          simd::store_raw(at, s.reducer.pivot(simd::load_raw<T, widths::tail>(at), run.count));
+        }
+        const auto term = [&]<class L>(auto k, L value, index_t column, index_t offset) {
+          constexpr int n = simd::width_of<L>;
+          const L pivot = simd::load_raw<T, n>(reinterpret_cast<const std::byte*>(pivots + (column - begin)));
+          return s.reducer.template term<decltype(k)::value>(value, pivot, simd::pack<position, n>(offset));
+        };
+        alignas(64) position totals[Reducer::terms][strip];
+        no_watch unwatched;
+        sweep<typename Reducer::fold, Reducer::terms, widths, Tree>::down_columns(s.tree, row, run.count, begin, end,
+                                                                                  term, unwatched, totals);
+        merge_each([&](index_t i) {
+          position own[Reducer::terms];
+          for (int k = 0; k < Reducer::terms; ++k) own[k] = totals[k][i];
+          return s.reducer.settle(pivots[i], own, {run.count, run.first + (begin + i) * index_step, run.step});
+        });
       }
     }
   }

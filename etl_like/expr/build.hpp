@@ -4,8 +4,7 @@
 #include <string>
 #include <utility>
 
-#include "etl_like/expr/node.hpp"
-#include "etl_like/op/convert.hpp"
+#include "etl_like/expr/precision.hpp"
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
@@ -58,10 +57,15 @@ map_node<T, Op, Nodes...> make_map(const char* operation, Op op, Nodes&&... node
   return {broadcast_all(operation, nodes.shape()...), std::move(op), std::move(nodes)...};
 }
 
+// A conversion that promotion asks for. Unlike `cast`, it leaves a provisional expression so.
 template <class To, expression E>
 auto cast_node(E&& e) {
   if constexpr (std::same_as<To, value_t<E>>) {
     return as_node(std::forward<E>(e));
+  } else if constexpr (widens_for<node_t<E>, To>) {
+    return cast_node<To>(in_double::of(as_node(std::forward<E>(e))));
+  } else if constexpr (single_precision<To> && (std::is_integral_v<value_t<E>> || is_provisional<node_t<E>>)) {
+    return make_map<To>("cast", promote_fn<To>{}, as_node(std::forward<E>(e)));
   } else {
     return make_map<To>("cast", cast_fn<To>{}, as_node(std::forward<E>(e)));
   }
@@ -84,7 +88,7 @@ auto as_argument(const char* operation, A&& a) {
     return cast_node<To>(std::forward<A>(a));
   } else {
     using type = std::conditional_t<float16<To>, float, To>;
-    return scalar_node<type>(checked_scalar<type>(operation, a));
+    return scalar_node<type>(checked_scalar<type>(operation, a), checked_scalar<exact_t<type>>(operation, a));
   }
 }
 

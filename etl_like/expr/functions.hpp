@@ -31,6 +31,41 @@ template <class Op, class... Ls>
 concept takes_lanes =
     !((std::same_as<typename Op::rule, rule::inexact> || std::same_as<Op, pow_fn>)&&(std::is_integral_v<Ls> && ...));
 
+// An integer bound beyond the type's range has no effect, just as the end of that range has none.
+enum class bound_side { lower, upper, either };
+
+template <bound_side Side, class T, class A>
+decltype(auto) as_bound(A&& a) {
+  using number = std::remove_cvref_t<A>;
+  if constexpr (integer<number> && integer<T>) {
+    if (Side != bound_side::upper && std::cmp_less(+a, +simd::lowest<T>)) return static_cast<number>(simd::lowest<T>);
+    if (Side != bound_side::lower && std::cmp_greater(+a, +simd::highest<T>))
+      return static_cast<number>(simd::highest<T>);
+    return static_cast<number>(a);
+  } else {
+    return std::forward<A>(a);
+  }
+}
+
+template <class Op, bound_side... Sides, class... As>
+auto apply_bounds(const char* operation, As&&... args) {
+  return apply<Op>(operation, as_bound<Sides, common_t<As...>>(std::forward<As>(args))...);
+}
+
+template <class Op, class... As>
+auto apply_function(const char* operation, As&&... args) {
+  using side = bound_side;
+  if constexpr (std::same_as<Op, minimum_fn>) {
+    return apply_bounds<Op, side::upper, side::upper>(operation, std::forward<As>(args)...);
+  } else if constexpr (std::same_as<Op, maximum_fn>) {
+    return apply_bounds<Op, side::lower, side::lower>(operation, std::forward<As>(args)...);
+  } else if constexpr (std::same_as<Op, clip_fn>) {
+    return apply_bounds<Op, side::either, side::lower, side::upper>(operation, std::forward<As>(args)...);
+  } else {
+    return apply<Op>(operation, std::forward<As>(args)...);
+  }
+}
+
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA
 
 namespace etl_like::inline ETL_LIKE_ISA {
@@ -39,7 +74,7 @@ namespace etl_like::inline ETL_LIKE_ISA {
 #define ETL_LIKE_FUNCTION(name, count)                                                                               \
   template <class... As>                                                                                             \
   requires(sizeof...(As) == count && detail::operands<As...>) auto name(As&&... args) {                              \
-    return detail::apply<detail::name##_fn>(#name, std::forward<As>(args)...);                                       \
+    return detail::apply_function<detail::name##_fn>(#name, std::forward<As>(args)...);                              \
   }                                                                                                                  \
   template <detail::lanes... Ls>                                                                                     \
   requires(sizeof...(Ls) == count && detail::takes_lanes<detail::name##_fn, Ls...>) ETL_LIKE_FN ETL_LIKE_INLINE auto \
@@ -95,10 +130,10 @@ requires detail::operands<C, A, B>
 auto where(C&& condition, A&& a, B&& b) {
   using type = detail::common_t<A, B>;
   using argument = detail::rule::no_bool<type>;
-  return detail::make_result<type, detail::where_fn>("where",
-                                                     detail::as_argument<bool>("where", std::forward<C>(condition)),
-                                                     detail::as_argument<argument>("where", std::forward<A>(a)),
-                                                     detail::as_argument<argument>("where", std::forward<B>(b)));
+  return detail::make_result<type, detail::where_fn>(
+      "where", detail::going_to<type>(detail::as_argument<bool>("where", std::forward<C>(condition))),
+      detail::as_argument<argument>("where", std::forward<A>(a)),
+      detail::as_argument<argument>("where", std::forward<B>(b)));
 }
 
 /// The branch of a `vectorized` function.
@@ -113,7 +148,12 @@ ETL_LIKE_FN ETL_LIKE_INLINE auto where(C condition, A a, B b) {
 /// number gives its real part.
 template <element To, expression E>
 auto cast(E&& x) {
-  return detail::cast_node<To>(std::forward<E>(x));
+  if constexpr (detail::is_provisional<decltype(detail::cast_node<To>(std::forward<E>(x)))> &&
+                detail::single_precision<To>) {
+    return detail::make_map<To>("cast", detail::cast_fn<To>{}, detail::as_node(std::forward<E>(x)));
+  } else {
+    return detail::cast_node<To>(std::forward<E>(x));
+  }
 }
 
 /// Converts to the nearest `To`. For an integer `To`, ties go to even, values saturate and NaN gives 0.

@@ -4,6 +4,7 @@
 #include "etl_like/expr/functions.hpp"
 #include "etl_like/expr/views.hpp"
 #include "etl_like/op/random.hpp"
+#include "etl_like/op/spacing.hpp"
 
 namespace etl_like {
 
@@ -48,6 +49,20 @@ auto random(const char* operation, seed stream, const Shape& shape) {
                      cast_node<std::uint64_t>(flat_index(operation, shape)));
 }
 
+// The count of a floating range. Its last value is left out if it is `stop` but for rounding, as T or as Stop.
+template <class T, class Stop>
+index_t floating_range_length(double start, double stop, double step) {
+  const double scale = headroom_for(start, stop);
+  const index_t count = range_length(start * scale, stop * scale, step * scale);
+  const double last = (simd::rounded_product(static_cast<double>(count - 1), step * scale) + start * scale) / scale;
+  const auto reaches = [&]<class As>(As) {
+    using rounding = std::conditional_t<floating<As>, As, double>;
+    return step > 0 ? rounding(last) >= rounding(stop) : rounding(last) <= rounding(stop);
+  };
+  const bool is_stop = simd::abs(stop - last) < simd::abs(step) / 2 && (reaches(T{}) || reaches(Stop{}));
+  return count > 1 && is_stop ? count - 1 : count;
+}
+
 }  // namespace detail::inline ETL_LIKE_ISA
 
 inline namespace ETL_LIKE_ISA {
@@ -84,7 +99,14 @@ auto arange(Start start, Stop stop, Step step = 1) {
   using type = std::conditional_t<std::is_void_v<T>, std::conditional_t<std::is_integral_v<given>, index_t, given>, T>;
   const auto first = static_cast<wide>(start);
   const auto gap = static_cast<wide>(step);
-  return cast<type>(arange<wide>(detail::range_length(first, static_cast<wide>(stop), gap)) * gap + first);
+  const auto end = static_cast<wide>(stop);
+  if constexpr (std::is_integral_v<given>) {
+    return cast<type>(arange<wide>(detail::range_length(first, end, gap)) * gap + first);
+  } else {
+    const double scale = detail::headroom_for(first, end);
+    const auto index = arange<wide>(detail::floating_range_length<type, Stop>(first, end, gap));
+    return cast<type>(where(index == 0, first, (index * (gap * scale) + first * scale) * (1 / scale)));
+  }
 }
 
 /// The same from 0, in steps of 1.
@@ -99,11 +121,17 @@ template <class T = void, scalar Start, scalar Stop>
 auto linspace(Start start, Stop stop, index_t count) {
   using ends = detail::promote_t<Start, Stop>;
   using type = std::conditional_t<std::is_void_v<T>, std::conditional_t<std::is_integral_v<ends>, double, ends>, T>;
-  const auto index = cast<double>(detail::flat_index("linspace", shape_t<1>{count}));
-  const auto first = static_cast<double>(start);
-  const auto last = static_cast<double>(stop);
-  const auto gaps = static_cast<double>(std::max<index_t>(count - 1, 1));
-  return cast<type>(where(index == gaps, last, index * ((last - first) / gaps) + first));
+  auto index = detail::flat_index("linspace", shape_t<1>{count});
+  const index_t gaps = std::max<index_t>(count - 1, 1);
+  if constexpr (detail::integer<type> && sizeof(type) == 8 && std::is_integral_v<ends>) {
+    const auto end = [](auto value) { return detail::checked_scalar<type>("linspace", value); };
+    return detail::make_map<type>("linspace", detail::integer_linspace_fn<type>(end(start), end(stop), gaps),
+                                  std::move(index));
+  } else {
+    const detail::linspace_fn spacing{
+        {}, static_cast<double>(start), static_cast<double>(stop), static_cast<double>(gaps)};
+    return cast<type>(detail::make_map<double>("linspace", spacing, cast<double>(std::move(index))));
+  }
 }
 
 /// Uniform in [0, 1). A value depends only on the seed and its row-major index, on every back end.

@@ -42,6 +42,10 @@ class lazy : public expression_tag {
     return item();
   }
 
+  /// Refused, since a condition on several elements could mean all of them or any.
+  template <std::same_as<bool> Bool>
+  requires(Rank > 0) explicit operator Bool() const { return detail::refuse_as_condition<Bool>(); }
+
  private:
   [[no_unique_address]] shape_t<Rank> shape_;
 };
@@ -91,8 +95,10 @@ struct scalar_node : lazy<scalar_node<T>, T, 0, anywhere> {
   static constexpr bool marked = false;
 
   T value;
+  exact_t<T> given;  // before it was rounded to T
 
-  explicit scalar_node(T v) : scalar_node::lazy({}), value(v) {}
+  explicit scalar_node(T v) : scalar_node(v, v) {}
+  scalar_node(T v, exact_t<T> unrounded) : scalar_node::lazy({}), value(v), given(unrounded) {}
 };
 
 // The sum of each index times its stride. Generators are functions of it.

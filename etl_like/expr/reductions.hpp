@@ -200,8 +200,10 @@ auto norm(E&& x, Keep...) {
   using result = detail::real_t<detail::statistic_t<E>>;
   auto squares = detail::apply_as<detail::squared_magnitude_fn, detail::widest_t<detail::statistic_t<E>>>(
       "norm", std::forward<E>(x));
-  return detail::reduction<double, detail::axes<Axes...>, Keep...>::of(detail::root_sum_reducer<double, result>{},
-                                                                       std::move(squares));
+  using root = detail::root_sum_reducer<double, result>;
+  constexpr bool provisional = detail::is_provisional<detail::node_t<E>> && std::same_as<result, float>;
+  return detail::reduction<double, detail::axes<Axes...>, Keep...>::of(
+      std::conditional_t<provisional, detail::provisional_reducer<root>, root>{}, std::move(squares));
 }
 
 /// The sum of `a * b`, with no conjugate; the products have the sum's type. Without axes it takes two vectors of one
@@ -246,8 +248,16 @@ template <class A, class B>
 requires detail::operands<A, B>
 bool allclose(const A& a, const B& b, double rtol = 1e-5, double atol = 1e-8) {
   using wide = std::conditional_t<detail::complex_number<detail::common_t<A, B>>, std::complex<double>, double>;
-  const auto p = detail::as_argument<wide>("allclose", a);
-  const auto q = detail::as_argument<wide>("allclose", b);
+  // Beside floats, a provisional formula must give the floats that it would have stored.
+  const auto widened = []<class X>(const X& x) {
+    if constexpr (expression<X> && !detail::double_precision<detail::common_t<A, B>>) {
+      return cast<wide>(cast<value_t<X>>(x));
+    } else {
+      return detail::as_argument<wide>("allclose", x);
+    }
+  };
+  const auto p = widened(a);
+  const auto q = widened(b);
   return all(p == q || (abs(p - q) <= atol + rtol * abs(q) && !isinf(q))).item();
 }
 

@@ -91,12 +91,17 @@ class accumulator {
   ETL_LIKE_DEVICE state state_of_run(const Tile& tile, const values<T, Tile::size>& in, int first) const {
     const auto itself = [](T value) { return value; };
     using fold = typename Reducer::fold;
+    [[maybe_unused]] const int present = tile.template count<Count, Stride>(first);
+    if constexpr (spots_constants<Reducer>) {
+      bool is_constant = true;
+      ETL_LIKE_UNROLL
+      for (int i = first + Stride; i < first + Count * Stride; i += Stride)
+        is_constant &= in.at[i] == in.at[first] || !tile.has(i);
+      if (is_constant) return reducer_.repeated(in.at[first], present);
+    }
     if constexpr (sweeps_twice<Reducer>) {
       static_assert(Reducer::terms <= 2);
       constexpr int last = Reducer::terms - 1;
-      int present = 0;
-      ETL_LIKE_UNROLL
-      for (int i = 0; i < Count; ++i) present += tile.has(first + i * Stride) ? 1 : 0;
       const T pivot =
           reducer_.pivot(fold_run<typename Reducer::pivot_fold, Count, Stride>(tile, in, first, itself), present);
       typename fold::total totals[Reducer::terms];

@@ -54,23 +54,24 @@ struct on_tile {
   ETL_LIKE_DEVICE result<T> evaluate(const basic_call<T, Op, std::index_sequence<I...>, Args...>& tree,
                                      const Position& p) const {
     using type = basic_call<T, Op, std::index_sequence<I...>, Args...>;
-    return apply<T, typename Args::value_type...>(tree.op, evaluate<First + type::template first_operand<I>>(
-                                                               static_cast<const branch<I, Args>&>(tree).tree, p)...);
+    return apply<T, Args...>(tree.op, evaluate<First + type::template first_operand<I>>(
+                                          static_cast<const branch<I, Args>&>(tree).tree, p)...);
   }
 
  private:
-  template <class T, class... Ts, class Op, class... Values>
+  template <class T, class... Args, class Op, class... Values>
   ETL_LIKE_DEVICE result<T> apply(const Op& op, const Values&... arguments) const {
     require_plain_object<Op>();
     result<T> out = {};
     ETL_LIKE_UNROLL
     for (int i = 0; i < Tile::size; ++i) {
       if constexpr (per_element<Op>) {
-        if (tile.has(i)) out.at[i] = to_compute<T>(op(to_element<Ts>(arguments.at[i])...));
+        if (tile.has(i))
+          out.at[i] = to_compute<T>(op(to_element<typename Args::value_type>(as_operand<Args>(arguments.at[i]))...));
       } else if constexpr (float16<T>) {
-        out.at[i] = simd::round_to<T>(op(arguments.at[i]...));
+        out.at[i] = simd::round_to<T>(op(as_operand<Args>(arguments.at[i])...));
       } else {
-        out.at[i] = op(arguments.at[i]...);
+        out.at[i] = op(as_operand<Args>(arguments.at[i])...);
       }
     }
     return out;

@@ -22,6 +22,12 @@ ETL_LIKE_DEVICE typename Reducer::state state_of_run(const Reducer& reducer, con
   lane values[run_length];
   ETL_LIKE_UNROLL
   for (int i = 0; i < run_length; ++i) values[i] = i < count ? static_cast<lane>(first[i * step]) : lane{};
+  if constexpr (spots_constants<Reducer>) {
+    bool is_constant = true;
+    ETL_LIKE_UNROLL
+    for (int i = 1; i < run_length; ++i) is_constant &= values[i] == values[0] || i >= count;
+    if (is_constant) return reducer.repeated(values[0], count);
+  }
   const auto total = [&]<class Fold>(Fold fold, auto term) {
     lane result = Fold::identity;
     ETL_LIKE_UNROLL

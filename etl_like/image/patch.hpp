@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "etl_like/cpu/constant_watch.hpp"
 #include "etl_like/cpu/lanes.hpp"
 #include "etl_like/op/fold.hpp"
 #include "etl_like/simd/load_as.hpp"
@@ -79,10 +80,29 @@ class patch_reducer {
   template <class Settle>
   static ETL_LIKE_INLINE void merge_columns(const Reducer& reducer, const patch& p, index_t phase, state* states,
                                             Settle settle) {
-    for (index_t first = 0; first < std::min(p.period, p.columns); ++first) {
-      state total = states[(phase + first) % p.period];
-      for (index_t c = first; c < p.columns; c += p.period) total = reducer.merge(total, settle(c));
-      states[(phase + first) % p.period] = total;
+    alignas(64) lane watched[most_columns];
+    with_constants(reducer, find_constants(p, watched), p.rows, settle, [&](auto state_of) {
+      for (index_t first = 0; first < std::min(p.period, p.columns); ++first) {
+        state total = states[(phase + first) % p.period];
+        for (index_t c = first; c < p.columns; c += p.period) total = reducer.merge(total, state_of(c));
+        states[(phase + first) % p.period] = total;
+      }
+    });
+  }
+
+  static ETL_LIKE_INLINE auto find_constants([[maybe_unused]] const patch& p,
+                                             [[maybe_unused]] lane (&scratch)[most_columns]) {
+    if constexpr (spots_constants<Reducer> && width > 1) {
+      column_watch<lane> watch(scratch, p.rows, p.columns);
+      for (index_t row = 0; row < p.rows && watch.is_watching(); watch.review(++row)) {
+        for (index_t c = 0; c < p.columns; c += width) {
+          const auto valid = static_cast<int>(std::min<index_t>(width, p.columns - c));
+          watch.see(simd::load_as<lane, T, width>(p.first + row * p.row_bytes + c * index_t{sizeof(T)}, valid), row, c);
+        }
+      }
+      return watch;
+    } else {
+      return no_watch{};
     }
   }
 

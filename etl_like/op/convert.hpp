@@ -39,7 +39,7 @@ struct cast_fn : functor<rule::arithmetic, cost::none> {
     } else if constexpr (integer<To> && std::is_floating_point_v<from>) {
       return truncate_saturating<To>(x);
     } else if constexpr (float16<To> && sizeof(from) >= 4 && !std::same_as<from, float>) {
-      return round_to_odd_lanes(simd::convert<double>(x));
+      return round_to_odd_lanes(x);
     } else {
       return simd::convert<compute_t<To>>(x);
     }
@@ -51,6 +51,12 @@ struct cast_fn : functor<rule::arithmetic, cost::none> {
   ETL_LIKE_FN static auto round_to_odd_lanes(L x) {
     if constexpr (simd::width_of<L> == 1) {
       return round_to_odd(x);
+    } else if constexpr (std::is_integral_v<simd::scalar_t<L>>) {
+      if constexpr (sizeof(simd::scalar_t<L>) == 8) {
+        const L top = x >> 52;
+        x = simd::select(top != 0 && top != -1, fit_to_double(x), x);
+      }
+      return round_to_odd_lanes(simd::convert<double>(x));
     } else {
       const auto nearest = simd::convert<float>(x);
       const L back = simd::convert<double>(nearest);

@@ -29,6 +29,7 @@ ETL_LIKE_MATH_FUNCTOR(sinh, cost::heavy)
 ETL_LIKE_MATH_FUNCTOR(cosh, cost::heavy)
 ETL_LIKE_MATH_FUNCTOR(tanh, cost::heavy)
 ETL_LIKE_MATH_FUNCTOR(erf, cost::heavy, domain::real)
+ETL_LIKE_MATH_FUNCTOR(normal_below, cost::heavy, domain::real)
 #undef ETL_LIKE_MATH_FUNCTOR
 
 #define ETL_LIKE_ROUNDING_FUNCTOR(name)                                             \

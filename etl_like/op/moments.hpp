@@ -37,6 +37,10 @@ struct centred_sweeps {
     const double shift = totals[0] * (1 / count);
     return {count, centre + shift, simd::greater(0.0, totals[1] - shift * totals[0])};
   }
+
+  ETL_LIKE_FN moments<double> repeated(T value, index_t count) const {
+    return {static_cast<double>(count), value, simd::subtract(value, value)};  // NaN for an infinite value
+  }
 };
 template <complex_number T>
 struct centred_sweeps<T> {};

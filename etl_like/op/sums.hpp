@@ -17,8 +17,10 @@ struct running_sum {
   widest_t<T> total;
 
   ETL_LIKE_FN static running_sum of(widest_t<T> value) { return {value}; }
+  ETL_LIKE_FN static running_sum of(double value, double count) { return {value * count}; }
   ETL_LIKE_FN running_sum operator+(running_sum other) const { return {simd::add(total, other.total)}; }
   ETL_LIKE_FN widest_t<T> value() const { return total; }
+  ETL_LIKE_FN double over(double count) const { return static_cast<double>(total) / count; }
 };
 
 // Knuth's two-sum keeps what each addition rounds away.
@@ -27,12 +29,23 @@ struct running_sum<double> {
   double total, lost;
 
   ETL_LIKE_FN static running_sum of(double value) { return {value, 0}; }
+  ETL_LIKE_FN static running_sum of(double value, double count) {
+    const double product = simd::rounded_product(value, count);
+    return {product, std::fma(value, count, -product)};
+  }
   ETL_LIKE_FN running_sum operator+(running_sum other) const {
     const double sum = total + other.total;
     const double taken = sum - total;
     return {sum, lost + (other.lost + ((total - (sum - taken)) + (other.total - taken)))};
   }
   ETL_LIKE_FN double value() const { return simd::abs(total) < simd::highest<double> ? total + lost : total; }
+
+  // The remainder corrects the quotient, so that equal values give themselves back.
+  ETL_LIKE_FN double over(double count) const {
+    const double quotient = total / count;
+    if (!(simd::abs(quotient) < simd::highest<double>)) return quotient;
+    return quotient + (std::fma(-quotient, count, total) + lost) / count;
+  }
 };
 
 template <class T>
@@ -42,6 +55,7 @@ struct running_sum<std::complex<T>> {
   ETL_LIKE_FN static running_sum of(simd::complex<T> z) { return {running_sum<T>::of(z.re), running_sum<T>::of(z.im)}; }
   ETL_LIKE_FN running_sum operator+(running_sum other) const { return {re + other.re, im + other.im}; }
   ETL_LIKE_FN simd::complex<double> value() const { return {re.value(), im.value()}; }
+  ETL_LIKE_FN simd::complex<double> over(double count) const { return {re.over(count), im.over(count)}; }
 };
 
 template <class Result, class V>
@@ -84,8 +98,12 @@ struct mean_reducer : sum_reducer<T> {
   static constexpr const char* name = "mean";
 
   ETL_LIKE_FN result finish(running_sum<T> s, index_t count) const {
-    using wide = widest_t<result>;
-    return finish_as<result>(cast_fn<wide>{}(s.value()) / static_cast<double>(count));
+    return finish_as<result>(s.over(static_cast<double>(count)));
+  }
+
+  template <std::floating_point V>
+  ETL_LIKE_FN running_sum<T> repeated(V value, index_t count) const {
+    return running_sum<T>::of(value, static_cast<double>(count));
   }
 };
 

@@ -29,6 +29,7 @@ consteval stage_type describe_stage(const void* kernels) {
     type.cost += !folds<decltype(Stage::reducer)> ? cost::heavy : sweeps_twice<decltype(Stage::reducer)> ? 4 : 0;
     type.name = decltype(Stage::reducer)::name;
     type.reduces = true;
+    type.needs_an_element = needs_an_element<decltype(Stage::reducer)>;
   } else {
     type.cost += cost::cheap;
     type.copies = std::same_as<Stage, map_stage<read<typename Stage::result>>>;
@@ -96,14 +97,6 @@ struct binder {
 
   template <class Reducer, axis_set Axes, bool Keep, class Arg>
   static auto bind(program& p, const reduce_node<Reducer, Axes, Keep, Arg>& e) {
-    if constexpr (needs_an_element<Reducer> && Axes != 0) {
-      for (int axis = 0; axis < Arg::rank; ++axis) {
-        if (contains(Axes, Arg::rank - 1 - axis) && e.arg.shape()[axis] == 0) {
-          throw_shape_error(Reducer::name, "there are no elements along axis {} of {}", shape_t<1>{axis},
-                            e.arg.shape());
-        }
-      }
-    }
     using inside = typename Context::fresh;
     // Two sweeps must see the same bits, and should not pay for them twice.
     constexpr bool cut = is_cut<inside, Arg, all_axes(Arg::rank)> ||

@@ -90,6 +90,18 @@ inline constexpr int tree_cost<basic_call<T, Op, Indices, Args...>> = (Op::cost 
 template <class Tree>
 inline constexpr int tree_cost<either<Tree>> = tree_cost<Tree>;
 
+// A branch's value as its parent takes it: rounded, just as if it had been stored. A stage's root is left alone, so a
+// sum may still fuse its last product.
+template <class Branch, class L>
+ETL_LIKE_FN ETL_LIKE_INLINE L as_operand(L value) {
+  using T = typename Branch::value_type;
+  if constexpr (std::is_integral_v<T> || one_of<Branch, read<T>, constant<T>>) {
+    return value;
+  } else {
+    return simd::rounded(value);
+  }
+}
+
 // The two kinds of stage.
 
 template <class Tree>

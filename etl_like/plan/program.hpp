@@ -37,6 +37,7 @@ struct stage_type {
   bool reduces;
   bool copies;    // it only copies its one operand
   int cost = 16;  // rough cycles a vector, for judging whether threads are worth waking
+  bool needs_an_element = false;
 };
 
 // One loop over `extents` that maps or reduces its operands.
@@ -91,7 +92,7 @@ class program {
   // Throws if elements of the destination overlap each other or an earlier destination.
   void close_output(const stage_type& type, const void* payload, void* data, extents_ref shape, extents_ref strides);
 
-  // Sets `live`. Call it after the last output.
+  // Sets `live`. Call it after the last output. Throws if an output needs, say, the greatest of no elements.
   void seal();
 
   // Pushes the dense result of an opaque node. Returns where to compute it, or null if there is no need.

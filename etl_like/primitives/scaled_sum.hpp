@@ -88,8 +88,7 @@ struct scaled_list_op {
 
 template <class C, std::size_t... I, class... Es>
 auto scaled_formula(const scale_list& scales, std::index_sequence<I...>, Es&&... sources) {
-  // Starting from -0 changes no value, and leaves a compiler that fuses multiplies and adds only one way to do it.
-  return (-C(0) + ... + (cast<C>(std::forward<Es>(sources)) * static_cast<C>(scales.values[I])));
+  return (... + (cast<C>(std::forward<Es>(sources)) * static_cast<C>(scales.values[I])));
 }
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA

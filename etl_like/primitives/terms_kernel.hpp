@@ -29,7 +29,7 @@ struct term_adder {
         alignas(64) std::byte staged[width * sizeof(C)];
         if (__builtin_expect(operand->column_step == 0 || end - column < width, 0))
           from = stage(staged, from, term.type, operand->column_step, end - column);
-        total = total + load<Sources...>(term.type, from) * static_cast<C>(term.scale);
+        total = total + simd::rounded_product(load<Sources...>(term.type, from), lanes(static_cast<C>(term.scale)));
         ++operand;
       }
       simd::store<C>(reinterpret_cast<std::byte*>(totals + (column - begin)), total);

@@ -15,8 +15,10 @@ struct complex {
   ETL_LIKE_FN friend complex operator-(complex a) { return {-a.re, -a.im}; }
   ETL_LIKE_FN friend complex operator+(complex a, complex b) { return {a.re + b.re, a.im + b.im}; }
   ETL_LIKE_FN friend complex operator-(complex a, complex b) { return {a.re - b.re, a.im - b.im}; }
+  // With a product left unrounded, z times its conjugate would not be real.
   ETL_LIKE_FN friend complex operator*(complex a, complex b) {
-    return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+    return {rounded_product(a.re, b.re) - rounded_product(a.im, b.im),
+            rounded_product(a.re, b.im) + rounded_product(a.im, b.re)};
   }
   ETL_LIKE_FN friend bool operator==(complex a, complex b) { return a.re == b.re && a.im == b.im; }
   ETL_LIKE_FN friend bool operator!=(complex a, complex b) { return !(a == b); }
@@ -29,8 +31,8 @@ struct complex {
       b = {b.im, -b.re};
     }
     const T ratio = b.im / b.re;
-    const T scale = b.re + b.im * ratio;
-    return {(a.re + a.im * ratio) / scale, (a.im - a.re * ratio) / scale};
+    const T scale = b.re + rounded_product(b.im, ratio);
+    return {(a.re + rounded_product(a.im, ratio)) / scale, (a.im - rounded_product(a.re, ratio)) / scale};
   }
 };
 
@@ -41,6 +43,11 @@ template <class L>
 inline constexpr bool is_complex = false;
 template <class T>
 inline constexpr bool is_complex<complex<T>> = true;
+
+template <class T>
+ETL_LIKE_FN ETL_LIKE_INLINE complex<T> rounded(complex<T> z) {
+  return {rounded(z.re), rounded(z.im)};
+}
 
 template <class T>
 ETL_LIKE_FN complex<T> times_i(complex<T> z) {
@@ -62,21 +69,42 @@ ETL_LIKE_FN complex<T> sqrt(complex<T> z) {
                    : complex<T>(smaller, std::copysign(larger, z.im));
 }
 
+// Past this, exp(-x) is nothing beside exp(x), and 1 is nothing beside it either.
+inline constexpr int dominant_exponent = 40;
+
+// exp(x) * factor, which may be finite, or 0, where exp(x) alone overflows.
+template <class T>
+ETL_LIKE_FN T exp_times(T x, T factor) {
+  if (factor == 0) return factor;
+  if (!(x > dominant_exponent)) return exp(x) * factor;
+  const T root = exp(x / 2);
+  return root * factor * root;
+}
+
+// {sinh(x) * a, cosh(x) * b}, likewise.
+template <class T>
+ETL_LIKE_FN complex<T> hyperbolic_times(T x, T a, T b) {
+  if (!(abs(x) > dominant_exponent)) return {sinh(x) * a, cosh(x) * b};
+  return {exp_times(abs(x), (x < 0 ? -a : a) / 2), exp_times(abs(x), b / 2)};
+}
+
 template <class T>
 ETL_LIKE_FN complex<T> exp(complex<T> z) {
-  const T size = exp(z.re);
-  return {size * cos(z.im), z.im == 0 ? z.im : size * sin(z.im)};
+  return {exp_times(z.re, cos(z.im)), exp_times(z.re, sin(z.im))};
 }
 
 template <class T>
 ETL_LIKE_FN complex<T> expm1(complex<T> z) {
+  if (z.re > dominant_exponent) return exp(z) - T(1);
   const T half_sine = sin(z.im / 2);
   return {expm1(z.re) * cos(z.im) - 2 * half_sine * half_sine, exp(z).im};
 }
 
 template <class T>
 ETL_LIKE_FN complex<T> log(complex<T> z) {
-  return {log(abs(z)), std::atan2(z.im, z.re)};
+  const T size = abs(z);
+  const T real = size < highest<T> ? log(size) : log(abs(complex<T>(z.re / 2, z.im / 2))) + log(T(2));
+  return {real, std::atan2(z.im, z.re)};
 }
 
 template <class T>
@@ -90,19 +118,41 @@ ETL_LIKE_FN complex<T> log2(complex<T> z) {
   return log(z) / log(T(2));
 }
 
+// By squaring, which is exact wherever the products are.
+template <class T>
+ETL_LIKE_FN complex<T> whole_power(complex<T> base, unsigned exponent) {
+  complex<T> result = T(1);
+  for (; exponent != 0; exponent >>= 1, base = base * base) {
+    if ((exponent & 1U) != 0) result = result * base;
+  }
+  return result;
+}
+
 template <class T>
 ETL_LIKE_FN complex<T> pow(complex<T> base, complex<T> exponent) {
   if (exponent == T(0)) return T(1);
-  return base == T(0) && exponent.re > 0 ? base : exp(exponent * log(base));
+  if (base == T(0) && exponent.re > 0) return base;
+  if (exponent.im == 0) {
+    const T n = exponent.re;
+    const bool is_whole = n == floor(n);
+    if (base.im == 0 && (is_whole || base.re > 0)) return pow(base.re, n);
+    if (is_whole && abs(n) < T(1U << 31)) {
+      const complex<T> power = whole_power(base, static_cast<unsigned>(abs(n)));
+      const T size = abs(power.re) + abs(power.im);
+      if (size < highest<T> && size >= smallest_normal<T>) return n < 0 ? T(1) / power : power;
+    }
+  }
+  return exp(exponent * log(base));
 }
 
 template <class T>
 ETL_LIKE_FN complex<T> sinh(complex<T> z) {
-  return {sinh(z.re) * cos(z.im), cosh(z.re) * sin(z.im)};
+  return hyperbolic_times(z.re, cos(z.im), sin(z.im));
 }
 template <class T>
 ETL_LIKE_FN complex<T> cosh(complex<T> z) {
-  return {cosh(z.re) * cos(z.im), sinh(z.re) * sin(z.im)};
+  const complex<T> swapped = hyperbolic_times(z.re, sin(z.im), cos(z.im));
+  return {swapped.im, swapped.re};
 }
 
 template <class T>

@@ -16,8 +16,11 @@ ETL_LIKE_BEGIN_INTRINSICS
 namespace etl_like::detail::inline ETL_LIKE_ISA::simd {
 
 #if ETL_LIKE_XSIMD
-// With AVX but no AVX2, xsimd's default is wider than our registers.
-#if XSIMD_WITH_SSE4_2
+// xsimd 8's code for AVX-512BW does not compile unoptimised, and floating lanes need none of it. With AVX but no AVX2,
+// xsimd's default is wider than our registers.
+#if ETL_LIKE_VECTOR_BYTES == 64
+using arch = xsimd::avx512dq;
+#elif XSIMD_WITH_SSE4_2
 using arch = std::conditional_t<sizeof(xsimd::batch<float>) == vector_bytes, xsimd::default_arch,
                                 std::conditional_t<vector_bytes == 32, xsimd::avx2, xsimd::sse4_2>>;
 #else
@@ -95,8 +98,6 @@ ETL_LIKE_PACK_FUNCTION(round, with_sign_of(x, ETL_LIKE_ONE_REGISTER(round, nearb
   }                                                                                       \
   ETL_LIKE_PACK_FUNCTION(name, pack<T, N>::of(name##_register<T, N>(x.v)))
 
-template <class T>
-inline constexpr T smallest_normal = std::numeric_limits<T>::min();
 template <class T>
 inline constexpr T exp_limit = sizeof(T) == 4 ? 80 : 700;
 
@@ -185,6 +186,21 @@ ETL_LIKE_INLINE pack<T, N> exp(pack<T, N> x) {
   return p * reinterpret<T>(first << fraction) * reinterpret<T>((both - first) << fraction);
 }
 
+// The normal distribution's probability below x. In float the tail beyond |x| is exp(-x^2 / 2) t P(t), where
+// t = 1 / (1 + 0.3 |x|) and P is a minimax fit, so a tiny probability keeps its digits.
+template <std::floating_point T, int N>
+ETL_LIKE_INLINE pack<T, N> normal_below(pack<T, N> x) {
+  if constexpr (sizeof(T) == 4) {
+    const pack<T, N> t = 1 / (1 + abs(x) * 0.3F);
+    const pack<T, N> tail = exp(x * x * -0.5F) * t *
+                            horner(t, -0.0206234585F, 0.112435549F, -0.228213429F, 0.191784292F, -0.0794233158F,
+                                   0.0961567461F, 0.0783896744F, 0.110235423F, 0.11957182F, 0.119686693F);
+    return select(x < 0, tail, 1 - tail);
+  } else {
+    return each_lane<T, N>([](T v) { return normal_below(v); }, N, spilled<T, N>(x));
+  }
+}
+
 #undef ETL_LIKE_GUARDED_FUNCTION
 #undef ETL_LIKE_PACK_FUNCTION
 #undef ETL_LIKE_ONE_REGISTER
@@ -199,11 +215,18 @@ __attribute__((noinline)) pack<T, N> pow(pack<T, N> base, pack<T, N> exponent) {
       if (!any(exponent != 2)) return base * base;
     }
     if constexpr (std::same_as<T, float>) {
-      if (!any(!(base > 0 && base < highest<T> && abs(exponent) < highest<T>))) {
-        return convert<float>(exp(convert<double>(exponent) * log(convert<double>(base))));
+      // A lane's way to its answer must not depend on its neighbours.
+      const auto usual = base > 0 && base < highest<T> && abs(exponent) < highest<T> && exponent != 2;
+      const pack<T, N> positive = select(usual, base, pack<T, N>(1));
+      auto result = convert<float>(exp(convert<double>(exponent) * log(convert<double>(positive))));
+      if (!any(!usual)) return result;
+      for (int i = 0; i < N; ++i) {
+        if (usual.bits.v[i] == 0) result.v[i] = pow(T(base.v[i]), T(exponent.v[i]));
       }
+      return result;
+    } else {
+      return each_lane<T, N>([](T a, T b) { return pow(a, b); }, N, spilled<T, N>(base), spilled<T, N>(exponent));
     }
-    return each_lane<T, N>([](T a, T b) { return pow(a, b); }, N, spilled<T, N>(base), spilled<T, N>(exponent));
   }
 }
 

@@ -202,6 +202,28 @@ ETL_LIKE_INLINE pack<To, N> reinterpret(pack<From, N> x) {
   }
 }
 
+template <class T, int N>
+ETL_LIKE_INLINE pack<T, N> rounded(pack<T, N> x) {
+  if constexpr (std::is_integral_v<T> || ETL_LIKE_DEVICE_PASS) {
+    return x;
+  } else if constexpr (is_split<T, N>) {
+    return {rounded(x.lo), rounded(x.hi)};
+  } else {
+    register_t<T, N> value = x.v;
+    asm("" : ETL_LIKE_FLOAT_REGISTER(value));
+    return pack<T, N>::of(value);
+  }
+}
+
+template <int Lane, class T, int N>
+ETL_LIKE_INLINE T lane_of(pack<T, N> x) {
+  if constexpr (is_split<T, N>) {
+    return lane_of<Lane % (N / 2)>(Lane < N / 2 ? x.lo : x.hi);
+  } else {
+    return x.v[Lane];
+  }
+}
+
 // Lanes of T; one lane is T itself.
 template <class T, int N>
 using lanes_t =

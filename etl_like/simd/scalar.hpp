@@ -29,23 +29,52 @@ inline constexpr T highest = std::numeric_limits<T>::has_infinity ? std::numeric
 template <class T>
 inline constexpr T lowest = std::numeric_limits<T>::has_infinity ? -std::numeric_limits<T>::infinity()
                                                                  : std::numeric_limits<T>::min();
+template <class T>
+inline constexpr T smallest_normal = std::numeric_limits<T>::min();
 
 // Unsigned and at least as wide as int, so that arithmetic on it wraps.
 template <class T>
 using wrapping_t = std::conditional_t<std::is_integral_v<T>, unsigned_t<(sizeof(T) < 4 ? 4 : sizeof(T))>, T>;
 
-template <class L>
-ETL_LIKE_FN ETL_LIKE_INLINE L add(L a, L b) {
-  return L(wrapping_t<L>(a) + wrapping_t<L>(b));
+// The same value, with its origin hidden from the compiler. That would otherwise fuse a product into the addition
+// after it, in some kernels and not in others, and so give one subformula two values.
+template <plain T>
+ETL_LIKE_FN ETL_LIKE_INLINE T rounded(T x) {
+#if !defined(__CUDA_ARCH__)
+  if constexpr (std::is_floating_point_v<T>) asm("" : ETL_LIKE_FLOAT_REGISTER(x));
+#endif
+  return x;
 }
+
+// NVIDIA's assembler sees through that, but never fuses an instruction that names its rounding.
+#if defined(__CUDA_ARCH__)
+#define ETL_LIKE_RETURN_UNFUSED(name)         \
+  if constexpr (std::same_as<L, float>)       \
+    return __f##name##_rn(a, b);              \
+  else if constexpr (std::same_as<L, double>) \
+    return __d##name##_rn(a, b);              \
+  else
+#else
+#define ETL_LIKE_RETURN_UNFUSED(name)
+#endif
+
+#define ETL_LIKE_ARITHMETIC(name, op, instruction)                                       \
+  template <class L>                                                                     \
+  ETL_LIKE_FN ETL_LIKE_INLINE L name(L a, L b) {                                         \
+    ETL_LIKE_RETURN_UNFUSED(instruction) return L(wrapping_t<L>(a) op wrapping_t<L>(b)); \
+  }
+ETL_LIKE_ARITHMETIC(add, +, add)
+ETL_LIKE_ARITHMETIC(subtract, -, sub)
+ETL_LIKE_ARITHMETIC(multiply, *, mul)
+#undef ETL_LIKE_ARITHMETIC
+#undef ETL_LIKE_RETURN_UNFUSED
+
+// A product that no addition absorbs.
 template <class L>
-ETL_LIKE_FN ETL_LIKE_INLINE L subtract(L a, L b) {
-  return L(wrapping_t<L>(a) - wrapping_t<L>(b));
+ETL_LIKE_FN ETL_LIKE_INLINE L rounded_product(L a, L b) {
+  return rounded(multiply(a, b));
 }
-template <class L>
-ETL_LIKE_FN ETL_LIKE_INLINE L multiply(L a, L b) {
-  return L(wrapping_t<L>(a) * wrapping_t<L>(b));
-}
+
 template <class L>
 ETL_LIKE_FN ETL_LIKE_INLINE L negate(L a) {
   if constexpr (std::is_integral_v<L>) {
@@ -145,11 +174,17 @@ ETL_LIKE_SCALAR_TWIN(ceil, ceil)
 ETL_LIKE_SCALAR_TWIN(round, rint)
 #undef ETL_LIKE_SCALAR_TWIN
 
+// The normal distribution's probability below x.
+template <std::floating_point T>
+ETL_LIKE_FN ETL_LIKE_INLINE T normal_below(T x) {
+  return std::erfc(x * T(-0.70710678118654752440)) / 2;
+}
+
 // An integer to a negative power truncates, as division does.
 template <plain T>
 ETL_LIKE_FN inline T pow(T base, T exponent) {
   if constexpr (std::is_floating_point_v<T>) {
-    return std::pow(base, exponent);
+    return exponent == 2 ? base * base : std::pow(base, exponent);
   } else {
     if constexpr (std::is_signed_v<T>) {
       if (exponent < 0 && base != 1 && base != -1) return 0;

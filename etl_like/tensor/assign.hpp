@@ -18,6 +18,8 @@ decltype(auto) source_node(const E& source) {
     return scalar_node<T>(checked_scalar<T>("assign", source));
   } else if constexpr (stored<E>) {
     return as_node(source);
+  } else if constexpr (widens_for<node_t<E>, T>) {
+    return in_double::of(static_cast<const node_t<E>&>(source));
   } else {
     return static_cast<const node_t<E>&>(source);
   }

@@ -8,9 +8,6 @@
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
-template <class T>
-using exact_t = std::conditional_t<floating<T>, double, std::conditional_t<complex_number<T>, std::complex<double>, T>>;
-
 // Calls f(index) for each index of the shape, in row-major order.
 template <std::size_t Rank, class F>
 void for_each_index(const std::array<index_t, Rank>& shape, F f) {
@@ -39,30 +36,6 @@ inline index_t inner_product(extents_ref a, extents_ref b) {
 template <class To, class From>
 To convert_element(const From& value) {
   return finish_as<To>(to_compute(value));
-}
-
-// The built-in reducers, on exact_t.
-template <class R>
-const R& widened(const R& r) {
-  return r;
-}
-template <template <class...> class Reducer, class T, class... Result>
-requires element<T>
-auto widened(const Reducer<T, Result...>&) {
-  static_assert(std::is_empty_v<Reducer<T, Result...>>, "etl_like: a reducer with members needs its own `widened`");
-  return Reducer<exact_t<T>, exact_t<Result>...>{};
-}
-template <class T, bool Root>
-auto widened(const variance_reducer<T, Root>& r) {
-  return variance_reducer<exact_t<T>, Root>{{}, r.ddof};
-}
-template <class T, extreme Which, class Result>
-auto widened(const extreme_reducer<T, Which, Result>&) {
-  return extreme_reducer<exact_t<T>, Which, exact_t<Result>>{};
-}
-template <class T, extreme Which>
-auto widened(const arg_extreme_reducer<T, Which>&) {
-  return arg_extreme_reducer<exact_t<T>, Which>{};
 }
 
 struct plain_loops {
@@ -101,6 +74,7 @@ struct plain_loops {
 
   template <class T, class Op, class... Args>
   static auto of(const map_node<T, Op, Args...>& e) {
+    if (e.size() == 0) return tensor<exact_t<T>, highest_rank<Args...>>(e.shape());
     const auto combine = [&](const auto&... inputs) {
       return tabulate(e, [&](const auto& index) {
         return call<T, typename Args::value_type...>(e.op, inputs.data()[broadcast_position(inputs.shape(), index)]...);
@@ -115,7 +89,7 @@ struct plain_loops {
     const auto reducer = widened(e.reducer);
     auto kept = input.shape(), reduced = input.shape();
     for (int axis = 0; axis < Arg::rank; ++axis) (contains(Axes, Arg::rank - 1 - axis) ? kept : reduced)[axis] = 1;
-    if (needs_an_element<Reducer> && element_count(reduced) == 0)
+    if (needs_an_element<Reducer> && element_count(reduced) == 0 && e.size() > 0)
       throw_shape_error(Reducer::name, "there are no elements to reduce in {}", input.shape());
 
     std::vector<typename decltype(reducer)::state> states(static_cast<std::size_t>(e.size()), reducer.identity());
@@ -165,6 +139,8 @@ struct plain_loops {
       return op(convert_element<Ts>(values)...);
     } else if constexpr (requires { op.holder; }) {
       return to_element<T>(op(to_compute(convert_element<Ts>(values))...));
+    } else if constexpr (std::same_as<Op, promote_fn<T>>) {
+      return convert_element<exact_t<T>>(values...);
     } else if constexpr (std::same_as<Op, cast_fn<T>>) {
       return convert_element<std::conditional_t<(std::same_as<T, float> && ... && float16<Ts>), double, T>>(values...);
     } else {
@@ -181,7 +157,7 @@ namespace etl_like::inline ETL_LIKE_ISA {
 /// node's result, so it is for checking and not for speed.
 template <expression E>
 auto reference(const E& e) {
-  return detail::plain_loops::of(detail::source_node<value_t<E>>(e));
+  return detail::plain_loops::of(detail::source_node<detail::exact_t<value_t<E>>>(e));
 }
 
 }  // namespace etl_like::inline ETL_LIKE_ISA

@@ -46,7 +46,7 @@ ETL_LIKE_DEVICE void run_step(const step_header& step, const map_stage<term_list
       with_type<C>(list.types[k], [&]<class T>(T) {
         const auto in = here.tile.template load<T>(here.tracks[k], p.at[0]);
         ETL_LIKE_UNROLL
-        for (int i = 0; i < size; ++i) totals[i] += static_cast<C>(in.at[i]) * list.scales[k];
+        for (int i = 0; i < size; ++i) totals[i] += simd::rounded_product(static_cast<C>(in.at[i]), list.scales[k]);
       });
       // Shifting the addresses down lets this loop stay rolled, with all of them in registers.
       ETL_LIKE_UNROLL

@@ -42,6 +42,14 @@ axis_array dense_over(extents_ref shape, axis_set axes) {
   return strides;
 }
 
+[[noreturn]] void refuse_empty(const stage& reduction) {
+  axis_array storage{};
+  const auto shape = std::span(storage).first(static_cast<std::size_t>(reduction.rank));
+  std::ranges::reverse_copy(extents_of(reduction), shape.begin());
+  const shape_t<1> axis{std::ranges::find(shape, 0) - shape.begin()};
+  throw_shape_error(reduction.type->name, "there are no elements along axis {} of {}", axis, shape);
+}
+
 }  // namespace
 
 void program::push_memory(const void* data, int bytes, extents_ref shape, extents_ref strides) {
@@ -180,6 +188,7 @@ void program::seal() {
   for (int i = size(); i-- > 0;) {
     stage& s = stages_[i];
     s.live = (s.live || s.is_output) && s.results > 0;
+    if (s.live && s.elements == 0 && s.type->needs_an_element) refuse_empty(s);
     if (!s.live || s.elements == 0) continue;
     for (const access& operand : operands(s)) {
       if (operand.producer >= 0) stages_[operand.producer].live = true;

@@ -11,6 +11,10 @@ void misuse(el::tensor<float, 2>& x, el::tensor<float, 3>& t, el::tensor<float, 
   v = el::max<-1, 0>(t);
   n = el::cast<int>(el::abs(z));
   a.assign(b);
+  if (el::all(a == b)) return;
+  using std::max;
+  const el::tensor<float, 0> low, high;
+  static_assert(std::same_as<decltype(max(low, high)), const el::tensor<float, 0>&>);
 #elif CASE == 1   // expect: keepdims.*along
   x = x - el::mean<1>(x);
 #elif CASE == 2   // expect: keepdims.*along
@@ -61,5 +65,15 @@ void misuse(el::tensor<float, 2>& x, el::tensor<float, 3>& t, el::tensor<float, 
   el::borrow(std::vector<float>(3));
 #elif CASE == 25  // expect: an expression cannot be assigned to
   (x + 1) += 1;
+#elif CASE == 26  // expect: write sum<0>
+  el::sum(x, 0);
+#elif CASE == 27  // expect: write max<0>.*maximum
+  el::max(x, 0.0);
+#elif CASE == 28  // expect: write all.a == b
+  if (a == b) return;
+#elif CASE == 29  // expect: write mean<0>
+  el::mean(t, {0, 1}, el::keepdims);
+#elif CASE == 30  // expect: write all.a == b
+  while (n) return;
 #endif
 }

@@ -1,0 +1,70 @@
+// A formula that is float only for want of a floating operand is computed in double where that is where it goes.
+#include "support/checks.hpp"
+
+using namespace suite;
+
+namespace {
+
+template <class E>
+oracle::array in_double(const E& e) {
+  static_assert(std::same_as<el::value_t<E>, float>);
+  return to_array(tensor<double, E::rank>(e));
+}
+
+}  // namespace
+
+TEST_CASE("beside a double operand") {
+  const tensor<double, 1> x{0.25, -1};
+  const tensor<int, 1> n{3, 4};
+  CHECK_VALUES(x + (x > 0) * 0.1, vec({0.25 + 0.1, -1}));
+  CHECK_VALUES(x + el::sqrt(n), vec({0.25 + std::sqrt(3.0), 1}), 1e-15);
+  // 3 * 0.1 is above 0.3 in double, and equal to it in float.
+  CHECK_VALUES(el::where(n * 0.1 > 0.3, x, 7), vec({0.25, -1}));
+  const tensor<std::complex<double>, 1> z(2);
+  CHECK_VALUES(el::imag(z + n * std::complex<double>(0, 0.1)), vec({3 * 0.1, 4 * 0.1}));
+}
+
+TEST_CASE("into a double destination") {
+  const auto tenths = el::arange<std::int64_t>(4) * 0.1;
+  const oracle::array wanted = counting({4}) * 0.1;
+  CHECK_VALUES(in_double(tenths), wanted);
+  CHECK_VALUES(el::reference(tenths), wanted);
+  CHECK_VALUES(in_double(el::flip(el::reshape(tenths, 2, 2))), shaped({2, 2}, {3 * 0.1, 0.2, 0.1, 0}));
+  CHECK_VALUES(in_double(el::max(tenths) - tenths), 3 * 0.1 - wanted);
+  CHECK_VALUES(in_double(el::cumsum<0>(tenths)), vec({0, 0.1, 0.3, 0.6}), 1e-15);
+  CHECK_VALUES(in_double(el::norm(tenths)), std::sqrt(0.14), 1e-15);
+
+  tensor<double, 1> precise;
+  tensor<float, 1> rough;
+  el::tie(precise, rough) = std::tuple{tenths, tenths};
+  CHECK_VALUES(precise, wanted);
+  CHECK_VALUES(rough, vec({0, 0.1F, 0.2F, 3 * 0.1F}));
+}
+
+TEST_CASE("a float that was asked for stays one") {
+  const tensor<int, 1> n{3};
+  const tensor<float, 1> zero{0};
+  const oracle::array rough = vec({3 * 0.1F});
+  CHECK_VALUES(in_double(el::cast<float>(n) * 0.1), rough);
+  CHECK_VALUES(in_double(el::cast<float>(n * 0.1)), rough);
+  CHECK_VALUES(in_double(zero + n * 0.1), rough);
+  CHECK(el::allclose(n * 0.1, el::eval(n * 0.1), 0, 0));
+}
+
+TEST_CASE("an integer bound beyond the type's range has no effect") {
+  const tensor<std::uint8_t, 1> x{0, 9, 255};
+  CHECK_VALUES(el::clip(x, 5, 1000), vec({5, 9, 255}));
+  CHECK_VALUES(el::clip(x, -5, 200), vec({0, 9, 200}));
+  CHECK_VALUES(el::minimum(1000, el::maximum(x, -1)), vec({0, 9, 255}));
+  CHECK_THROWS_AS(el::maximum(x, 1000), std::out_of_range);
+  CHECK_THROWS_AS(el::clip(x, -9, -1), std::out_of_range);
+}
+
+TEST_CASE("the greatest of no elements throws only if it is needed") {
+  const tensor<float, 2> x(3, 0);
+  const auto e = el::exp(x - el::max<1>(x, el::keepdims));
+  CHECK_VALUES(e / el::sum<1>(e, el::keepdims), shaped({3, 0}, {}));
+  CHECK_VALUES(el::reference(e), shaped({3, 0}, {}));
+  CHECK_THROWS_WITH_AS(fetch(el::max<1>(x) + 1), "max: there are no elements along axis [1] of [3, 0]",
+                       el::shape_error);
+}
