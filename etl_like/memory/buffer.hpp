@@ -16,6 +16,8 @@ class buffer {
     void* data;
     void (*destroy)(control*) noexcept;  // frees the data and this block
     std::atomic<long> owners{1};
+    std::atomic<int> watchers{0};
+    std::atomic<bool> is_replaced{false};  // its tensor has taken other storage while it was watched
   };
 
   buffer() = default;
@@ -45,6 +47,14 @@ class buffer {
   }
 
   void* data() const { return control_ == nullptr ? nullptr : control_->data; }
+
+  // A watcher, such as an optimiser, stands for the tensor and not just for its present elements. So the tensor keeps
+  // watched storage if it can, and otherwise says that it has replaced it.
+  buffer watcher() const;
+  bool is_watched() const { return control_ != nullptr && control_->watchers.load(std::memory_order_relaxed) > 0; }
+  void toggle_replaced() const noexcept;
+  // Of a result of watcher().
+  bool has_lost_its_tensor() const { return static_cast<const control*>(data())->is_replaced; }
 
  private:
   static control* retain(control* block) noexcept;

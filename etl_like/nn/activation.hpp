@@ -5,6 +5,25 @@
 
 #include "etl_like/nn/operands.hpp"
 
+namespace etl_like::detail::inline ETL_LIKE_ISA {
+
+template <expression E>
+auto normal_below(const E& x) {
+  return apply<normal_below_fn>("gelu", x);
+}
+
+// Times a factor that vanishes at an infinity, these give the limit, 0, and not NaN.
+template <expression E>
+auto above_minus_infinity(const E& x) {
+  return maximum(x, std::numeric_limits<value_t<E>>::lowest());
+}
+template <expression E>
+auto finite(const E& x) {
+  return minimum(above_minus_infinity(x), std::numeric_limits<value_t<E>>::max());
+}
+
+}  // namespace etl_like::detail::inline ETL_LIKE_ISA
+
 namespace etl_like::nn::inline ETL_LIKE_ISA {
 
 using etl_like::sigmoid;
@@ -26,7 +45,7 @@ auto relu_backward(const DY& dy, const X& x) {
 /// `x` where it is positive, else `slope * x`.
 template <expression X>
 auto leaky_relu(const X& x, double slope = 0.01) {
-  return where(x > 0, x, x * slope);
+  return where(x > 0, x, where(slope == 0 && x < 0, 0, x) * slope);
 }
 
 /// The gradient of `leaky_relu`, from its input.
@@ -50,11 +69,11 @@ auto tanh_backward(const DY& dy, const Y& y) {
   return dy * (1 - square(y));
 }
 
-/// `x` times the normal distribution's probability below `x`: the exact form, with `erf`.
+/// `x` times the normal distribution's probability below `x`: the exact form.
 template <expression X>
 auto gelu(const X& x) {
   const auto z = detail::working(x);
-  return cast<detail::layer_t<X>>(0.5 * z * (1 + erf(z * (1 / std::numbers::sqrt2))));
+  return detail::cast_node<detail::layer_t<X>>(detail::above_minus_infinity(z) * detail::normal_below(z));
 }
 
 /// The gradient of `gelu`, from its input.
@@ -62,30 +81,32 @@ template <expression DY, expression X>
 auto gelu_backward(const DY& dy, const X& x) {
   detail::require_shape("gelu_backward", "dy", dy.shape(), x.shape());
   const auto z = detail::working(x);
-  const auto below = 0.5 * (1 + erf(z * (1 / std::numbers::sqrt2)));
   const auto density = exp(-0.5 * square(z)) * (std::numbers::inv_sqrtpi / std::numbers::sqrt2);
-  return cast<detail::layer_t<DY, X>>(dy * (below + z * density));
+  return detail::cast_node<detail::layer_t<DY, X>>(dy * (detail::normal_below(z) + detail::finite(z) * density));
 }
 
 /// `x * sigmoid(x)`.
 template <expression X>
 auto silu(const X& x) {
-  return x * sigmoid(x);
+  const auto z = detail::working(x);
+  return detail::cast_node<detail::layer_t<X>>(detail::above_minus_infinity(z) * sigmoid(z));
 }
 
 /// The gradient of `silu`, from its input.
 template <expression DY, expression X>
 auto silu_backward(const DY& dy, const X& x) {
   detail::require_shape("silu_backward", "dy", dy.shape(), x.shape());
-  const auto gate = sigmoid(detail::working(x));
-  return cast<detail::layer_t<DY, X>>(dy * gate * (1 + x * (1 - gate)));
+  const auto z = detail::working(x);
+  const auto gate = sigmoid(z);
+  return detail::cast_node<detail::layer_t<DY, X>>(dy * gate * (1 + detail::finite(z) * (1 - gate)));
 }
 
 /// log(1 + exp(beta * x)) / beta, or `x` itself where `beta * x` is above `threshold`.
 template <expression X>
 auto softplus(const X& x, double beta = 1, double threshold = 20) {
   const auto scaled = detail::working(x) * beta;
-  return cast<detail::layer_t<X>>(where(scaled > threshold, x, log1p(exp(scaled)) / beta));
+  const auto smooth = maximum(scaled, 0) + log1p(exp(-abs(scaled)));
+  return detail::cast_node<detail::layer_t<X>>(where(scaled > threshold, x, smooth / beta));
 }
 
 /// The gradient of `softplus`, from its input.

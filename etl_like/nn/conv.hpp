@@ -32,7 +32,8 @@ template <conv_pass Pass, class... Es>
 auto convolved(const convolution& plan, const shape_t<4>& shape, const Es&... operands) {
   static_assert(floating<layer_t<Es...>>, "etl_like: conv2d takes real numbers; convolve real(x) and imag(x) apart");
   using type = working_t<Es...>;
-  return cast<layer_t<Es...>>(make_opaque<type>("conv2d", shape, conv_op<Pass>{plan}, cast<type>(operands)...));
+  return cast_node<layer_t<Es...>>(
+      make_opaque<type>("conv2d", shape, conv_op<Pass>{plan}, cast_node<type>(operands)...));
 }
 
 template <class X, class W>

@@ -68,7 +68,7 @@ auto embedding_backward(const DY& dy, const Indices& indices, const W& weight) {
   shape_t<Indices::rank + 1> shape{};
   *std::copy(indices.shape().begin(), indices.shape().end(), shape.begin()) = weight.extent(1);
   detail::require_shape("embedding_backward", "dy", dy.shape(), shape);
-  return cast<detail::layer_t<DY>>(detail::make_opaque<detail::working_t<DY>>(
+  return detail::cast_node<detail::layer_t<DY>>(detail::make_opaque<detail::working_t<DY>>(
       "embedding_backward", weight.shape(), detail::scatter_add_op{}, detail::working(dy), cast<index_t>(indices)));
 }
 

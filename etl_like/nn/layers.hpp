@@ -1,5 +1,6 @@
 // Layers that own their parameters. `forward(x)` is lazy. `backward(dy, x)` overwrites the parameters' gradients and
-// returns the lazy gradient of x, which a first layer simply drops; evaluate it before the optimiser's step.
+// returns the lazy gradient of x, which a first layer simply drops. That holds copies of what it needs from the layer,
+// so neither another call nor the optimiser's step changes it.
 #pragma once
 
 #include "etl_like/nn/conv.hpp"
@@ -46,7 +47,7 @@ struct dense_layer {
   /// Sets the parameters' gradients, and returns the lazy one of `x`.
   template <expression DY, expression X>
   auto backward(const DY& dy, const X& x) {
-    const auto [dx, dw, db] = dense_backward(detail::stored_form<Space>(dy), x, weight);
+    const auto [dx, dw, db] = dense_backward(detail::stored_form<Space>(dy), x, eval(weight));
     weight_grad = dw;
     bias_grad = db;
     return dx;
@@ -66,7 +67,7 @@ struct conv2d_layer {
   conv2d_options options;           ///< How the filters move.
 
   /// Starts from random values, distributed as PyTorch's are. `inputs` and `outputs` count channels.
-  conv2d_layer(index_t inputs, index_t outputs, const shape_t<2>& kernel, seed stream,
+  conv2d_layer(index_t inputs, index_t outputs, const window_pair& kernel, seed stream,
                const conv2d_options& settings = {})
       : weight(detail::filter_shape(inputs, outputs, kernel, settings.groups)),
         weight_grad(weight),
@@ -85,7 +86,7 @@ struct conv2d_layer {
   /// Sets the parameters' gradients, and returns the lazy one of `x`.
   template <expression DY, expression X>
   auto backward(const DY& dy, const X& x) {
-    const auto [dx, dw, db] = conv2d_backward(detail::stored_form<Space>(dy), x, weight, options);
+    const auto [dx, dw, db] = conv2d_backward(detail::stored_form<Space>(dy), x, eval(weight), options);
     weight_grad = dw;
     bias_grad = db;
     return dx;
@@ -118,46 +119,59 @@ class batch_norm_layer {
         running_mean(channels),
         running_var(weight) {}
 
-  /// The lazy result. In training the statistics are taken at once; that throws `shape_error` unless each channel has
-  /// two values or more.
+  /// The lazy result, which holds its own statistics. In training they are taken at once; that throws `shape_error`
+  /// unless each channel has two values or more.
   template <expression X>
   auto forward(const X& x) {
     const auto input = detail::stored_form<Space>(x);
+    const auto [centre, spread] = statistics(input);
     if (training) {
-      detail::on_channels("batch_norm", "gamma", input, weight);
-      const index_t count = input.size() / std::max<index_t>(weight.size(), 1);
-      if (count < 2)
-        detail::throw_shape_error("batch_norm", "training needs more than one value a channel, but x is {}", x.shape());
-      tie(mean_, var_) = std::tuple{bias_batch_mean(input), bias_batch_var(input)};
-      running_mean += momentum * (mean_ - running_mean);
-      running_var += momentum * (var_ * count / (count - 1) - running_var);
+      const auto count = static_cast<double>(input.size()) / static_cast<double>(weight.size());
+      const auto blend = [&](const auto& old, const auto& latest) {
+        return detail::weighted(1 - momentum, old) + detail::weighted(momentum, latest);
+      };
+      tie(running_mean, running_var) =
+          std::tuple{blend(running_mean, centre), blend(running_var, spread * (count / (count - 1)))};
     }
-    return batch_norm(input, training ? mean_ : running_mean, training ? var_ : running_var, weight, bias, eps);
+    return batch_norm(input, centre, spread, weight, bias, eps);
   }
 
-  /// Sets the parameters' gradients, and returns the lazy one of `x`, which must be the last `forward`'s.
+  /// Sets the parameters' gradients, and returns the lazy one of `x`.
   template <expression DY, expression X>
   auto backward(const DY& dy, const X& x) {
     const auto incoming = detail::stored_form<Space>(dy);
     const auto input = detail::stored_form<Space>(x);
-    const auto& centre = training ? mean_ : running_mean;
-    const auto& spread = training ? var_ : running_var;
-    const auto [direct, dw, db] = batch_norm_inference_backward(incoming, input, centre, spread, weight, eps);
+    // Taken again, since the layer may have seen other inputs after this one.
+    const auto [centre, spread] = statistics(input);
+    const auto [direct, dw, db] = batch_norm_inference_backward(incoming, input, centre, spread, eval(weight), eps);
     tie(weight_grad, bias_grad) = std::tuple{dw, db};
 
     // In training x also moves the statistics. Both of those terms follow from the sums that were just taken.
     const double share = training ? static_cast<double>(weight.size()) / static_cast<double>(input.size()) : 0;
-    const auto laid = [](const auto& v) { return along<1, X::rank>(v); };
     const auto scale = rsqrt(spread + eps);
-    return direct - laid(bias_grad * weight * scale * share) -
-           (input - laid(centre)) * laid(weight_grad * weight * square(scale) * share);
+    vector shift, slope;
+    tie(shift, slope) = std::tuple{bias_grad * weight * scale * share, weight_grad * weight * square(scale) * share};
+    const auto laid = [](const auto& v) { return along<1, X::rank>(v); };
+    return direct - laid(shift) - (input - laid(centre)) * laid(slope);
   }
 
   /// For an optimiser.
   std::vector<parameter<T, Space>> parameters() { return {{weight, weight_grad}, {bias, bias_grad}}; }
 
  private:
-  tensor<T, 1, Space> mean_, var_;  // of the last batch
+  using vector = tensor<T, 1, Space>;
+
+  // The mean and variance that normalise `x`.
+  template <class X>
+  std::pair<vector, vector> statistics(const X& x) const {
+    if (!training) return {running_mean, running_var};
+    detail::on_channels("batch_norm", "gamma", x, weight);
+    if (x.size() < 2 * std::max<index_t>(weight.size(), 1))
+      detail::throw_shape_error("batch_norm", "training needs more than one value a channel, but x is {}", x.shape());
+    std::pair<vector, vector> own;
+    tie(own.first, own.second) = std::tuple{bias_batch_mean(x), bias_batch_var(x)};
+    return own;
+  }
 };
 
 }  // namespace etl_like::nn::inline ETL_LIKE_ISA

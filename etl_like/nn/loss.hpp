@@ -36,7 +36,7 @@ auto cross_entropy_backward(const X& logits, const L& labels, index_t ignore_ind
   const auto label = detail::class_labels("cross_entropy_backward", logits, labels, ignore_index);
   const auto counts = label != ignore_index;
   const auto error = softmax<1>(detail::working(logits)) - (label == along<1, X::rank>(arange(logits.extent(1))));
-  return cast<detail::layer_t<X>>(where(counts, error / count_nonzero(counts), 0));
+  return detail::cast_node<detail::layer_t<X>>(where(counts, error / count_nonzero(counts), 0));
 }
 
 /// The cross-entropy of probabilities `p` with targets in [0, 1]. Logarithms stop at -100, so a `p` of 0 or 1 gives a
@@ -45,7 +45,8 @@ template <expression P, expression Target>
 auto binary_cross_entropy(const P& p, const Target& target) {
   detail::require_shape("binary_cross_entropy", "target", target.shape(), p.shape());
   const auto q = detail::working(p);
-  return -mean(target * maximum(log(q), -100) + (1 - target) * maximum(log1p(-q), -100));
+  const auto t = detail::cast_node<detail::working_t<P, Target>>(target);
+  return -mean(t * maximum(log(q), -100) + (1 - t) * maximum(log1p(-q), -100));
 }
 
 /// The gradient of `p`.
@@ -53,7 +54,7 @@ template <expression P, expression Target>
 auto binary_cross_entropy_backward(const P& p, const Target& target) {
   detail::require_shape("binary_cross_entropy_backward", "target", target.shape(), p.shape());
   const auto q = detail::working(p);
-  return cast<detail::layer_t<P>>((q - target) / maximum(q * (1 - q), 1e-12) / p.size());
+  return detail::cast_node<detail::layer_t<P>>((q - target) / maximum(q * (1 - q), 1e-12) / p.size());
 }
 
 /// `binary_cross_entropy(sigmoid(logits), target)`, accurate for logits of any size.
@@ -61,14 +62,15 @@ template <expression X, expression Target>
 auto binary_cross_entropy_with_logits(const X& logits, const Target& target) {
   detail::require_shape("binary_cross_entropy_with_logits", "target", target.shape(), logits.shape());
   const auto z = detail::working(logits);
-  return mean(maximum(z, 0) - z * target + log1p(exp(-abs(z))));
+  const auto t = detail::cast_node<detail::working_t<X, Target>>(target);
+  return mean(detail::weighted(where(z > 0, 1 - t, t), abs(z)) + log1p(exp(-abs(z))));
 }
 
 /// The gradient of the logits.
 template <expression X, expression Target>
 auto binary_cross_entropy_with_logits_backward(const X& logits, const Target& target) {
   detail::require_shape("binary_cross_entropy_with_logits_backward", "target", target.shape(), logits.shape());
-  return cast<detail::layer_t<X>>((sigmoid(detail::working(logits)) - target) / logits.size());
+  return detail::cast_node<detail::layer_t<X>>((sigmoid(detail::working(logits)) - target) / logits.size());
 }
 
 /// The mean squared error. The shapes must be equal.
@@ -82,7 +84,7 @@ auto mse_loss(const X& x, const Target& target) {
 template <expression X, expression Target>
 auto mse_loss_backward(const X& x, const Target& target) {
   detail::require_shape("mse_loss_backward", "target", target.shape(), x.shape());
-  return cast<detail::layer_t<X>>((detail::working(x) - target) * (2 / static_cast<double>(x.size())));
+  return detail::cast_node<detail::layer_t<X>>((detail::working(x) - target) * (2 / static_cast<double>(x.size())));
 }
 
 }  // namespace etl_like::nn::inline ETL_LIKE_ISA

@@ -70,7 +70,8 @@ auto matmul(const A& a, const B& b) {
   using type = detail::common_t<A, B>;
   shape_t<std::max({A::rank, B::rank, 2}) - (A::rank == 1) - (B::rank == 1)> shape{};
   detail::product_shape(a.shape(), b.shape(), shape);
-  return detail::make_opaque<type>("matmul", shape, detail::matmul_op{}, cast<type>(a), cast<type>(b));
+  return detail::make_opaque<type>("matmul", shape, detail::matmul_op{}, detail::cast_node<type>(a),
+                                   detail::cast_node<type>(b));
 }
 
 }  // namespace etl_like::inline ETL_LIKE_ISA

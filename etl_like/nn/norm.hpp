@@ -47,7 +47,7 @@ auto layer_norm_gradients(const DY& dy, const X& x, const G& gamma, const auto& 
   const auto unit = (x - centre) * scale;
   const auto d_unit = working(dy) * gamma;
   const auto dx = (d_unit - over::average(d_unit) - unit * over::average(d_unit * unit)) * scale;
-  return std::tuple{cast<layer_t<DY, X>>(dx), over::sum_others(dy * unit), over::sum_others(working(dy))};
+  return std::tuple{cast_node<layer_t<DY, X>>(dx), over::sum_others(dy * unit), over::sum_others(working(dy))};
 }
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA
@@ -60,7 +60,7 @@ template <expression X, expression M, expression V, expression G, expression B>
 auto batch_norm(const X& x, const M& mean, const V& var, const G& gamma, const B& beta, double eps = 1e-5) {
   const auto laid = [&](const char* name, const auto& v) { return detail::on_channels("batch_norm", name, x, v); };
   const auto scale = laid("gamma", gamma) * rsqrt(laid("var", var) + eps);
-  return cast<detail::layer_t<X>>((x - laid("mean", mean)) * scale + laid("beta", beta));
+  return detail::cast_node<detail::layer_t<X>>((x - laid("mean", mean)) * scale + laid("beta", beta));
 }
 
 /// The gradients of `x`, `gamma` and `beta` in training, where `mean` and `var` are the batch's own.
@@ -77,7 +77,7 @@ auto batch_norm_backward(const DY& dy, const X& x, const M& mean, const V& var, 
   const auto moment = bias_batch_sum(dy * centred);
   const auto slope = laid("dy", moment) * square(scale) / count;
   const auto dx = (dy - laid("dy", d_beta) / count - centred * slope) * (laid("gamma", gamma) * scale);
-  return std::tuple{cast<detail::layer_t<DY, X>>(dx), moment * rsqrt(detail::working(var) + eps), d_beta};
+  return std::tuple{detail::cast_node<detail::layer_t<DY, X>>(dx), moment * rsqrt(detail::working(var) + eps), d_beta};
 }
 
 /// The gradients of `x`, `gamma` and `beta` in inference, where `mean` and `var` do not depend on `x`.
@@ -89,7 +89,7 @@ auto batch_norm_inference_backward(const DY& dy, const X& x, const M& mean, cons
   };
   detail::require_shape("batch_norm_inference_backward", "dy", dy.shape(), x.shape());
   const auto scale = rsqrt(laid("var", var) + eps);
-  return std::tuple{cast<detail::layer_t<DY, X>>(dy * (laid("gamma", gamma) * scale)),
+  return std::tuple{detail::cast_node<detail::layer_t<DY, X>>(dy * (laid("gamma", gamma) * scale)),
                     bias_batch_sum(dy * (x - laid("mean", mean)) * scale), bias_batch_sum(dy)};
 }
 
@@ -100,7 +100,7 @@ auto layer_norm(const X& x, const G& gamma, const B& beta, double eps = 1e-5) {
   detail::require_shape("layer_norm", "gamma", gamma.shape(), over::own_shape(x.shape()));
   detail::require_shape("layer_norm", "beta", beta.shape(), gamma.shape());
   const auto centred = x - over::average(detail::working(x));
-  return cast<detail::layer_t<X>>(centred * rsqrt(over::average(square(centred)) + eps) * gamma + beta);
+  return detail::cast_node<detail::layer_t<X>>(centred * rsqrt(over::average(square(centred)) + eps) * gamma + beta);
 }
 
 /// The gradients of `x`, `gamma` and `beta`.
@@ -127,7 +127,7 @@ template <expression X, expression G>
 auto rms_norm(const X& x, const G& gamma, double eps = std::numeric_limits<detail::working_t<X>>::epsilon()) {
   using over = detail::trailing_axes<X::rank, G::rank>;
   detail::require_shape("rms_norm", "gamma", gamma.shape(), over::own_shape(x.shape()));
-  return cast<detail::layer_t<X>>(x * rsqrt(over::average(square(detail::working(x))) + eps) * gamma);
+  return detail::cast_node<detail::layer_t<X>>(x * rsqrt(over::average(square(detail::working(x))) + eps) * gamma);
 }
 
 /// The gradients of `x` and `gamma`.
@@ -140,7 +140,7 @@ auto rms_norm_backward(const DY& dy, const X& x, const G& gamma,
   const auto scale = rsqrt(over::average(square(detail::working(x))) + eps);
   const auto unit = x * scale;
   const auto d_unit = detail::working(dy) * gamma;
-  return std::tuple{cast<detail::layer_t<DY, X>>((d_unit - unit * over::average(d_unit * unit)) * scale),
+  return std::tuple{detail::cast_node<detail::layer_t<DY, X>>((d_unit - unit * over::average(d_unit * unit)) * scale),
                     over::sum_others(dy * unit)};
 }
 

@@ -29,7 +29,13 @@ using working_t = compute_t<layer_t<Es...>>;
 
 template <expression E>
 auto working(const E& x) {
-  return cast<working_t<E>>(x);
+  return cast_node<working_t<E>>(x);
+}
+
+// `factor * x`, except that a factor of 0 switches the term off even where `x` is infinite.
+template <operand Factor, expression E>
+auto weighted(const Factor& factor, const E& x) {
+  return where(factor == 0, 0, factor * x);
 }
 
 struct checked_indices_op {

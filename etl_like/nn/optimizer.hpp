@@ -7,10 +7,25 @@
 
 #include "etl_like/nn/operands.hpp"
 
+namespace etl_like::detail {
+
+[[noreturn]] void throw_lost_parameter(const char* operation, std::size_t place, const char* part);
+
+template <class Parameters>
+void require_linked(const char* operation, const Parameters& parameters) {
+  for (std::size_t i = 0; i < parameters.size(); ++i) {
+    if (parameters[i].value.owner().has_lost_its_tensor()) throw_lost_parameter(operation, i, "value");
+    if (parameters[i].grad.owner().has_lost_its_tensor()) throw_lost_parameter(operation, i, "gradient");
+  }
+}
+
+}  // namespace etl_like::detail
+
 namespace etl_like::nn {
 
-/// A tensor to train and its gradient, as flat views, so that one kernel serves every rank. Assigning values of the
-/// same shape to the tensors keeps the link; moving into them breaks it.
+/// A tensor to train and its gradient, as flat views, so that one kernel serves every rank. The link outlasts moving
+/// the tensors, and assigning anything of the same shape to them. Once either has been given another shape, or swapped
+/// with a tensor that is not a parameter, `step` and clipping throw `std::logic_error`.
 template <std::floating_point T, class Space = host>
 struct parameter {
   view<T, 1, Space> value;  ///< The tensor's elements.
@@ -19,9 +34,15 @@ struct parameter {
   /// Throws `shape_error` unless the two have one shape.
   template <int Rank>
   parameter(tensor<T, Rank, Space>& trained, tensor<T, Rank, Space>& gradient)
-      : value(trained.data(), {trained.size()}, {1}, trained.owner()),
-        grad(gradient.data(), {gradient.size()}, {1}, gradient.owner()) {
+      : value(watch(trained)), grad(watch(gradient)) {
     detail::require_shape("parameter", "the gradient", gradient.shape(), trained.shape());
+  }
+
+ private:
+  template <int Rank>
+  static view<T, 1, Space> watch(tensor<T, Rank, Space>& t) {
+    if (t.data() == nullptr) t = tensor<T, Rank, Space>(t.shape());
+    return {t.data(), {t.size()}, {1}, t.owner().watcher()};
   }
 };
 
@@ -52,8 +73,8 @@ class sgd {
 
   /// Starts at rest.
   explicit sgd(const std::vector<parameter<T, Space>>& parameters, const sgd_options& settings = {})
-      : options(settings) {
-    for (const auto& p : parameters) states_.push_back({p, tensor<T, 1, Space>(p.value.size())});
+      : options(settings), parameters_(parameters) {
+    for (const auto& p : parameters) velocities_.emplace_back(p.value.size());
   }
 
   /// Updates each parameter in one pass. Throws `std::invalid_argument` for a negative setting.
@@ -61,20 +82,20 @@ class sgd {
     detail::require_within("sgd", "lr", options.lr, 0, HUGE_VAL);
     detail::require_within("sgd", "momentum", options.momentum, 0, HUGE_VAL);
     detail::require_within("sgd", "weight_decay", options.weight_decay, 0, HUGE_VAL);
-    for (auto& [p, velocity] : states_) {
-      const auto grad = p.grad + options.weight_decay * p.value;
-      const auto next = options.momentum * velocity + grad;
-      const auto direction = where(options.nesterov, grad + options.momentum * next, next);
-      tie(p.value, velocity) = std::tuple{p.value - options.lr * direction, next};
+    detail::require_linked("sgd", parameters_);
+    using detail::weighted;
+    for (std::size_t i = 0; i < parameters_.size(); ++i) {
+      const auto& p = parameters_[i];
+      const auto grad = p.grad + weighted(options.weight_decay, p.value);
+      const auto next = weighted(options.momentum, velocities_[i]) + grad;
+      const auto direction = where(options.nesterov, grad + weighted(options.momentum, next), next);
+      tie(p.value, velocities_[i]) = std::tuple{p.value - options.lr * direction, next};
     }
   }
 
  private:
-  struct state {
-    parameter<T, Space> trained;
-    tensor<T, 1, Space> velocity;
-  };
-  std::vector<state> states_;
+  std::vector<parameter<T, Space>> parameters_;
+  std::vector<tensor<T, 1, Space>> velocities_;
 };
 
 /// The Adam optimiser.
@@ -85,10 +106,10 @@ class adam {
 
   /// Starts with no history.
   explicit adam(const std::vector<parameter<T, Space>>& parameters, const adam_options& settings = {})
-      : options(settings) {
+      : options(settings), parameters_(parameters) {
     for (const auto& p : parameters) {
       const tensor<T, 1, Space> nothing(p.value.size());
-      states_.push_back({p, nothing, nothing});
+      moments_.push_back({nothing, nothing});
     }
   }
 
@@ -99,11 +120,14 @@ class adam {
     detail::require_within("adam", "beta2", options.beta2, 0, std::nextafter(1., 0.));
     detail::require_within("adam", "eps", options.eps, 0, HUGE_VAL);
     detail::require_within("adam", "weight_decay", options.weight_decay, 0, HUGE_VAL);
+    detail::require_linked("adam", parameters_);
     ++steps_;
     const double rate = options.lr / (1 - std::pow(options.beta1, steps_));
     const double unbias = 1 / std::sqrt(1 - std::pow(options.beta2, steps_));
-    for (auto& [p, first, second] : states_) {
-      const auto grad = p.grad + options.weight_decay * p.value;
+    for (std::size_t i = 0; i < parameters_.size(); ++i) {
+      const auto& p = parameters_[i];
+      auto& [first, second] = moments_[i];
+      const auto grad = p.grad + detail::weighted(options.weight_decay, p.value);
       const auto m = options.beta1 * first + (1 - options.beta1) * grad;
       const auto v = options.beta2 * second + (1 - options.beta2) * square(grad);
       tie(p.value, first, second) = std::tuple{p.value - rate * m / (sqrt(v) * unbias + options.eps), m, v};
@@ -111,11 +135,11 @@ class adam {
   }
 
  private:
-  struct state {
-    parameter<T, Space> trained;
+  struct moments {
     tensor<T, 1, Space> first, second;
   };
-  std::vector<state> states_;
+  std::vector<parameter<T, Space>> parameters_;
+  std::vector<moments> moments_;
   index_t steps_ = 0;
 };
 
@@ -123,6 +147,7 @@ class adam {
 template <class T, class Space>
 T clip_grad_norm(const std::vector<parameter<T, Space>>& parameters, double max_norm) {
   detail::require_within("clip_grad_norm", "max_norm", max_norm, 0, HUGE_VAL);
+  detail::require_linked("clip_grad_norm", parameters);
   tensor<double, 0, Space> squares;
   for (const auto& p : parameters) squares += sum(square(cast<double>(p.grad)));
   const double total = std::sqrt(squares.item());
@@ -137,6 +162,7 @@ T clip_grad_norm(const std::vector<parameter<T, Space>>& parameters, double max_
 template <class T, class Space>
 void clip_grad_value(const std::vector<parameter<T, Space>>& parameters, double limit) {
   detail::require_within("clip_grad_value", "limit", limit, 0, HUGE_VAL);
+  detail::require_linked("clip_grad_value", parameters);
   for (const auto& p : parameters) p.grad = clip(p.grad, -limit, limit);
 }
 

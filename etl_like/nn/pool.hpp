@@ -62,7 +62,7 @@ template <expression DY, expression X>
 auto max_pool2d_backward(const DY& dy, const X& x, const pool2d_options& options = {}) {
   const auto plan = detail::plan_pool2d("max_pool2d_backward", x, options);
   detail::require_shape("max_pool2d_backward", "dy", dy.shape(), plan.result_shape());
-  return cast<detail::layer_t<DY>>(detail::make_opaque<detail::working_t<DY>>(
+  return detail::cast_node<detail::layer_t<DY>>(detail::make_opaque<detail::working_t<DY>>(
       "max_pool2d_backward", x.shape(), detail::max_pool_op{plan}, detail::working(dy), x));
 }
 
@@ -70,7 +70,7 @@ auto max_pool2d_backward(const DY& dy, const X& x, const pool2d_options& options
 template <expression X>
 auto avg_pool2d(const X& x, const pool2d_options& options = {}) {
   const auto plan = detail::plan_pool2d("avg_pool2d", x, options);
-  return cast<detail::layer_t<X>>(detail::make_opaque<detail::working_t<X>>(
+  return detail::cast_node<detail::layer_t<X>>(detail::make_opaque<detail::working_t<X>>(
       "avg_pool2d", plan.result_shape(), detail::avg_pool_op<false>{plan, options.count_include_pad},
       detail::working(x)));
 }
@@ -80,7 +80,7 @@ template <expression DY, expression X>
 auto avg_pool2d_backward(const DY& dy, const X& x, const pool2d_options& options = {}) {
   const auto plan = detail::plan_pool2d("avg_pool2d_backward", x, options);
   detail::require_shape("avg_pool2d_backward", "dy", dy.shape(), plan.result_shape());
-  return cast<detail::layer_t<DY>>(detail::make_opaque<detail::working_t<DY>>(
+  return detail::cast_node<detail::layer_t<DY>>(detail::make_opaque<detail::working_t<DY>>(
       "avg_pool2d_backward", x.shape(), detail::avg_pool_op<true>{plan, options.count_include_pad},
       detail::working(dy)));
 }

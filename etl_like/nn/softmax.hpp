@@ -5,11 +5,10 @@
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
-// Adding 0 rounds a product. Fused into the subtraction, its rounding error would be left, and could overflow `exp`.
 template <int Axis, class X>
 auto less_its_maximum(const X& x) {
   const auto z = working(x);
-  return z + 0 - max<Axis>(z, keepdims);
+  return z - max<Axis>(z, keepdims);
 }
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA
@@ -17,32 +16,36 @@ auto less_its_maximum(const X& x) {
 namespace etl_like::nn::inline ETL_LIKE_ISA {
 
 /// exp(x) over its sum along `Axis`, without overflow. An element of -inf gets 0; a line of nothing else is NaN.
-/// As for `max`, an axis of extent 0 throws `shape_error` when evaluated.
 template <int Axis, expression X>
 auto softmax(const X& x) {
   const auto weights = exp(detail::less_its_maximum<Axis>(x));
-  return cast<detail::layer_t<X>>(weights / sum<Axis>(weights, keepdims));
+  return detail::cast_node<detail::layer_t<X>>(weights / sum<Axis>(weights, keepdims));
 }
 
 /// The gradient of `softmax`, from its result `y`.
 template <int Axis, expression DY, expression Y>
 auto softmax_backward(const DY& dy, const Y& y) {
   detail::require_shape("softmax_backward", "dy", dy.shape(), y.shape());
-  return cast<detail::layer_t<DY, Y>>(y * (dy - dot<Axis>(dy, y, keepdims)));
+  return detail::cast_node<detail::layer_t<DY, Y>>(y * (dy - dot<Axis>(dy, y, keepdims)));
 }
 
 /// The logarithm of `softmax`, which stays finite where that would round to 0.
 template <int Axis, expression X>
 auto log_softmax(const X& x) {
   const auto shifted = detail::less_its_maximum<Axis>(x);
-  return cast<detail::layer_t<X>>(shifted - log(sum<Axis>(exp(shifted), keepdims)));
+  return detail::cast_node<detail::layer_t<X>>(shifted - log(sum<Axis>(exp(shifted), keepdims)));
 }
 
 /// The gradient of `log_softmax`, from its result `y`.
 template <int Axis, expression DY, expression Y>
 auto log_softmax_backward(const DY& dy, const Y& y) {
   detail::require_shape("log_softmax_backward", "dy", dy.shape(), y.shape());
-  return cast<detail::layer_t<DY, Y>>(dy - exp(detail::working(y)) * sum<Axis>(dy, keepdims));
+  return detail::cast_node<detail::layer_t<DY, Y>>(dy - exp(detail::working(y)) * sum<Axis>(dy, keepdims));
 }
+
+/// @cond
+ETL_LIKE_REFUSE_ARGUMENT(softmax, "")
+ETL_LIKE_REFUSE_ARGUMENT(log_softmax, "")
+/// @endcond
 
 }  // namespace etl_like::nn::inline ETL_LIKE_ISA

@@ -5,23 +5,38 @@
 
 namespace etl_like::nn {
 
-/// How `conv2d` moves its filters. Pairs are {height, width}.
-struct conv2d_options {
-  shape_t<2> stride{1, 1};    ///< The step between windows.
-  shape_t<2> padding{0, 0};   ///< Zeros added on each side.
-  shape_t<2> dilation{1, 1};  ///< The step between a filter's elements.
-  index_t groups = 1;         ///< Independent convolutions, over equal shares of the channels.
+/// {height, width}, or one number for both.
+struct window_pair : shape_t<2> {
+  constexpr window_pair() : window_pair(0, 0) {}                                       ///< Zeros.
+  constexpr window_pair(index_t both) : window_pair(both, both) {}                     ///< The same on both axes.
+  constexpr window_pair(index_t height, index_t width) : shape_t<2>{height, width} {}  ///< One for each axis.
+  constexpr window_pair(const shape_t<2>& pair) : shape_t<2>(pair) {}                  ///< One for each axis.
 };
 
-/// The windows of `max_pool2d` and `avg_pool2d`. Pairs are {height, width}.
+/// How `conv2d` moves its filters.
+struct conv2d_options {
+  window_pair stride = 1;    ///< The step between windows.
+  window_pair padding = 0;   ///< Zeros added on each side.
+  window_pair dilation = 1;  ///< The step between a filter's elements.
+  index_t groups = 1;        ///< Independent convolutions, over equal shares of the channels.
+};
+
+/// The windows of `max_pool2d` and `avg_pool2d`.
 struct pool2d_options {
-  shape_t<2> kernel{2, 2};        ///< A window's extents.
-  shape_t<2> stride = kernel;     ///< The step between windows.
-  shape_t<2> padding{0, 0};       ///< Added on each side; at most half the kernel.
+  window_pair kernel = 2;         ///< A window's extents.
+  window_pair stride = kernel;    ///< The step between windows.
+  window_pair padding = 0;        ///< Added on each side; at most half the kernel.
   bool count_include_pad = true;  ///< Whether an average counts the padding as zeros.
 };
 
 }  // namespace etl_like::nn
+
+/// @cond
+template <>
+struct std::tuple_size<etl_like::nn::window_pair> : std::tuple_size<etl_like::shape_t<2>> {};
+template <std::size_t I>
+struct std::tuple_element<I, etl_like::nn::window_pair> : std::tuple_element<I, etl_like::shape_t<2>> {};
+/// @endcond
 
 namespace etl_like::detail {
 

@@ -115,7 +115,7 @@ class tensor : public expression_tag {
   }
 
   /// Takes the storage, and leaves `other` with none.
-  tensor(tensor&& other) noexcept { swap(other); }
+  tensor(tensor&& other) noexcept { window_.swap(other.window_); }
   ~tensor() = default;
 
   /// Copies the elements: in place if the shapes are equal, so that views see them.
@@ -126,9 +126,15 @@ class tensor : public expression_tag {
     return *this;
   }
 
-  /// Takes the storage. Views keep the old one.
+  /// Takes the storage, and views keep the old one. But a tensor that is an `nn::parameter` copies the elements if the
+  /// shapes are equal, so that it goes on training.
   tensor& operator=(tensor&& other) noexcept {
-    tensor(std::move(other)).swap(*this);
+    tensor taken(std::move(other));
+    if (owner().is_watched()) {
+      if (copies_in_place(taken)) return *this;
+      owner().toggle_replaced();
+    }
+    window_.swap(taken.window_);
     return *this;
   }
 
@@ -143,7 +149,14 @@ class tensor : public expression_tag {
   }
 
   /// Exchanges storage.
-  void swap(tensor& other) noexcept { window_.swap(other.window_); }
+  void swap(tensor& other) noexcept {
+    // A watcher that follows its storage to some other tensor has lost its own, until they are exchanged again.
+    if (owner().is_watched() != other.owner().is_watched() && data() != nullptr && other.data() != nullptr) {
+      owner().toggle_replaced();
+      other.owner().toggle_replaced();
+    }
+    window_.swap(other.window_);
+  }
 
   const shape_t<Rank>& shape() const { return window_.shape(); }       ///< The extents.
   const shape_t<Rank>& strides() const { return window_.strides(); }   ///< The step along each axis, in elements.
@@ -157,6 +170,9 @@ class tensor : public expression_tag {
 
   /// Rank 0 converts to its element.
   operator T() const requires(Rank == 0) { return item(); }
+  /// Refused, since a condition on several elements could mean all of them or any.
+  template <std::same_as<bool> Bool>
+  requires(Rank > 0) explicit operator Bool() const { return detail::refuse_as_condition<Bool>(); }
   /// A view of all the elements.
   operator view<T, Rank, Space>() { return window_; }
   /// A read-only view of all the elements.
@@ -219,6 +235,15 @@ class tensor : public expression_tag {
 
   std::size_t bytes() const { return static_cast<std::size_t>(size()) * sizeof(T); }
   bool holds(const shape_t<Rank>& extents) const { return data() != nullptr && shape() == extents; }
+
+  // A source that is watched too takes its own watchers along. A failed copy is for the watcher to report.
+  bool copies_in_place(const tensor& source) noexcept try {
+    if (!source.holds(shape()) || source.owner().is_watched()) return false;
+    Space::copy(data(), source.data(), bytes());
+    return true;
+  } catch (...) {
+    return false;
+  }
 
   // New storage if assigning `source` needs it, else a tensor with none.
   template <class E>

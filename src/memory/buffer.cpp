@@ -36,6 +36,17 @@ void detail::buffer::release(control* block) noexcept {
   if (block->owners.fetch_sub(1, std::memory_order_acq_rel) == 1) block->destroy(block);
 }
 
+detail::buffer detail::buffer::watcher() const {
+  buffer handle = adopt(control_, [kept = *this] { --kept.control_->watchers; });
+  ++control_->watchers;
+  control_->is_replaced = false;
+  return handle;
+}
+
+void detail::buffer::toggle_replaced() const noexcept {
+  if (is_watched()) control_->is_replaced = !control_->is_replaced;
+}
+
 // Aligned by hand: glibc's aligned allocation leaves fragments that stop it from reusing a freed block of the same
 // size.
 detail::buffer host::allocate(std::size_t bytes) {

@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "etl_like/nn/embedding.hpp"
+#include "etl_like/nn/optimizer.hpp"
 
 namespace etl_like::detail {
 namespace {
@@ -58,6 +59,11 @@ void require_index(const char* layer, const char* name, index_t value, index_t l
   if (0 <= value && value < limit) return;
   throw index_error(std::string(layer) + ": " + name + " " + std::to_string(value) + " is outside [0, " +
                     std::to_string(limit) + ")");
+}
+
+void throw_lost_parameter(const char* operation, std::size_t place, const char* part) {
+  throw std::logic_error(operation + (": the " + std::string(part)) + " of parameter " + std::to_string(place) +
+                         " was given another shape or other storage; list the parameters again for a new optimiser");
 }
 
 shape_t<4> filter_shape(index_t inputs, index_t outputs, const shape_t<2>& kernel, index_t groups) {
