@@ -30,7 +30,7 @@ function(benchmark_peer name header)
   target_link_libraries(benchmark_${name} PRIVATE ${peer_library})
   # GCC reports these from inside the peers' headers once they are inlined.
   target_compile_options(benchmark_${name} PRIVATE
-    "$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-array-bounds;-Wno-stringop-overflow>")
+    "$<$<CXX_COMPILER_ID:GNU>:-Wno-uninitialized;-Wno-maybe-uninitialized;-Wno-array-bounds;-Wno-stringop-overflow>")
 endfunction()
 
 benchmark_peer(eigen unsupported/Eigen/CXX11/Tensor)
