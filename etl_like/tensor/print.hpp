@@ -15,6 +15,7 @@ void print(std::ostream& out, dtype type, const void* data, extents_ref shape, e
 inline namespace ETL_LIKE_ISA {
 
 /// Evaluates `e` and prints it as NumPy's `print` does. Over 1,000 elements, only the ends of each axis are shown.
+/// `std::fixed`, `std::scientific` and a precision other than the initial 6 give the digits that they give a `double`.
 template <expression E>
 std::ostream& operator<<(std::ostream& out, const E& e) {
   using T = value_t<E>;

@@ -1,8 +1,10 @@
 // NumPy's default text for an array: aligned columns, at most 8 decimals, 75 characters a line.
+// A stream's own precision or notation chooses the digits instead.
 #include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <cstring>
+#include <optional>
 #include <ostream>
 #include <vector>
 
@@ -20,10 +22,34 @@ struct digits {
   std::string whole, fraction, exponent;  // the exponent has its sign
 };
 
+// What a stream asks for, with printf's meaning: significant digits in the general format, and otherwise decimals.
+struct request {
+  std::chars_format format;
+  int precision;
+};
+
+// A stream cannot tell whether its precision was set, so the initial 6 counts only beside a notation.
+std::optional<request> request_of(const std::ostream& out) {
+  constexpr std::streamsize initial = 6, most = 1074;  // no double has more decimals
+  const int precision = static_cast<int>(out.precision() < 0 ? initial : std::min(out.precision(), most));
+  const auto notation = out.flags() & std::ios::floatfield;
+  if (notation == std::ios::fixed) return request{std::chars_format::fixed, precision};
+  if (notation == std::ios::scientific) return request{std::chars_format::scientific, precision};
+  if (precision == initial) return std::nullopt;
+  return request{std::chars_format::general, std::max(precision, 1)};
+}
+
+template <class T, class... Precision>
+std::string spell(T value, std::chars_format format, Precision... precision) {
+  std::string text(static_cast<std::size_t>((400 + ... + precision)), ' ');
+  const char* const end = std::to_chars(text.data(), text.data() + text.size(), value, format, precision...).ptr;
+  text.resize(static_cast<std::size_t>(end - text.data()));
+  return text;
+}
+
 template <class T, class... Precision>
 digits split(T value, std::chars_format format, Precision... precision) {
-  char text[400];
-  const std::string all(text, std::to_chars(text, std::end(text), value, format, precision...).ptr);
+  const std::string all = spell(value, format, precision...);
   const std::size_t e = std::min(all.find('e'), all.size());
   const std::size_t point = std::min(all.find('.'), e);
   digits result{all.substr(0, point), point < e ? all.substr(point + 1, e - point - 1) : "",
@@ -64,32 +90,52 @@ void align_right(words& column) {
   for (std::string& word : column) word.insert(0, width - word.size(), ' ');
 }
 
+// A column has one notation for all its values.
 template <class T>
-words format_floats(const std::vector<T>& values, bool plus) {
+bool needs_exponents(const std::vector<T>& values, std::optional<request> asked) {
+  if (asked && asked->format != std::chars_format::general) return asked->format == std::chars_format::scientific;
   double least = HUGE_VAL, most = 0;
   for (const T value : values) {
     const double size = std::abs(double{value});
     if (size == 0 || !std::isfinite(size)) continue;
+    if (asked && !split(size, asked->format, asked->precision).exponent.empty()) return true;
     least = std::min(least, size);
     most = std::max(most, size);
   }
-  const bool scientific = most >= scientific_from<T>(1e8) || least < double{T(1e-4)} || most / least > 1e3;
+  return most >= scientific_from<T>(1e8) || least < double{T(1e-4)} || most / least > 1e3;
+}
+
+template <class T>
+digits digits_in_column(T value, bool scientific, std::optional<request> asked) {
   const auto format = scientific ? std::chars_format::scientific : std::chars_format::fixed;
+  if (!asked) {
+    const digits d = shortest(value, format);
+    return d.fraction.size() > most_decimals ? split(double{value}, format, static_cast<int>(most_decimals)) : d;
+  }
+  // One of the significant digits stands before the point.
+  if (scientific && asked->format == std::chars_format::general)
+    return split(double{value}, format, asked->precision - 1);
+  return split(double{value}, asked->format, asked->precision);
+}
+
+template <class T>
+words format_floats(const std::vector<T>& values, bool plus, std::optional<request> asked) {
+  const bool scientific = needs_exponents(values, asked);
+  const bool keeps_zeros = asked && asked->format != std::chars_format::general;
 
   std::vector<digits> parts;
-  std::size_t decimals = 0, exponent_width = 0;
+  std::size_t decimals = keeps_zeros ? static_cast<std::size_t>(asked->precision) : 0, exponent_width = 0;
   for (const T value : values) {
     digits& d = parts.emplace_back();
     if (!std::isfinite(double{value})) continue;
-    d = shortest(value, format);
-    if (d.fraction.size() > most_decimals) d = split(double{value}, format, static_cast<int>(most_decimals));
+    d = digits_in_column(value, scientific, asked);
     if (plus && d.whole[0] != '-') d.whole.insert(0, "+");
     decimals = std::max(decimals, d.fraction.size());
     exponent_width = std::max(exponent_width, d.exponent.size());
   }
   words column;
   for (digits& d : parts) {
-    d.fraction.resize(decimals, scientific ? '0' : ' ');
+    d.fraction.resize(decimals, scientific || keeps_zeros ? '0' : ' ');
     if (!d.exponent.empty()) d.fraction += "e" + d.exponent.insert(1, exponent_width - d.exponent.size(), '0');
     column.push_back(d.whole.empty() ? special(values[column.size()], plus) : d.whole + "." + d.fraction);
   }
@@ -98,15 +144,15 @@ words format_floats(const std::vector<T>& values, bool plus) {
 }
 
 template <class T>
-words format_all(const std::vector<T>& values) {
+words format_all(const std::vector<T>& values, std::optional<request> asked) {
   words column;
   if constexpr (floating<T>) {
-    column = format_floats(values, false);
+    column = format_floats(values, false, asked);
   } else if constexpr (complex_number<T>) {
     std::vector<real_t<T>> re, im;
     for (const T z : values) re.push_back(z.real()), im.push_back(z.imag());
-    column = format_floats(re, false);
-    words second = format_floats(im, true);
+    column = format_floats(re, false, asked);
+    words second = format_floats(im, true, asked);
     for (std::size_t i = 0; i < column.size(); ++i)
       column[i] += second[i].insert(second[i].find_last_not_of(' ') + 1, "j");
   } else {
@@ -119,14 +165,15 @@ words format_all(const std::vector<T>& values) {
 
 // Rank 0 prints as a Python number does.
 template <class T>
-std::string format_one(T value, bool bare = false) {
+std::string format_one(T value, std::optional<request> asked, bool bare = false) {
   if constexpr (complex_number<T>) {
-    std::string imaginary = format_one(value.imag(), true) + "j";
+    std::string imaginary = format_one(value.imag(), asked, true) + "j";
     if (value.real() == 0 && !std::signbit(value.real())) return imaginary;
-    return "(" + format_one(value.real(), true) + (imaginary[0] == '-' ? "" : "+") + imaginary + ")";
+    return "(" + format_one(value.real(), asked, true) + (imaginary[0] == '-' ? "" : "+") + imaginary + ")";
   } else if constexpr (floating<T>) {
     const double size = std::abs(double{value});
     if (!std::isfinite(size)) return special(value, false);
+    if (asked) return spell(double{value}, asked->format, asked->precision);
     const bool scientific = size != 0 && (size >= scientific_from<T>(1e16) || size < 1e-4);
     const digits d = shortest(value, scientific ? std::chars_format::scientific : std::chars_format::fixed);
     const std::string fraction = !d.fraction.empty() ? "." + d.fraction : scientific || bare ? "" : ".0";
@@ -203,6 +250,7 @@ void print(std::ostream& out, dtype type, const void* data, extents_ref shape, e
   }
   if (data == nullptr) throw_shape_error("print", "the tensor has no storage; it was moved from or never set");
   const printer layout(shape, strides);
+  const std::optional<request> asked = request_of(out);
   visit_dtype(type, [&]<class T>(std::type_identity<T>) {
     std::vector<T> values;
     for (const index_t offset : layout.shown_offsets()) {
@@ -212,10 +260,10 @@ void print(std::ostream& out, dtype type, const void* data, extents_ref shape, e
       values.push_back(value);
     }
     if (shape.empty()) {
-      out << format_one<T>(values[0]);
+      out << format_one<T>(values[0], asked);
       return;
     }
-    const words column = format_all(values);
+    const words column = format_all(values, asked);
     auto word = column.begin();
     out << layout.lay_out(word);
   });

@@ -1,4 +1,5 @@
-// Printing. Each text is what NumPy 2.4 prints for the same array.
+// Printing. On a fresh stream, each text is what NumPy 2.4 prints for the same array.
+#include <iomanip>
 #include <sstream>
 
 #include "support/checks.hpp"
@@ -7,10 +8,10 @@ using namespace suite;
 
 namespace {
 
-template <class E>
-std::string text(const E& e) {
+template <class... Parts>
+std::string text(const Parts&... parts) {
   std::ostringstream out;
-  out << e;
+  (out << ... << parts);
   return out.str();
 }
 
@@ -74,4 +75,44 @@ TEST_CASE("tensors, views and expressions print as in NumPy") {
         " [[1386 1387 1388 ... 1390 1391 1392]]\n"
         "\n"
         " [[1393 1394 1395 ... 1397 1398 1399]]]");
+}
+
+TEST_CASE("setprecision gives that many significant digits") {
+  using std::setprecision;
+  using doubles = tensor<double, 1>;
+  CHECK(text(setprecision(15), doubles{1.000000000001}) == "[1.000000000001]");
+  CHECK(text(setprecision(15), doubles{1.000000000001e-9, 2}) == "[1.000000000001e-09 2.000000000000e+00]");
+  CHECK(text(setprecision(3), doubles{3.14159, -27.18, 0.5, oracle::nan}) == "[  3.14 -27.2    0.5     nan]");
+  CHECK(text(setprecision(3), doubles{0.00012345}) == "[0.000123]");
+  CHECK(text(setprecision(3), doubles{999.9, 12.34}) == "[1.00e+03 1.23e+01]");
+  CHECK(text(setprecision(0), doubles{2.7}) == "[3.]");
+  CHECK(text(setprecision(12), tensor<float, 1>{0.1F}) == "[0.10000000149]");
+  CHECK(text(setprecision(12), tensor<el::half, 1>{0.1}) == "[0.0999755859375]");
+  CHECK(text(setprecision(2), tensor<el::bfloat16, 1>{3.14}) == "[3.1]");
+  CHECK(text(setprecision(13), tensor<std::complex<double>, 1>{{1.000000000001, -2.0 / 3}}) ==
+        "[1.000000000001-0.6666666666667j]");
+  CHECK(text(setprecision(2), tensor<std::complex<double>, 0>{std::complex<double>(1.26, -2)}) == "(1.3-2j)");
+  CHECK(text(setprecision(2), tensor<std::int32_t, 1>{12345}) == "[12345]");
+}
+
+TEST_CASE("fixed and scientific give that many decimals") {
+  const tensor<double, 1> t{1e-5, -1234.5678, 2, -oracle::nan};
+  CHECK(text(std::fixed, std::setprecision(2), t) == "[    0.00 -1234.57     2.00      nan]");
+  CHECK(text(std::fixed, std::setprecision(0), t) == "[    0. -1235.     2.    nan]");
+  CHECK(text(std::scientific, std::setprecision(2), t) == "[ 1.00e-05 -1.23e+03  2.00e+00       nan]");
+  CHECK(text(std::fixed, tensor<float, 1>{0.5F}) == "[0.500000]");
+  CHECK(text(std::fixed, std::setprecision(1), tensor<std::complex<float>, 1>{{1, 2.26F}}) == "[1.0+2.3j]");
+}
+
+TEST_CASE("the digits asked for are those that the stream gives a double") {
+  for (const double value : {0.0, 0.1, -2.0 / 3, 9.9996, 0.000099996, 123456.789, 1.7e308, 5e-324}) {
+    for (const auto notation : {std::defaultfloat, std::fixed, std::scientific}) {
+      for (const int digits : {0, 1, 4, 9, 17, 500}) {
+        const std::string expected = text(notation, std::setprecision(digits), value);
+        CHECK(text(notation, std::setprecision(digits), tensor<double, 0>{value}) == expected);
+        const std::string row = text(notation, std::setprecision(digits), tensor<double, 1>{value});
+        CHECK(std::strtod(row.c_str() + 1, nullptr) == std::strtod(expected.c_str(), nullptr));
+      }
+    }
+  }
 }
