@@ -20,7 +20,7 @@ namespace etl_like {
 struct array_info {
   std::string name;            ///< Its name in an archive; empty for a .npy file.
   std::optional<dtype> type;   ///< Its element type, or nothing if no tensor can hold that type.
-  std::string stored_type;     ///< The type as the file spells it, such as "<f4" or "BF16".
+  std::string stored_type;     ///< The type as the file spells it, such as "<f4" or "BF16", or else "unreadable".
   std::vector<index_t> shape;  ///< Its extents.
 };
 
@@ -59,6 +59,7 @@ class archive {
   const file_metadata& metadata() const { return metadata_; }
   bool contains(std::string_view name) const { return positions_.contains(name); }
   array_info info(std::string_view name) const;
+  std::vector<array_info> list() const;
   void load(std::string_view name, const load_target& target) const;
 
  protected:

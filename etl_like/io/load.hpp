@@ -43,7 +43,8 @@ tensor<T, Rank> load_npy(const std::filesystem::path& path, convert_t) {
   return detail::load_tensor<T, Rank>(true, [&](const auto& target) { detail::read_npy(path, target); });
 }
 
-/// An open file of named arrays, which reads each only when asked. Copies share the file, and threads may load at once.
+/// An open file of named arrays, which reads each only when asked. Copies share the file, and threads and forked
+/// processes may load at once.
 class archive_file {
  public:
   /// The arrays' names, in the file's order.
@@ -57,12 +58,9 @@ class archive_file {
   /// An array's type and shape. Throws `io_error` if it is missing or its header is damaged.
   array_info info(std::string_view name) const { return archive_->info(name); }
 
-  /// The name, type and shape of every array, in the file's order.
-  std::vector<array_info> list() const {
-    std::vector<array_info> arrays;
-    for (const std::string& name : names()) arrays.push_back(info(name));
-    return arrays;
-  }
+  /// The name, type and shape of every array, in the file's order. One whose header cannot be read has no type or
+  /// shape, and the `stored_type` "unreadable"; `info` and `load` throw the cause.
+  std::vector<array_info> list() const { return archive_->list(); }
 
   /// Loads one array, with the rules and errors of `load_npy`.
   template <element T, int Rank>

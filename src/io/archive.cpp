@@ -15,6 +15,18 @@ array_info archive::info(std::string_view name) const {
   });
 }
 
+std::vector<array_info> archive::list() const {
+  std::vector<array_info> arrays;
+  for (const std::string& name : names_) {
+    try {
+      arrays.push_back(info(name));
+    } catch (const io_error&) {
+      arrays.push_back({name, std::nullopt, "unreadable", {}});
+    }
+  }
+  return arrays;
+}
+
 void archive::load(std::string_view name, const load_target& target) const {
   io::about_file(path_, [&] {
     const std::size_t position = position_of(name);

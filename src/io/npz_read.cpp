@@ -1,11 +1,9 @@
 // Reads a .npz file: a ZIP archive of .npy files.
-#include <fcntl.h>
-
-#include <mutex>
+#include <algorithm>
 
 #include "failure.hpp"
 #include "npy_header.hpp"
-#include "zip.hpp"
+#include "zip_reader.hpp"
 
 namespace etl_like::detail {
 namespace io {
@@ -39,32 +37,41 @@ class member_source final : public byte_source {
   zip_member member_;
 };
 
-zip_archive open_zip(const input_file& file) {
-  descriptor copy(::fcntl(file.number(), F_DUPFD_CLOEXEC, 0));
-  int error = 0;
-  zip_archive archive(zip_fdopen(copy.get(), 0, &error));
-  if (archive) {
-    copy.release();  // libzip has closed it.
-    return archive;
+// libzip takes a control character as a sign of code page 437, and would turn it into a picture.
+std::string name_of_member(zip_t* archive, const zip_stat_t& entry) {
+  const char* const stored = zip_get_name(archive, entry.index, ZIP_FL_ENC_RAW);
+  const std::string_view raw = stored ? stored : entry.name;
+  return std::string(std::ranges::all_of(raw, [](unsigned char c) { return c < 128; }) ? raw : entry.name);
+}
+
+// macOS archives a file's attributes as an AppleDouble twin, "._" and its name, beside it or under __MACOSX/. An array
+// may have such a name too, so the content decides.
+bool is_macos_twin(zip_t* archive, const zip_stat_t& entry, std::string_view name) {
+  if (!name.substr(name.rfind('/') + 1).starts_with("._")) return false;
+  try {
+    member_source source(archive, entry);
+    const std::string start = source.read_text(std::min<std::uint64_t>(entry.size, 4), "the header");
+    if (start == "\x93NUM") return false;
+    // Only the checksum tells other content from an array with a damaged start.
+    if (start != std::string_view("\0\5\x16\7", 4)) source.read_to_end();
+    return true;
+  } catch (const failure&) {
+    return false;
   }
-  const std::string start = file.start();
-  if (!start.starts_with("PK")) throw failure("not a .npz file" + guess_format(start));
-  throw failure("damaged or truncated archive: " + zip_message(error));
 }
 
 class npz_archive final : public archive {
  public:
-  npz_archive(const std::filesystem::path& path, const input_file& file)
-      : archive(path), zip_(open_zip(file)), file_size_(file.size()) {
-    const zip_int64_t count = zip_get_num_entries(zip_.get(), 0);
+  explicit npz_archive(const std::filesystem::path& path) : archive(path), reader_(path) {
+    const zip_reader::loan zip = reader_.borrow();
+    const zip_int64_t count = zip_get_num_entries(zip.get(), 0);
     for (zip_int64_t index = 0; index < count; ++index) {
       zip_stat_t entry;
-      if (zip_stat_index(zip_.get(), static_cast<zip_uint64_t>(index), 0, &entry) != 0) {
-        throw failure(std::string("damaged archive: ") + zip_strerror(zip_.get()));
+      if (zip_stat_index(zip.get(), static_cast<zip_uint64_t>(index), 0, &entry) != 0) {
+        throw failure(std::string("damaged archive: ") + zip_strerror(zip.get()));
       }
-      const std::string name = entry.name;
-      // macOS adds a twin of each file, with the same ending, when it makes an archive.
-      if (!name.ends_with(".npy") || name.starts_with("__MACOSX/")) continue;
+      const std::string name = name_of_member(zip.get(), entry);
+      if (!name.ends_with(".npy") || is_macos_twin(zip.get(), entry, name)) continue;
       // Of two members with one name the later counts, as in NumPy.
       const std::size_t position = add_name(name.substr(0, name.size() - 4));
       entries_.resize(names().size());
@@ -73,41 +80,42 @@ class npz_archive final : public archive {
   }
 
  private:
-  const zip_stat_t& plausible_entry(std::size_t position) const {
+  const zip_stat_t& plausible_entry(zip_t* zip, std::size_t position) const {
     const zip_stat_t& entry = entries_[position];
-    if (entry.comp_size > file_size_ || (entry.comp_method == ZIP_CM_STORE && entry.size > entry.comp_size))
+    // This handle may have read the directory later than the first one did.
+    if (zip_stat_t now; zip_stat_index(zip, entry.index, 0, &now) != 0 || now.crc != entry.crc)
+      throw failure("the file has changed since it was opened");
+    if (entry.comp_size > reader_.file_size() || (entry.comp_method == ZIP_CM_STORE && entry.size > entry.comp_size))
       throw failure("truncated: it claims more bytes than the archive holds");
     return entry;
   }
 
   array_info info_at(std::size_t position) const override {
-    const std::lock_guard lock(mutex_);
-    member_source source(zip_.get(), plausible_entry(position));
+    const zip_reader::loan zip = reader_.borrow();
+    member_source source(zip.get(), plausible_entry(zip.get(), position));
     return read_npy_header(source).info;
   }
 
   void load_at(std::size_t position, const load_target& target) const override {
-    const std::lock_guard lock(mutex_);
-    const zip_stat_t& entry = plausible_entry(position);
-    member_source source(zip_.get(), entry);
+    const zip_reader::loan zip = reader_.borrow();
+    const zip_stat_t& entry = plausible_entry(zip.get(), position);
+    member_source source(zip.get(), entry);
     const stored_array array = read_npy_header(source);
     check_loadable(array.info, target);
-    if (entry.size / trusted_ratio > entry.comp_size) member_source(zip_.get(), entry).read_to_end();
+    if (entry.size / trusted_ratio > entry.comp_size) member_source(zip.get(), entry).read_to_end();
     read_array(source, array, target);
     source.read_to_end();
   }
 
-  zip_archive zip_;
-  std::uint64_t file_size_;
+  zip_reader reader_;
   std::vector<zip_stat_t> entries_;
-  mutable std::mutex mutex_;  // libzip's handles serve one thread at a time.
 };
 
 }  // namespace
 }  // namespace io
 
 std::shared_ptr<const archive> open_npz(const std::filesystem::path& path) {
-  return io::about_file(path, [&] { return std::make_shared<io::npz_archive>(path, io::input_file(path)); });
+  return io::about_file(path, [&] { return std::make_shared<io::npz_archive>(path); });
 }
 
 }  // namespace etl_like::detail

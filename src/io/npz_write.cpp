@@ -27,6 +27,9 @@ class member_feed {
     zip_source_t* source = zip_source_function(archive, &member_feed::callback, this);
     const zip_int64_t index = source ? zip_file_add(archive, name.c_str(), source, ZIP_FL_ENC_UTF_8) : -1;
     if (index < 0) zip_source_free(source);
+    if (index < 0 && zip_error_code_zip(zip_get_error(archive)) == ZIP_ER_INVAL) {
+      throw failure("cannot be added: a name must be UTF-8, with no control characters but tabs and line ends");
+    }
     // zlib's usual level, as in NumPy; libzip's own default is the slowest.
     if (index < 0 || zip_set_file_compression(archive, static_cast<zip_uint64_t>(index),
                                               compress ? ZIP_CM_DEFLATE : ZIP_CM_STORE, compress ? 6 : 0) != 0) {
@@ -53,7 +56,7 @@ class member_feed {
   zip_int64_t answer(zip_source_cmd_t command, void* data, zip_uint64_t length) {
     switch (command) {
       case ZIP_SOURCE_SUPPORTS: return ZIP_SOURCE_SUPPORTS_READABLE;
-      case ZIP_SOURCE_STAT: return describe(*static_cast<zip_stat_t*>(data));
+      case ZIP_SOURCE_STAT: return describe_source(*static_cast<zip_stat_t*>(data), size_);
       case ZIP_SOURCE_OPEN:
         elements_ = array_->evaluate();
         position_ = 0;
@@ -67,13 +70,6 @@ class member_feed {
         return 2 * sizeof(int);
       default: return -1;
     }
-  }
-
-  zip_int64_t describe(zip_stat_t& entry) const {
-    zip_stat_init(&entry);
-    entry.size = size_;
-    entry.valid = ZIP_STAT_SIZE;
-    return sizeof entry;
   }
 
   zip_int64_t copy_to(void* destination, std::uint64_t room) {

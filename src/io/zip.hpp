@@ -16,6 +16,14 @@ struct zip_closer {
 using zip_archive = std::unique_ptr<zip_t, zip_closer>;
 using zip_member = std::unique_ptr<zip_file_t, zip_closer>;
 
+// The answer to ZIP_SOURCE_STAT.
+inline zip_int64_t describe_source(zip_stat_t& entry, zip_uint64_t size) {
+  zip_stat_init(&entry);
+  entry.size = size;
+  entry.valid = ZIP_STAT_SIZE;
+  return sizeof entry;
+}
+
 inline std::string zip_message(int code) {
   zip_error_t error;
   zip_error_init_with_code(&error, code);
