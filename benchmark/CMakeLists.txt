@@ -32,6 +32,8 @@ string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
 string(STRIP "${CMAKE_CXX_FLAGS_${build_type}} ${CMAKE_CXX_FLAGS}" flags)
 set_property(SOURCE main.cpp PROPERTY COMPILE_DEFINITIONS
   "BENCH_COMPILER=\"${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} ${flags}\"")
+set_property(SOURCE harness/python_peer.cpp PROPERTY COMPILE_DEFINITIONS
+  "BENCH_PYTHON_SERVER=\"${CMAKE_CURRENT_SOURCE_DIR}/peers/python/serve.py\"")
 
 if(ETL_LIKE_BENCHMARK_LIBRARY AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/library)
   benchmark_part(library library/*.cpp)

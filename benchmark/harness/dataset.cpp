@@ -58,8 +58,8 @@ void dataset::check_outputs(tolerance kind) const {
   for (std::size_t which = 0; which < checks_.size(); ++which) {
     try {
       checks_[which](kind);
-    } catch (const std::runtime_error& error) {
-      throw std::runtime_error("output " + std::to_string(which) + ", " + error.what());
+    } catch (const wrong_answer& error) {
+      throw wrong_answer("output " + std::to_string(which) + ", " + error.what());
     }
   }
 }
@@ -68,7 +68,7 @@ void dataset::reject(index position, double value, double answer) {
   std::ostringstream text;
   text.precision(17);
   text << "element " << position << " is " << value << " but should be " << answer;
-  throw std::runtime_error(text.str());
+  throw wrong_answer(text.str());
 }
 
 }  // namespace bench

@@ -15,6 +15,10 @@ namespace bench {
 // The library is held to the tight tolerance. The others add in plain float, whose error grows with length.
 enum class tolerance { tight, loose };
 
+struct wrong_answer : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 template <class T>
 constexpr double allowed_error(tolerance kind) {
   if (std::is_integral_v<T>) return 0;
@@ -92,16 +96,16 @@ class dataset {
 
   void reset_outputs() const;
 
-  // Throws std::runtime_error at a wrong element.
+  // Throws wrong_answer at a wrong element.
   void check_outputs(tolerance kind) const;
 
  private:
   template <class T>
   T* add(std::vector<buffer>& list, const extents& shape) {
     buffer& added = list.emplace_back(buffer{nullptr, shape});
-    const index size = added.size() * index{sizeof(T)};
-    added.data = allocate(size);
-    bytes += size;
+    added.bytes = added.size() * index{sizeof(T)};
+    added.data = allocate(added.bytes);
+    bytes += added.bytes;
     return static_cast<T*>(added.data);
   }
 

@@ -38,6 +38,7 @@ struct bf16 {
 struct buffer {
   void* data;
   extents shape;
+  index bytes = 0;
 
   index size() const {
     index product = 1;
@@ -75,6 +76,11 @@ struct problem {
 
 // Thrown by a peer that has no kernel for the problem on this machine.
 struct unsupported : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// Thrown by a peer that would run its reference code, which is there to be right and not to be fast.
+struct reference_code : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 

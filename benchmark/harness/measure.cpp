@@ -36,7 +36,7 @@ double seconds_of(const kernel& run) {
 void with_kernel(const contestant& who, problem operands, const std::function<void(const kernel&)>& use) {
   operands.threads = who.threads;
   wait_for_idle_threads();
-  const auto work = [&] { use(who.entry->way.prepare(operands)); };
+  const auto work = [&] { use(who.way->prepare(operands)); };
   if (who.threads == tbb::this_task_arena::max_concurrency()) {
     work();
   } else {
@@ -44,47 +44,85 @@ void with_kernel(const contestant& who, problem operands, const std::function<vo
   }
 }
 
-// The checked call is also the first sample, and sizes the later ones.
-void check(contestant& who, const dataset& data) {
-  data.reset_outputs();
+// Records why `work` threw, if it does.
+void attempt(contestant& who, const std::function<void()>& work) {
+  const auto drop = [&](outcome result, const std::exception& error) {
+    who.result = result;
+    who.reason = error.what();
+  };
   try {
-    who.extra_bytes = peak_extra_memory(
-        [&] { with_kernel(who, data.operands, [&](const kernel& run) { who.seconds = seconds_of(run); }); });
-    data.check_outputs(who.entry->implementation == "library" ? tolerance::tight : tolerance::loose);
-  } catch (const unsupported&) {
-    who.supported = false;
+    work();
+  } catch (const unsupported& error) {
+    drop(outcome::absent, error);
+  } catch (const reference_code& error) {
+    drop(outcome::reference, error);
+  } catch (const wrong_answer& error) {
+    drop(outcome::wrong, error);
   } catch (const std::exception& error) {
-    who.error = error.what();
+    drop(outcome::failed, error);
   }
 }
 
-void sample(contestant& who, const kernel& run, double seconds) {
-  const double calls = std::ceil(shortest_sample / who.seconds);
-  const int samples = std::max(1, static_cast<int>(seconds / (calls * who.seconds)));
+// This also takes the first sample, which sizes the later ones.
+void check(contestant& who, const std::string& workload, const dataset& data) {
+  data.reset_outputs();
+  attempt(who, [&] {
+    if (who.python != nullptr) {
+      if (!who.python->load(workload, data.operands)) who.result = outcome::scalar;
+      who.seconds = who.python->best_time(1, 1);
+    } else {
+      who.extra_bytes = peak_extra_memory(
+          [&] { with_kernel(who, data.operands, [&](const kernel& run) { who.seconds = seconds_of(run); }); });
+    }
+    data.check_outputs(who.implementation == "library" ? tolerance::tight : tolerance::loose);
+  });
+}
+
+double best_time(const std::string& name, const kernel& run, index calls, int samples) {
   const auto loop = [&run](benchmark::State& state) {
     for ([[maybe_unused]] auto call : state) run();
   };
-  benchmark::RegisterBenchmark(who.entry->implementation.c_str(), loop)
-      ->Iterations(static_cast<benchmark::IterationCount>(calls))
-      ->Repetitions(samples)
-      ->UseRealTime();
+  benchmark::RegisterBenchmark(name.c_str(), loop)->Iterations(calls)->Repetitions(samples)->UseRealTime();
   best_sample best;
   benchmark::RunSpecifiedBenchmarks(&best);
   benchmark::ClearRegisteredBenchmarks();
-  who.seconds = std::min(who.seconds, best.seconds);
+  return best.seconds;
 }
 
-bool passed(const contestant& who) { return who.supported && who.error.empty(); }
+// Gives the time of one call in the best of `samples` runs of `calls` calls.
+using stopwatch = std::function<double(index calls, int samples)>;
+
+void sample(contestant& who, const stopwatch& time, double seconds) {
+  const double calls = std::ceil(shortest_sample / who.seconds);
+  const int samples = std::max(1, static_cast<int>(seconds / (calls * who.seconds)));
+  who.seconds = std::min(who.seconds, time(static_cast<index>(calls), samples));
+}
+
+void take_turn(contestant& who, const problem& operands, double seconds, bool first) {
+  const auto turn = [&](const stopwatch& time) {
+    // A cold call overstates a short kernel's time, and would make its samples too short.
+    if (first && who.seconds < seconds) sample(who, time, 0);
+    sample(who, time, seconds);
+  };
+  if (who.python != nullptr) {
+    attempt(who, [&] { turn([&](index calls, int samples) { return who.python->best_time(calls, samples); }); });
+  } else {
+    with_kernel(who, operands, [&](const kernel& run) {
+      turn([&](index calls, int samples) { return best_time(who.implementation, run, calls, samples); });
+    });
+  }
+}
 
 // Slow contestants would take most of the run. A peer far behind another cannot become the fastest, and a long call
-// averages the noise out by itself.
+// averages the noise out by itself. The fastest C++ peer has a ratio of its own, so no Python peer cuts it short.
 bool timed_enough(const contestant& who, const std::vector<contestant>& all, int round) {
-  const std::string& name = who.entry->implementation;
+  const std::string& name = who.implementation;
   if (name == "naive") return round > 1 && who.seconds > long_call;
   if (!is_peer(name) || (round < 2 && who.seconds < long_call)) return false;
   return (round > 0 && who.seconds > 10 * long_call) ||
          std::any_of(all.begin(), all.end(), [&](const contestant& other) {
-           return is_peer(other.entry->implementation) && passed(other) && 2 * other.seconds < who.seconds;
+           const bool rival = is_peer(other.implementation) && (who.python != nullptr || other.python == nullptr);
+           return rival && other.passed() && 2 * other.seconds < who.seconds;
          });
 }
 
@@ -110,17 +148,13 @@ double read_probe::bandwidth() const {
 row_figures measure(const row& what, std::vector<contestant>& contestants, effort budget, const read_probe& probe) {
   dataset data;
   registry::instance().workloads.at(what.workload)(data, what.shape);
-  for (contestant& who : contestants) check(who, data);
+  for (contestant& who : contestants) check(who, what.workload, data);
   row_figures figures{data.bytes};
   for (int round = 0; round < budget.rounds; ++round) {
     figures.read_bandwidth = std::max(figures.read_bandwidth, probe.bandwidth());
     for (contestant& who : contestants) {
-      if (!passed(who) || timed_enough(who, contestants, round)) continue;
-      with_kernel(who, data.operands, [&](const kernel& run) {
-        // A cold call overstates a short kernel's time, and would make its samples too short.
-        if (round == 0 && who.seconds < budget.seconds_a_turn) sample(who, run, 0);
-        sample(who, run, budget.seconds_a_turn);
-      });
+      if (!who.passed() || timed_enough(who, contestants, round)) continue;
+      take_turn(who, data.operands, budget.seconds_a_turn, round == 0);
     }
   }
   return figures;

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "harness/dataset.hpp"
+#include "harness/python_peer.hpp"
 #include "harness/registry.hpp"
 
 namespace bench {
@@ -13,13 +14,26 @@ struct effort {
   double seconds_a_turn;
 };
 
+enum class outcome {
+  right,
+  scalar,     // Right, but its compiler made no use of SIMD.
+  wrong,      // Its answer was.
+  failed,     // It threw.
+  reference,  // It would have run its reference code.
+  absent,     // It has no such operation on this machine.
+};
+
 struct contestant {
-  const registry::entry* entry;
+  std::string implementation;
   int threads;
+  const solution* way = nullptr;  // One of these two is set.
+  const python_peer* python = nullptr;
   double seconds = std::numeric_limits<double>::infinity();  // The best time of one call.
   index extra_bytes = -1;
-  std::string error = {};  // Not empty if it threw or its answer was wrong.
-  bool supported = true;
+  outcome result = outcome::right;
+  std::string reason = {};  // Why it did not pass.
+
+  bool passed() const { return result == outcome::right || result == outcome::scalar; }
 };
 
 bool is_peer(const std::string& implementation);

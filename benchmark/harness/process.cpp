@@ -23,12 +23,23 @@ std::string status_field(const std::filesystem::path& task, const std::string& k
   return {};
 }
 
-int running_threads() {
+int running_threads(const std::filesystem::path& process) {
   int count = 0;
-  for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
+  for (const auto& task : std::filesystem::directory_iterator(process / "task")) {
     count += status_field(task, "State:") == "R" ? 1 : 0;
   }
   return count;
+}
+
+void wait_for_running_threads(const std::filesystem::path& process, int at_most) {
+  using namespace std::chrono_literals;
+  const auto deadline = std::chrono::steady_clock::now() + 5s;
+  while (running_threads(process) > at_most) {
+    if (std::chrono::steady_clock::now() > deadline) {
+      throw std::runtime_error("a worker thread keeps spinning; is OMP_WAIT_POLICY set to ACTIVE?");
+    }
+    std::this_thread::sleep_for(500us);
+  }
 }
 
 std::int64_t peak_resident_bytes() { return std::stoll(status_field("/proc/self", "VmHWM:")) * 1024; }
@@ -40,15 +51,10 @@ void keep_freed_memory() {
   mallopt(M_TRIM_THRESHOLD, INT_MAX);
 }
 
-void wait_for_idle_threads() {
-  using namespace std::chrono_literals;
-  const auto deadline = std::chrono::steady_clock::now() + 5s;
-  while (running_threads() > 1) {
-    if (std::chrono::steady_clock::now() > deadline) {
-      throw std::runtime_error("a worker thread keeps spinning; is OMP_WAIT_POLICY set to ACTIVE?");
-    }
-    std::this_thread::sleep_for(500us);
-  }
+void wait_for_idle_threads() { wait_for_running_threads("/proc/self", 1); }
+
+void wait_for_idle_threads(pid_t other_process) {
+  wait_for_running_threads("/proc/" + std::to_string(other_process), 0);
 }
 
 std::int64_t peak_extra_memory(const std::function<void()>& work) {

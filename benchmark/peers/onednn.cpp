@@ -2,6 +2,7 @@
 #include <omp.h>
 
 #include <oneapi/dnnl/dnnl.hpp>
+#include <string_view>
 #include <unordered_map>
 #include <utility>
 
@@ -63,7 +64,17 @@ memory::desc dense(const extents& shape, type element = type::f32) {
 memory wrap(const buffer& operand, const memory::desc& layout) { return {layout, engine(), operand.data}; }
 memory wrap(const buffer& operand) { return wrap(operand, dense(operand.shape)); }
 
+// The string that impl_info_str() gives, which a primitive's C++ interface does not offer.
+const char* kernel_name(const dnnl::primitive& primitive) {
+  const char* name = nullptr;
+  dnnl::error::wrap_c_api(
+      dnnl_primitive_desc_query(primitive.get_primitive_desc(), dnnl_query_impl_info_str, 0, static_cast<void*>(&name)),
+      "could not ask for a primitive's kernel");
+  return name;
+}
+
 kernel runner(dnnl::primitive primitive, arguments operands) {
+  if (const char* name = kernel_name(primitive); std::string_view(name).starts_with("ref")) throw reference_code(name);
   return [primitive = std::move(primitive), operands = std::move(operands), stream = dnnl::stream(engine())]() mutable {
     primitive.execute(stream, operands);
     stream.wait();
