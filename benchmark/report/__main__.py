@@ -5,14 +5,16 @@ import json
 import os
 import platform
 import re
+import shutil
 import subprocess
 import sys
 import time
 from pathlib import Path
 
 from .chart import chart
+from .headline import headline
 from .results import Record, Run
-from .table import report
+from .table import left_out_notes, mark_notes, report
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 REGION = re.compile(r"(<!-- benchmark:begin -->\n).*?(<!-- benchmark:end -->)", re.DOTALL)
@@ -26,13 +28,13 @@ def parse_arguments() -> argparse.Namespace:
         "--implementations",
         default="",
         metavar="REGEX",
-        help="of library, naive, eigen, xtensor, onednn, openblas",
+        help="of library, naive, eigen, xtensor, onednn, openblas, torch, jax",
     )
     parser.add_argument("--list", action="store_true", help="name the rows and stop")
     parser.add_argument("--quick", action="store_true", help="half the rounds, and no timing of the compiler")
     parser.add_argument("--check", action="store_true", help="only check the answers")
     parser.add_argument("--compile-time", action="store_true", help="time the compiler even in a quick or filtered run")
-    parser.add_argument("--update-docs", action="store_true", help="rewrite docs/performance.md's tables and chart")
+    parser.add_argument("--update-docs", action="store_true", help="rewrite the docs' tables, chart and headline")
     parser.add_argument("--save", type=Path, metavar="FILE", help="keep the results as lines of JSON")
     parser.add_argument(
         "--load",
@@ -44,6 +46,7 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("--no-run", action="store_true", help="report only what --load gives")
     parser.add_argument("--peers", metavar="PREFIX", help="take the peers from PREFIX, such as a conda environment")
+    parser.add_argument("--python", metavar="PATH", help="add torch.compile and jax.jit from this interpreter")
     parser.add_argument(
         "--build-dir", type=Path, metavar="DIR", help="run what is built in DIR; install and build nothing"
     )
@@ -52,6 +55,8 @@ def parse_arguments() -> argparse.Namespace:
         parser.error("--no-run needs --load")
     if not arguments.no_run and not arguments.build_dir:
         parser.error("--build-dir is needed")
+    if arguments.python and not shutil.which(arguments.python):
+        parser.error(f"--python: cannot run {arguments.python}")
     if arguments.update_docs and (arguments.rows or arguments.implementations or arguments.quick or arguments.check):
         parser.error("--update-docs needs a whole run")
     return arguments
@@ -80,6 +85,7 @@ def measure(program: Path, arguments: argparse.Namespace) -> list[Record]:
     records: list[Record] = [{"all_rows": names, "processor": processor()}]
     command = [str(program), "--rows", arguments.rows, "--implementations", arguments.implementations]
     command += ["--check"] if arguments.check else ["--quick"] if arguments.quick else []
+    command += ["--python", arguments.python] if arguments.python else []
     progress = sys.stderr.isatty()
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         for line in process.stdout or ():
@@ -88,7 +94,7 @@ def measure(program: Path, arguments: argparse.Namespace) -> list[Record]:
                 print(f"\r\033[K{records[-1].get('row', '')}", end="", file=sys.stderr, flush=True)
     if progress:
         print("\r\033[K", end="", file=sys.stderr)
-    if process.returncode not in (0, 1):  # 1 means a wrong answer, which the records describe.
+    if process.returncode not in (0, 1):  # 1 means a wrong answer of ours, which the records describe.
         last = records[-1].get("row")
         sys.exit(f"the benchmark stopped with status {process.returncode}" + (f" after {last}" if last else ""))
     whole = not (arguments.rows or arguments.implementations or arguments.quick or arguments.check)
@@ -97,16 +103,24 @@ def measure(program: Path, arguments: argparse.Namespace) -> list[Record]:
     return records
 
 
-def update_docs(run: Run) -> None:
-    if run.errors or not any(row.speedup("naive") for row in run.group("core")):
-        sys.exit("the docs were not updated: that needs right answers, and times for the library and the naive loops")
-    page = DOCS / "performance.md"
-    body = f"![The core rows' speed beside the naive loops](performance.svg)\n\n{report(run)}"
+def with_region(page: Path, body: str) -> str:
     updated, count = REGION.subn(lambda marks: marks[1] + body + marks[2], page.read_text(encoding="utf-8"))
     if count != 1:
         sys.exit(f"{page} needs one region from <!-- benchmark:begin --> to <!-- benchmark:end -->")
-    (DOCS / "performance.svg").write_text(chart(run), encoding="utf-8")
-    page.write_text(updated, encoding="utf-8")
+    return updated
+
+
+def update_docs(run: Run, docs: Path = DOCS) -> None:
+    if run.errors or not headline(run):
+        sys.exit("the docs were not updated: that needs right answers, and times for the library and the naive loops")
+    page, readme = docs / "performance.md", docs.parent / "README.md"
+    texts = {
+        page: with_region(page, f"![The core rows' speed beside the naive loops](performance.svg)\n\n{report(run)}"),
+        readme: with_region(readme, headline(run) + "\n"),
+        docs / "performance.svg": chart(run),
+    }
+    for path, text in texts.items():
+        path.write_text(text, encoding="utf-8")
 
 
 def main() -> int:
@@ -121,7 +135,8 @@ def main() -> int:
         arguments.save.write_text("".join(json.dumps(record) + "\n" for record in records))
     run = Run(records)
     if arguments.check:
-        print("\n".join(run.errors) or f"All answers are right in {len(run.rows)} rows.")
+        notes = [*left_out_notes(run), *mark_notes(list(run.rows.values()))]
+        print("\n".join(notes + (run.errors or [f"This project's answers are right in {len(run.rows)} rows."])))
     else:
         print(report(run), end="")
     if arguments.update_docs:

@@ -3,10 +3,10 @@
 import math
 from html import escape
 
-from .results import PEERS, Run
+from .results import CPP_PEERS, PEERS, PYTHON_PEERS, Run
 
-WIDTH, LEFT, RIGHT, TOP, ROW_HEIGHT, BAR_HEIGHT = 860, 250, 130, 64, 34, 12
-LIBRARY_COLOUR, PEER_COLOUR = "#1f6feb", "#a8b1bb"
+WIDTH, LEFT, RIGHT, TOP, ROW_GAP, BAR_HEIGHT = 860, 250, 130, 64, 8, 12
+LIBRARY_COLOUR, PEER_COLOUR, PYTHON_COLOUR = "#1f6feb", "#a8b1bb", "#e3a008"
 
 
 def text(x: float, y: float, words: str, anchor: str = "start") -> str:
@@ -23,21 +23,29 @@ def chart(run: Run) -> str:
     greatest = max(naive / timing.seconds for row, naive in zip(rows, slowest) for timing in row.timings.values())
     step = 5 * math.ceil(greatest / 40)
     unit = (WIDTH - LEFT - RIGHT) / greatest
-    bottom = TOP + ROW_HEIGHT * len(rows)
+    with_python = any(row.fastest(PYTHON_PEERS) for row in rows)
+    row_height = (3 if with_python else 2) * (BAR_HEIGHT + 1) + ROW_GAP
+    bottom = TOP + row_height * len(rows)
     shapes = [
-        text(LEFT, 22, "Speed as a multiple of the naive loop's (longer is faster)"),
+        text(LEFT, 22, "Speed as a multiple of the one-thread naive loop's (longer is faster)"),
         bar(LEFT, 34, BAR_HEIGHT, LIBRARY_COLOUR),
         text(LEFT + 18, 44, "etl_like"),
         bar(LEFT + 90, 34, BAR_HEIGHT, PEER_COLOUR),
-        text(LEFT + 108, 44, "the row's fastest peer"),
+        text(LEFT + 108, 44, "the row's fastest C++ peer"),
     ]
+    if with_python:
+        shapes += [bar(LEFT + 290, 34, BAR_HEIGHT, PYTHON_COLOUR), text(LEFT + 308, 44, "its fastest Python peer")]
     for tick in range(0, int(greatest) + 1, step):
         shapes.append(f'<path d="M{LEFT + tick * unit:.1f} {TOP - 6}V{bottom}" stroke="#e3e6ea"/>')
         shapes.append(text(LEFT + tick * unit, bottom + 16, f"{tick}×", "middle"))
     for position, (row, naive) in enumerate(zip(rows, slowest)):
-        y: float = TOP + position * ROW_HEIGHT
-        shapes.append(text(LEFT - 8, y + BAR_HEIGHT + 4, row.label, "end"))
-        for timing, colour in ((row.timings["library"], LIBRARY_COLOUR), (row.fastest_peer, PEER_COLOUR)):
+        y: float = TOP + position * row_height
+        shapes.append(text(LEFT - 8, y + (row_height - ROW_GAP) / 2 + 3, row.label, "end"))
+        for timing, colour in (
+            (row.timings["library"], LIBRARY_COLOUR),
+            (row.fastest(CPP_PEERS), PEER_COLOUR),
+            (row.fastest(PYTHON_PEERS), PYTHON_COLOUR),
+        ):
             if timing:
                 ratio = naive / timing.seconds
                 note = f"{ratio:.1f} {PEERS.get(timing.implementation, '')}".strip()

@@ -7,7 +7,9 @@ from typing import Any
 
 Record = dict[str, Any]
 
-PEERS = {"eigen": "Eigen", "xtensor": "xtensor", "onednn": "oneDNN", "openblas": "OpenBLAS"}
+CPP_PEERS = {"eigen": "Eigen", "xtensor": "xtensor", "onednn": "oneDNN", "openblas": "OpenBLAS"}
+PYTHON_PEERS = {"torch": "torch.compile", "jax": "jax.jit"}
+PEERS = {**CPP_PEERS, **PYTHON_PEERS}
 
 
 @dataclass(frozen=True)
@@ -19,11 +21,22 @@ class Timing:
     read_bandwidth: float  # The machine's, measured between this row's rounds.
 
 
+@dataclass(frozen=True)
+class Mark:
+    """Something amiss with a result. Only a "scalar" one has a time: to drop that could only flatter the library."""
+
+    implementation: str
+    threads: int
+    kind: str  # "wrong", "failed", "ref" or "scalar"
+    detail: str
+
+
 @dataclass
 class Row:
     name: str
     traffic: int
     timings: dict[str, Timing] = field(default_factory=dict)  # Each implementation's best.
+    marks: list[Mark] = field(default_factory=list)
 
     @property
     def group(self) -> str:
@@ -41,14 +54,17 @@ class Row:
     def label(self) -> str:
         return f"{self.workload} {'×'.join(map(str, self.shape))}"
 
-    @property
-    def fastest_peer(self) -> Timing | None:
-        peers = [timing for name, timing in self.timings.items() if name in PEERS]
+    def marks_of(self, implementation: str) -> list[Mark]:
+        return [mark for mark in self.marks if mark.implementation == implementation]
+
+    def fastest(self, among: dict[str, str]) -> Timing | None:
+        peers = [timing for name, timing in self.timings.items() if name in among]
         return min(peers, key=lambda timing: timing.seconds, default=None)
 
     def speedup(self, over: str) -> float | None:
-        """The library's speed over an implementation's, or over "peer", the fastest peer's."""
-        other = self.fastest_peer if over == "peer" else self.timings.get(over)
+        """The library's speed over an implementation's, the fastest C++ peer's ("peer") or any peer's ("all")."""
+        among = {"peer": CPP_PEERS, "all": PEERS}.get(over)
+        other = self.fastest(among) if among else self.timings.get(over)
         library = self.timings.get("library")
         return other.seconds / library.seconds if other and library else None
 
@@ -65,17 +81,22 @@ class Run:
     def __init__(self, records: Iterable[Record]) -> None:
         self.context: Record = {}
         self.rows: dict[str, Row] = {}
-        self.errors: list[str] = []
+        self.errors: list[str] = []  # Of this project's own code; a peer's only mark its cell.
         for record in records:
             self._add(record)
 
     def _add(self, record: Record) -> None:
         if "row" not in record:
             self.context.update(record)
-        elif "error" in record:
-            self.errors.append("{row}, {implementation} on {threads} thread(s): {error}".format(**record))
+            return
+        row = self.rows.setdefault(record["row"], Row(record["row"], record["bytes"]))
+        if "error" in record or "mark" in record:
+            kind = record.get("mark", "wrong")
+            row.marks.append(Mark(record["implementation"], record["threads"], kind, record.get("error", "")))
+        if "error" in record:
+            if record["implementation"] not in PEERS:
+                self.errors.append("{row}, {implementation} on {threads} thread(s): {error}".format(**record))
         else:
-            row = self.rows.setdefault(record["row"], Row(record["row"], record["bytes"]))
             timing = Timing(**{item.name: record[item.name] for item in fields(Timing)})
             best = row.timings.get(timing.implementation)
             if best is None or timing.seconds < best.seconds:

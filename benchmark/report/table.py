@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from .results import PEERS, Row, Run, geometric_mean
+from .headline import headline
+from .results import PEERS, PYTHON_PEERS, Row, Run, geometric_mean
 from .targets import verdicts
 
 GROUPS = {
@@ -15,6 +16,12 @@ GROUPS = {
     "asum": "asum",
     "image": "Image statistics",
     "backward": "Backward passes",
+}
+MARKS = {
+    "wrong": "a wrong answer",
+    "failed": "no answer",
+    "ref": "reference code",
+    "scalar": "no SIMD in the generated code",
 }
 
 
@@ -35,10 +42,34 @@ def shown(style: str, value: float | None, unit: float = 1) -> str:
 
 
 def microseconds(row: Row, implementation: str) -> str:
+    marks = row.marks_of(implementation)
     if implementation not in row.timings:
-        return ""
+        return marks[0].kind if marks else ""
     value = row.timings[implementation].seconds * 1e6
-    return f"{value:,.{2 if value < 10 else 1 if value < 100 else 0}f}"
+    return f"{value:,.{2 if value < 10 else 1 if value < 100 else 0}f}" + (" †" if marks else "")
+
+
+def mark_notes(rows: list[Row]) -> list[str]:
+    """A line for each peer's cell that is marked, unless "ref" says it all."""
+    notes = []
+    for row in rows:
+        for name, title in PEERS.items():
+            marks = row.marks_of(name)
+            for kind in dict.fromkeys(mark.kind for mark in marks if mark.kind != "ref" or name in row.timings):
+                alike = [mark for mark in marks if mark.kind == kind]
+                threads = " and ".join(map(str, sorted({mark.threads for mark in alike})))
+                detail = f" ({alike[0].detail})" if alike[0].detail else ""
+                notes.append(f"- {row.label}, {title} on {threads} thread(s): {MARKS[kind]}{detail}")
+    return notes
+
+
+def left_out_notes(run: Run) -> list[str]:
+    """Merged runs share one context, so a peer that one of them left out may still have results."""
+    return [
+        f"{PEERS[name]} was left out: {reason}."
+        for name, reason in run.context.get("left_out", {}).items()
+        if not any(name in row.timings for row in run.rows.values())
+    ]
 
 
 def extra_memory(row: Row) -> str:
@@ -50,24 +81,29 @@ def group_table(run: Run, group: str) -> str:
     def time_of(implementation: str) -> Callable[[Row], str]:
         return lambda row: microseconds(row, implementation)
 
+    def ratio_to(other: str) -> Callable[[Row], str]:
+        return lambda row: shown("{:.2f}", row.speedup(other))
+
+    rows = run.group(group)
+    rivals = {"× naive": "naive", "× C++": "peer"}
+    if any(row.fastest(PYTHON_PEERS) for row in rows):
+        rivals["× all"] = "all"
     columns: dict[str, Callable[[Row], str]] = {
         "Row": lambda row: row.label,
         "naive": time_of("naive"),
         **{title: time_of(name) for name, title in PEERS.items()},
         "etl_like": time_of("library"),
-        "× naive": lambda row: shown("{:.2f}", row.speedup("naive")),
-        "× peer": lambda row: shown("{:.2f}", row.speedup("peer")),
+        **{title: ratio_to(other) for title, other in rivals.items()},
         "GB/s": lambda row: shown("{:.1f}", row.bandwidth(), 1e9),
         "of read": lambda row: shown("{:.0%}", row.read_share()),
         "+MiB": extra_memory,
     }
     if group in ("one_thread", "tenfold"):
         columns["÷ core row"] = lambda row: shown("{:.2f}", run.cost_beside_core(row))
-    rows = run.group(group)
     lines = [[cell(row) for cell in columns.values()] for row in rows]
     means = {
-        f"× {other}": f"{geometric_mean(ratios):.2f}"
-        for other in ("naive", "peer")
+        title: f"{geometric_mean(ratios):.2f}"
+        for title, other in rivals.items()
         if len(ratios := [ratio for row in rows if (ratio := row.speedup(other))]) > 1
     }
     if means:
@@ -89,12 +125,12 @@ def setting(run: Run) -> str:
 
 
 def report(run: Run) -> str:
-    parts = [setting(run)]
+    parts = [headline(run), "\n".join([setting(run), *left_out_notes(run)])]
     for group, title in GROUPS.items():
         if run.group(group):
-            parts += [f"### {title}", group_table(run, group)]
+            parts += [f"### {title}", group_table(run, group), "\n".join(mark_notes(run.group(group)))]
     if lines := [[verdict.result, verdict.target, verdict.measured] for verdict in verdicts(run)]:
         parts += ["### Targets", markdown(["Result", "Target", "Measured (worst row)"], lines, text_columns=3)]
     if run.errors:
         parts += ["### Wrong answers", "\n".join(f"- {error}" for error in run.errors)]
-    return "\n\n".join(parts) + "\n"
+    return "\n\n".join(filter(None, parts)) + "\n"

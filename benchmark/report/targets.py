@@ -1,7 +1,7 @@
 """The project's speed targets, and whether a run meets them."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .results import Row, Run, geometric_mean
 
@@ -21,7 +21,7 @@ Figure = Callable[[Row], float | None]
 class Verdict:
     target: str
     measured: str
-    result: str  # "pass", "MISS", or "partial" if all that ran passed but some rows did not run
+    result: str  # "pass", "MISS", "partial" if all that ran passed but some rows did not run, or "none" to judge
 
 
 def excess(row: Row, peer: str) -> float:
@@ -69,6 +69,19 @@ class Judge:
         result = "MISS" if missed else "partial" if len(found) < len(names) else "pass"
         yield Verdict(target, f"{style.format(value)} ({row.label}){more}", result)
 
+    def beside(
+        self, peer: str, target: str, names: list[str], least: float, excused: Callable[[Row], bool] = lambda _: False
+    ) -> Iterator[Verdict]:
+        """As `each` for the speed over one peer's, without the rows in which a mark stands in place of its time."""
+        rows = [self.run.rows[name] for name in names if name in self.run.rows]
+        marked = [row.name for row in rows if row.marks_of(peer) and peer not in row.timings]
+        note = f"{len(marked)} marked row{'s' if len(marked) > 1 else ''} left out"
+        rest = [name for name in names if name not in marked]
+        if marked and not rest:
+            yield Verdict(target, note, "none")
+        for found in self.each(target, rest, over(peer), least=least, excused=excused):
+            yield replace(found, measured=f"{found.measured}; {note}") if marked else found
+
 
 def over(other: str) -> Figure:
     return lambda row: row.speedup(other)
@@ -85,9 +98,9 @@ def verdicts(run: Run) -> Iterator[Verdict]:
     core, tenfold = judge.names("core/"), judge.names("tenfold/")
     yield from judge.mean("Core rows: 4× the naive loops as a geometric mean", core, over("naive"), 4)
     yield from judge.each("Core rows: none slower than its naive loop", core, over("naive"), least=1)
-    yield from judge.mean("Core rows: 1.8× each row's fastest peer as a geometric mean", core, over("peer"), 1.8)
+    yield from judge.mean("Core rows: 1.8× each row's fastest C++ peer as a geometric mean", core, over("peer"), 1.8)
     yield from judge.each(
-        "Core rows: none under 0.95× its fastest peer (the short sum: or within 0.1 µs of Eigen)",
+        "Core rows: none under 0.95× its fastest C++ peer (the short sum: or within 0.1 µs of Eigen)",
         core,
         over("peer"),
         least=0.95,
@@ -112,26 +125,24 @@ def verdicts(run: Run) -> Iterator[Verdict]:
     yield from judge.each(
         "Ten times the size: extra memory under 5% of the operands", tenfold, memory_share, most=0.05, style="{:.1%}"
     )
-    yield from judge.each(
-        "Scaled sum, f32: 1.2× oneDNN", judge.names("scaled_sum/scaled_sum_f32"), over("onednn"), least=1.2
-    )
-    yield from judge.each(
+    yield from judge.beside("onednn", "Scaled sum, f32: 1.2× oneDNN", judge.names("scaled_sum/scaled_sum_f32"), 1.2)
+    yield from judge.beside(
+        "onednn",
         "Scaled sum, bf16 and s8: no slower than oneDNN",
         judge.names("scaled_sum/scaled_sum_bf16", "scaled_sum/scaled_sum_s8"),
-        over("onednn"),
         least=1,
     )
-    yield from judge.each(
+    yield from judge.beside(
+        "openblas",
         "asum: within 5% or 0.1 µs of OpenBLAS at every size",
         judge.names("asum/"),
-        over("openblas"),
         least=1 / 1.05,
         excused=lambda row: excess(row, "openblas") <= CALL_ALLOWANCE,
     )
     yield from judge.each(
         "Image statistics: 80% of read bandwidth", judge.names("image/"), Row.read_share, least=0.8, style="{:.0%}"
     )
-    yield from judge.each("Backward passes: no slower than oneDNN", judge.names("backward/"), over("onednn"), least=1)
+    yield from judge.beside("onednn", "Backward passes: no slower than oneDNN", judge.names("backward/"), least=1)
     seconds = run.context.get("compile_seconds", {})
     if {"library", "eigen"} <= seconds.keys():
         yield Verdict(
