@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 from peer import Kernel, Problem
+from torch._inductor import config
 from torch._inductor.utils import run_and_get_code
 from torch.nn import functional
 
@@ -32,6 +33,8 @@ class Torch:
     def __init__(self, threads: int) -> None:
         self.version = str(torch.__version__)
         torch.set_num_threads(threads)
+        # The generated code depends on the count, and only this setting makes it part of the key of the code cache.
+        config.cpp.threads = threads
         torch.set_grad_enabled(False)
 
     def compile(self, problem: Problem) -> Kernel:
