@@ -1,8 +1,9 @@
-// The scaled sum against oneDNN's, versions 2 and 3, on the same buffers.
+// Our scaled sum and oneDNN's, versions 2 and 3, against exact arithmetic on the same buffers.
 #include <cstring>
 #include <oneapi/dnnl/dnnl.hpp>
 
 #include "support/layouts.hpp"
+#include "support/peer.hpp"
 
 using namespace suite;
 
@@ -122,13 +123,35 @@ void our_sum(const std::vector<float>& scales, std::vector<operand>& sources, op
   with_element(to.element, [&]<class T>(T) { to.view<T>() = el::scaled_sum<T>(scales, list); });
 }
 
+// Doubles hold every product and partial sum of this test exactly.
+oracle::array exact_sum(const std::vector<float>& scales, std::vector<operand>& sources) {
+  oracle::array total = 0;
+  for (std::size_t k = 0; k < sources.size(); ++k) total = total + scales[k] * sources[k].values();
+  return total;
+}
+
+// The nearest value of the type, with ties to even. Integers saturate, and no total here overflows another type.
+double rounded(double value, type element) {
+  with_element(element, [&]<class T>(T) {
+    using limits = std::numeric_limits<T>;
+    if constexpr (std::is_integral_v<T>) {
+      value = std::clamp<double>(std::nearbyint(value), limits::min(), limits::max());
+    } else if (value != 0) {
+      const int last_place = std::max(std::ilogb(value) + 1, int{limits::min_exponent}) - limits::digits;
+      value = std::ldexp(std::nearbyint(std::ldexp(value, -last_place)), last_place);
+    }
+  });
+  return value;
+}
+
 constexpr std::array types{type::f32, type::bf16, type::f16, type::s32, type::s8, type::u8};
 
 }  // namespace
 
-TEST_CASE("the scaled sum agrees with oneDNN's, for up to ten sources in ten layouts") {
+TEST_CASE("the scaled sum, beside oneDNN's, for up to ten sources in ten layouts") {
   const std::vector<memory::dims> shapes{{3, 17, 5, 7}, {4, 16, 8, 10}, {2, 17, 5, 7, 3}};
   std::array<int, types.size()> compared{};
+  peer onednn("oneDNN");
   for (int seed = 0; seed < 216; ++seed) {
     CAPTURE(seed);
     dice d(seed);
@@ -136,8 +159,8 @@ TEST_CASE("the scaled sum agrees with oneDNN's, for up to ten sources in ten lay
     const index_t block = d.pick({8, 16}), count = d.pick({1, 2, 3, 10}), first_format = d.below(10);
     const std::vector<format> formats = formats_for(dims, block);
     const type result = types[seed % 6];
-    // With these scales every partial sum is exact, so the two must round, tie and saturate alike. With others, they
-    // may fuse different multiplies.
+    // With these scales every partial sum is exact in float, so there is one right way to round, tie and saturate.
+    // With others no term is negative, and each may cost one rounding of the total.
     const bool exact = seed / 18 % 2 == 0, mixed = seed / 36 % 2 == 0;
 
     std::vector<float> scales;
@@ -152,27 +175,21 @@ TEST_CASE("the scaled sum agrees with oneDNN's, for up to ten sources in ten lay
     }
     const format& to = formats[d.below(10)];
     operand ours(dims, block, to, result), theirs(dims, block, to, result);
+    our_sum(scales, sources, ours);
+    const oracle::numbers wanted = exact_sum(scales, sources).values, got = ours.values().values;
+    const double slack = exact ? 0 : 0x1p-24 * count;
+    const auto is_right = [&](double value, double total) {
+      return rounded(total * (1 - slack), result) <= value && value <= rounded(total * (1 + slack), result);
+    };
+    CHECK(std::ranges::equal(got, wanted, is_right));
+
     if (!their_sum(scales, sources, theirs)) continue;
     ++compared[seed % 6];
-    our_sum(scales, sources, ours);
-
-    // n roundings of the total, or one step of a narrower result.
-    const double tolerance = exact                  ? 0
-                             : result == type::bf16 ? 0x1p-7
-                             : result == type::f16  ? 0x1p-10
-                                                    : 0x1p-23 * count;
-    const oracle::array got = ours.values(), wanted = theirs.values();
-    if (exact || result == type::f32 || result == type::bf16 || result == type::f16) {
-      CHECK_VALUES(got, wanted, tolerance);
-    } else {
-      CHECK(std::ranges::equal(got.values, wanted.values, [](double a, double b) { return std::abs(a - b) <= 1; }));
-    }
+    const oracle::numbers other = theirs.values().values;
+    for (std::size_t i = 0; i < other.size(); ++i)
+      onednn.record(is_right(other[i], wanted[i]), other[i], wanted[i], [&] { return "seed " + std::to_string(seed); });
   }
-  for (std::size_t i = 0; i < types.size(); ++i) {
-    const bool is_16_bit = types[i] == type::bf16 || types[i] == type::f16;
-    if (is_16_bit && compared[i] == 0)
-      MESSAGE("Skipped: oneDNN has no sum of 16-bit type " << i << " on this processor");
-    if (!is_16_bit) CHECK(compared[i] >= 18);
-  }
-  MESSAGE("sums compared, for f32, bf16, f16, s32, s8 and u8: " << oracle::text({compared.begin(), compared.end()}));
+  onednn.report();
+  MESSAGE("of 36 sums each in f32, bf16, f16, s32, s8 and u8, oneDNN has on this processor: "
+          << oracle::text({compared.begin(), compared.end()}));
 }

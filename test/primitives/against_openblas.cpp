@@ -1,9 +1,11 @@
-// asum against OpenBLAS, in all four precisions.
+// Our asum and OpenBLAS's against an exact sum, in all four precisions.
 #include <cblas.h>
 
 #include <random>
 
 #include "support/backend.hpp"
+#include "support/oracle.hpp"
+#include "support/peer.hpp"
 
 namespace {
 
@@ -12,9 +14,20 @@ double theirs(blasint n, const double* x, blasint incx) { return cblas_dasum(n, 
 float theirs(blasint n, const std::complex<float>* x, blasint incx) { return cblas_scasum(n, x, incx); }
 double theirs(blasint n, const std::complex<double>* x, blasint incx) { return cblas_dzasum(n, x, incx); }
 
+// Compensated, so it is within one rounding of a double.
+template <class T>
+double exact_asum(blasint n, const T* x, blasint incx) {
+  oracle::numbers magnitudes;
+  for (blasint i = 0; i < n && incx > 0; ++i) {
+    magnitudes.push_back(std::abs(std::real(x[i * incx])));
+    magnitudes.push_back(std::abs(std::imag(x[i * incx])));
+  }
+  return oracle::sum(magnitudes);
+}
+
 }  // namespace
 
-TEST_CASE_TEMPLATE("asum agrees with OpenBLAS", T, float, double, std::complex<float>, std::complex<double>) {
+TEST_CASE_TEMPLATE("asum, beside OpenBLAS's", T, float, double, std::complex<float>, std::complex<double>) {
   using real = decltype(std::abs(T{}));
   constexpr blasint longest = 200003, batch = 3, stride = 5;
   std::mt19937 generator(7);
@@ -23,6 +36,7 @@ TEST_CASE_TEMPLATE("asum agrees with OpenBLAS", T, float, double, std::complex<f
   std::generate_n(reinterpret_cast<real*>(x.data()), x.size() * sizeof(T) / sizeof(real),
                   [&] { return uniform(generator); });
 
+  suite::peer openblas("OpenBLAS");
   for (const blasint n : {-1, 0, 1, 2, 7, 31, 32, 33, 64, 100, 255, 1000, 4096, 10007, longest}) {
     for (const blasint incx : {-1, 0, 1, 2, 3}) {
       CAPTURE(n);
@@ -33,11 +47,15 @@ TEST_CASE_TEMPLATE("asum agrees with OpenBLAS", T, float, double, std::complex<f
       el::blas::asum_strided_batched(n, x.data(), incx, stride, batch, strided);
       // OpenBLAS adds in the elements' precision, so its own error grows with the length.
       const double tolerance = std::numeric_limits<real>::epsilon() * (8 + 2 * std::sqrt(std::abs(n)));
+      const double our_tolerance = std::min(tolerance, sizeof(real) == 4 ? 5e-6 : 1e-14);  // docs/accuracy.md
       for (blasint k = 0; k < batch; ++k) {
-        const real wanted = theirs(n, list[k], incx);
+        const double wanted = exact_asum(n, list[k], incx), their_sum = theirs(n, list[k], incx);
         for (const real got : {el::blas::asum(n, list[k], incx), listed[k], strided[k]})
-          CHECK(std::abs(got - wanted) <= tolerance * wanted);
+          CHECK(std::abs(got - wanted) <= our_tolerance * wanted);
+        openblas.record(std::abs(their_sum - wanted) <= tolerance * wanted, their_sum, wanted,
+                        [&] { return "n = " + std::to_string(n) + ", incx = " + std::to_string(incx); });
       }
     }
   }
+  openblas.report();
 }
