@@ -1,6 +1,7 @@
 """Checks reading and writing against NumPy and the safetensors package: against_python.py COPY_ARRAYS_PROGRAM."""
 
 import itertools
+import math
 import subprocess
 import sys
 import tempfile
@@ -8,6 +9,7 @@ import unittest
 import warnings
 import zipfile
 from collections.abc import Mapping
+from fractions import Fraction
 from pathlib import Path
 
 try:
@@ -26,6 +28,27 @@ def sample(dtype: np.dtype, shape: tuple[int, ...]) -> np.ndarray:
     """Random bit patterns, so NaNs and subnormals are among them."""
     count = int(np.prod(shape)) * dtype.itemsize
     return np.random.default_rng(7).integers(0, 2 if dtype == bool else 256, count, np.uint8).view(dtype).reshape(shape)
+
+
+def nearest(value: float, info: np.finfo) -> float:
+    """The nearest number of a floating type, with ties to even."""
+    step = 2.0 ** (max(math.frexp(value)[1] - 1, info.minexp) - info.nmant)
+    steps = round(Fraction(value) / Fraction(step) if isinstance(value, int) else value / step)
+    return steps * step if abs(steps * step) <= float(info.max) else math.copysign(math.inf, value)
+
+
+def converted(array: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    """What `astype` should give, by exact arithmetic on Python's numbers."""
+    values = array.tolist()
+    if dtype.kind == "b":
+        return np.array([value != 0 for value in values], dtype)
+    if dtype.kind in "iu":
+        least, count = int(np.iinfo(dtype).min), 256**dtype.itemsize
+        return np.array([(int(value.real) - least) % count + least for value in values], dtype)
+    info = np.finfo(dtype)
+    if dtype.kind == "f":
+        return np.array([nearest(value.real, info) for value in values], dtype)
+    return np.array([complex(nearest(value.real, info), nearest(value.imag, info)) for value in values], dtype)
 
 
 class CopyTest(unittest.TestCase):
@@ -102,7 +125,11 @@ class AgainstPython(CopyTest):
         for dtype in TYPES:
             with np.load(self.copy("a.npz", "b.npz", dtype.name)) as result, warnings.catch_warnings():
                 warnings.simplefilter("ignore")
-                self.assert_same(result, {name: array.astype(dtype) for name, array in arrays.items()})
+                exact = {name: converted(array, dtype) for name, array in arrays.items()}
+                self.assert_same(result, exact)
+                for name, array in arrays.items():
+                    if not np.array_equal(array.astype(dtype), exact[name]):
+                        print(f"NumPy disagrees with exact arithmetic in converting {name} to {dtype}")
 
     def test_arrays_that_no_tensor_can_hold(self) -> None:
         for array, cause in [

@@ -56,18 +56,19 @@ TEST_CASE("special values in statistics") {
   }
 }
 
-#define CHECK_COMPLEX(library, standard)                                                                               \
-  do {                                                                                                                 \
-    const tensor<complex, 1> got = library;                                                                            \
-    for (index_t i = 0; i < x.size(); ++i) {                                                                           \
-      const complex z = x(i), wanted = standard;                                                                       \
-      CHECK_MESSAGE(std::abs(got(i) - wanted) <= 1e-14 * std::abs(wanted), #library " at ", z.real(), ", ", z.imag()); \
-    }                                                                                                                  \
+#define CHECK_COMPLEX(library, standard)                                                                  \
+  do {                                                                                                    \
+    const tensor<complex, 1> got = library;                                                               \
+    for (index_t i = 0; i < x.size(); ++i) {                                                              \
+      const exact z = x(i), wanted = standard;                                                            \
+      CHECK_MESSAGE(std::abs(exact(got(i)) - wanted) <= 1e-14 * std::abs(wanted), #library " at ", x(i)); \
+    }                                                                                                     \
   } while (false)
 #define CHECK_STANDARD(name) CHECK_COMPLEX(el::name(x), std::name(z))
 
-TEST_CASE("complex functions agree with std::complex, on both sides of each branch cut") {
+TEST_CASE("complex functions agree with those of long double, on both sides of each branch cut") {
   using complex = std::complex<double>;
+  using exact = std::complex<long double>;
   std::vector<complex> values;
   for (const double re : {-3.0, -0.4, -0.0, 0.0, 1e-9, 0.7, 2.0, 30.0}) {
     for (const double im : {-2.5, -0.3, -0.0, 0.0, 1e-9, 1.5}) {
@@ -87,10 +88,10 @@ TEST_CASE("complex functions agree with std::complex, on both sides of each bran
   CHECK_STANDARD(sinh);
   CHECK_STANDARD(cosh);
   CHECK_STANDARD(tanh);
-  CHECK_COMPLEX(el::log2(x), std::log(z) / std::log(2.0));
-  CHECK_COMPLEX(el::expm1(x), 2.0 * std::exp(z / 2.0) * std::sinh(z / 2.0));
-  CHECK_COMPLEX(el::log1p(x), std::abs(z) < 0.5 ? 2.0 * std::atanh(z / (2.0 + z)) : std::log(1.0 + z));
-  CHECK_COMPLEX(el::pow(x, complex(0.5, 0.25)), std::pow(z, complex(0.5, 0.25)));
-  CHECK_COMPLEX(complex(1, 2) / (x * 1e200), complex(1, 2) / (z * 1e200));
+  CHECK_COMPLEX(el::log2(x), std::log(z) / std::log(2.0L));
+  CHECK_COMPLEX(el::expm1(x), 2.0L * std::exp(z / 2.0L) * std::sinh(z / 2.0L));
+  CHECK_COMPLEX(el::log1p(x), std::abs(z) < 0.5 ? 2.0L * std::atanh(z / (2.0L + z)) : std::log(1.0L + z));
+  CHECK_COMPLEX(el::pow(x, complex(0.5, 0.25)), std::pow(z, exact(0.5, 0.25)));
+  CHECK_COMPLEX(complex(1, 2) / (x * 1e200), exact(1, 2) / (z * 1e200L));
   CHECK_COMPLEX(el::sign(x), z / std::abs(z));
 }
