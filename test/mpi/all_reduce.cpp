@@ -5,6 +5,8 @@
 #include <etl_like/mpi.hpp>
 #include <random>
 
+#include "support/closeness.hpp"
+
 namespace el = etl_like;
 
 namespace {
@@ -68,8 +70,9 @@ TEST_CASE("every reduction matches that of the joined shards, with the same bits
       CAPTURE(round);
       CHECK(same_bits_everywhere(merged));
       CHECK(merged.shape() == expected.shape());
-      CHECK(std::equal(merged.begin(), merged.end(), expected.begin(),
-                       [](double a, double b) { return a == doctest::Approx(b).epsilon(3e-6); }));
+      const oracle::closeness close(expected, 3e-6);
+      CHECK(std::equal(merged.begin(), merged.end(), expected.begin(), expected.end(),
+                       [&](double a, double b) { return close.accepts(a, b); }));
     };
     check([](auto x) { return el::sum(x); });
     check([](auto x) { return el::bias_batch_mean(x); });

@@ -8,6 +8,8 @@
 #include <numeric>
 #include <sstream>
 
+#include "support/closeness.hpp"
+
 namespace nn_test {
 namespace {
 
@@ -56,10 +58,11 @@ array pattern(const extents& shape, int salt) {
 
 void check_close(const array& actual, const array& expected, double tolerance) {
   REQUIRE(actual.shape == expected.shape);
+  REQUIRE(actual.values.size() == expected.values.size());
+  const oracle::closeness close(expected.values, tolerance);
   for (std::size_t i = 0; i < actual.values.size(); ++i) {
     const double got = actual.values[i], wanted = expected.values[i];
-    if (got == wanted || (std::isnan(got) && std::isnan(wanted))) continue;
-    if (std::isfinite(wanted) && std::abs(got - wanted) <= tolerance * (1 + std::abs(wanted))) continue;
+    if (close.accepts(got, wanted)) continue;
     FAIL_CHECK("element " << i << " is " << got << ", not " << wanted << ": off by " << got - wanted);
     return;
   }

@@ -24,7 +24,7 @@ const array& fixture(const std::string& name);
 // Values in [-2, 2] with no order to them.
 array pattern(const extents& shape, int salt);
 
-// The tolerance is relative to 1 + |expected|.
+// The tolerance is that of oracle::closeness.
 void check_close(const array& actual, const array& expected, double tolerance);
 
 struct layer {

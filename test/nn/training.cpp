@@ -84,8 +84,9 @@ TEST_CASE("layers start uniform within 1 / sqrt(inputs)") {
   const nn::dense_layer<float, suite::space> dense(100, 30, el::seed{1});
   const auto weights = to_array(dense.weight).values;
   const auto [least, most] = std::minmax_element(weights.begin(), weights.end());
-  CHECK(*least == doctest::Approx(-0.1).epsilon(1e-3));
-  CHECK(*most == doctest::Approx(0.1).epsilon(1e-3));
+  // 3000 draws leave a gap of 7e-5 at each end, on average.
+  CHECK((-0.1F <= *least && *least < -0.0995));
+  CHECK((0.0995 < *most && *most <= 0.1F));
   CHECK(to_array(dense.bias).values[0] != weights[0]);
   CHECK_THROWS_WITH_AS((nn::conv2d_layer<float, suite::space>(3, 4, {1, 1}, el::seed{1}, {.groups = 2})),
                        "conv2d: 2 groups cannot share 3 input and 4 output channels equally", el::shape_error);

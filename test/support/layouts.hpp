@@ -2,6 +2,7 @@
 #pragma once
 
 #include <numeric>
+#include <utility>
 
 #include "support/checks.hpp"
 
@@ -145,9 +146,14 @@ class trial {
   sample<T, 4>& y() { return overlaps_ ? x : apart_; }
   el::view<T, 4, space> destination() { return y().view(to_); }
 
+  // The rest of the storage is compared apart and exactly, since its values would set the scale of the tolerance.
   void check(const oracle::array& wanted, double tolerance) {
-    y().expect(to_, wanted);
-    CHECK_VALUES(y().storage, y().memory, tolerance);
+    const oracle::array untouched = std::exchange(y().memory, to_array(y().storage));
+    const oracle::array written = y().values(to_);
+    CHECK_VALUES(written, oracle::broadcast(wanted, to_.shape), tolerance);
+    const oracle::array whole = std::exchange(y().memory, untouched);
+    y().expect(to_, written);
+    CHECK_VALUES(whole, y().memory);
   }
 };
 

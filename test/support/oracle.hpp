@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "support/closeness.hpp"
+
 namespace oracle {
 
 using index = std::int64_t;
@@ -153,17 +155,20 @@ inline double argmax(const numbers& group) {
 inline double argmin(const numbers& group) {
   return static_cast<double>(std::min_element(group.begin(), group.end()) - group.begin());
 }
-inline double logsumexp(const numbers& group) { return std::log(sum(exp(array({}, group)).values)); }
+// With the greatest taken out, a lone value comes back exactly, so subtracting it leaves 0 and not rounding noise.
+inline double logsumexp(const numbers& group) {
+  const double shift = group.empty() || !std::isfinite(max(group)) ? 0 : max(group);
+  return shift + std::log(sum(exp(array({std::ssize(group)}, group) - shift).values));
+}
 
-// Empty if the shapes are equal and each value is within tolerance * (1 + |wanted|), else the first difference.
-// NaN matches NaN.
+// Empty if the shapes are equal and the values close (see `closeness`), else the first difference.
 inline std::string difference(const array& got, const array& wanted, double tolerance = 0) {
   if (got.shape != wanted.shape || got.values.size() != wanted.values.size())
     return "the shape is " + text(got.shape) + ", not " + text(wanted.shape);
+  const closeness close(wanted.values, tolerance);
   for (std::size_t i = 0; i < got.values.size(); ++i) {
     const double p = got.values[i], q = wanted.values[i];
-    if (p == q || (std::isnan(p) && std::isnan(q))) continue;
-    if (std::isfinite(q) && std::abs(p - q) <= tolerance * (1 + std::abs(q))) continue;
+    if (close.accepts(p, q)) continue;
     char line[100];
     std::snprintf(line, sizeof line, "element %zu is %.17g, not %.17g, in ", i, p, q);
     return line + text(got.shape);

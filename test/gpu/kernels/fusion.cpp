@@ -35,6 +35,7 @@ TEST_CASE("softmax and layer norm are one launch with no scratch memory, even in
     CHECK(launches_to_assign(d, layer_norm(d, gamma.device(), beta.device())) == 1);
     CHECK(x.agrees(2e-6));
 
+    x.expect(el::gpu::to_host(d));  // exp would magnify the difference that layer norm left
     x.expect(el::reference(softmax<1>(x.host())));
     CHECK(el::explain(d, softmax<1>(d)).scratch_bytes == 0);
     CHECK(launches_to_assign(d, softmax<1>(d)) == 1);

@@ -9,6 +9,7 @@
 #include <random>
 
 #include "etl_like/gpu.hpp"
+#include "support/closeness.hpp"
 
 #if defined(ETL_LIKE_TEST_RUNNER)
 #include "gpu/runner/runner.hpp"
@@ -78,16 +79,22 @@ class mirror {
 };
 
 template <class T, class U, int Rank>
-bool close(const el::tensor<T, Rank>& got, const el::tensor<U, Rank>& expected, double tolerance) {
+bool close(const el::tensor<T, Rank>& got, const el::tensor<U, Rank>& expected, const oracle::closeness& rule) {
   return got.shape() == expected.shape() && std::equal(got.begin(), got.end(), expected.begin(), [&](T a, U b) {
-           const auto x = static_cast<std::complex<double>>(+a), y = static_cast<std::complex<double>>(+b);
-           return x == y || (x != x && y != y) || std::abs(x - y) <= tolerance * (1 + std::abs(y));
+           return rule.accepts(static_cast<std::complex<double>>(+a), static_cast<std::complex<double>>(+b));
          });
 }
 
+template <class T, class U, int Rank>
+bool close(const el::tensor<T, Rank>& got, const el::tensor<U, Rank>& expected, double tolerance) {
+  return close(got, expected, oracle::closeness(expected, tolerance));
+}
+
+// The elements alone set the scale of the tolerance, since the gaps may hold much larger values.
 template <class T, int Rank>
 bool mirror<T, Rank>::agrees(double tolerance) const {
-  return close(el::gpu::to_host(there_), here_, tolerance);
+  const oracle::closeness rule(el::borrow(here_.data() + offset_, shape_, strides_), tolerance);
+  return close(el::gpu::to_host(there_), here_, rule);
 }
 
 // Whether `formula` gives the same on the GPU as the reference does on the host.
