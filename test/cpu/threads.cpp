@@ -101,7 +101,8 @@ TEST_CASE("a user's function may itself evaluate expressions") {
 }
 
 TEST_CASE("threads evaluate one expression at once") {
-  const auto x = from_array<float, 2>(counting({500, 300}));
+  // Rows that still differ once they are standardised, so that one cannot stand in for another.
+  const auto x = from_array<float, 2>(apply([](double i) { return std::sin(i * i); }, counting({500, 300})));
   const el::view<const float, 2> v = x;
   const auto shared = (v - el::mean<1>(v, el::keepdims)) / el::stddev<1>(v, el::keepdims);
   const tensor<float, 2> wanted = shared;

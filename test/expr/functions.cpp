@@ -29,8 +29,8 @@ TEST_CASE("map takes lambdas, function pointers and scalars, and has their resul
   CHECK(std::same_as<el::value_t<decltype(compared)>, bool>);
   CHECK_VALUES(compared, vec({0, 1, 1}));
   CHECK_VALUES(el::map(el::vectorized([] ETL_LIKE_FN(auto p) { return p * p; }), a), vec({1, 4, 9}));
-  CHECK_VALUES(el::map(el::vectorized([](auto p, auto q) { return el::exp(p - q) * 2 + el::sqrt(q); }), b, b),
-               2 + sqrt(to_array(b)), 1e-6);
+  CHECK_VALUES(el::map(el::vectorized([](auto p, auto q) { return el::exp(p - q) * 2 + el::sqrt(q); }), a, b),
+               exp(to_array(a) - to_array(b)) * 2 + sqrt(to_array(b)), 1e-6);
 }
 
 TEST_CASE("map never calls a function on padding") {

@@ -1,6 +1,9 @@
 // The examples of the README and the manual, with what they promise. scripts/lint checks that the pages match.
 #include <doctest/doctest.h>
 
+#include <algorithm>
+#include <array>
+#include <cmath>
 #include <iostream>
 
 // clang-format off
@@ -32,7 +35,7 @@ struct softsign_fn : functor<rule::inexact, cost::division, domain::real> {
 
 TEST_CASE("README") {
   const el::tensor<float, 1> a{2, 4}, b{1, 3};
-  const el::tensor<float, 2> x{{0, 0}, {2, 2}};
+  const el::tensor<float, 2> x{{0, 1, 3}, {6, 2, -1}};
   el::tensor<float, 2> y;
   el::tensor<float, 1> mu, sigma;
 
@@ -44,9 +47,13 @@ TEST_CASE("README") {
   el::tie(mu, sigma) = std::tuple{el::mean<0>(x), el::stddev<0>(x)};  // both in one pass
 
   CHECK(s == 11);
-  CHECK(y(1, 0) == 0.5F);
-  CHECK(mu(0) == 1);
-  CHECK(sigma(1) == 1);
+  for (const int row : {0, 1}) {
+    const double total = std::exp(x(row, 0)) + std::exp(x(row, 1)) + std::exp(x(row, 2));
+    for (const int column : {0, 1, 2})
+      CHECK(y(row, column) == doctest::Approx(std::exp(x(row, column)) / total).epsilon(2e-6).scale(0));
+  }
+  CHECK(std::ranges::equal(mu, std::array{3.F, 1.5F, 1.F}));
+  CHECK(std::ranges::equal(sigma, std::array{3.F, 0.5F, 2.F}));
 }
 
 TEST_CASE("tour") {
@@ -62,6 +69,8 @@ TEST_CASE("tour") {
   el::tensor<float, 2> y = lazy;  // one pass
   y += el::where(m > 3, m, 0.01f * m);
   auto bytes = el::eval(el::saturate_cast<std::uint8_t>(y * 10));  // a new tensor
+  CHECK(y(0, 2) == doctest::Approx(36.03).epsilon(1e-6).scale(0));
+  CHECK(y(1, 0) == 22);
   CHECK(bytes(0, 0) == 120);
   CHECK(bytes(1, 2) == 255);
 

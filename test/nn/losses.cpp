@@ -21,11 +21,13 @@ TEST_CASE("cross-entropy") {
 }
 
 TEST_CASE("cross-entropy checks its labels when it is evaluated, before any write") {
-  const tensor<float, 2> logits(2, 3);
+  const tensor<float, 2> logits{{0, 1, 3}, {2, 5, 4}};
   tensor<int, 1> labels{0, 1};
   const auto loss = nn::cross_entropy(logits, labels);
   labels = el::eval(labels * 3);
-  CHECK(loss.item() == doctest::Approx(std::log(3)));  // the move gave `labels` other storage
+  // The move gave `labels` other storage.
+  const double first = std::log(1 + std::exp(1) + std::exp(3)), second = std::log(std::exp(-3) + 1 + std::exp(-1));
+  CHECK(loss.item() == doctest::Approx((first + second) / 2).epsilon(tolerance<float>).scale(0));
 
   CHECK_THROWS_WITH_AS(nn::cross_entropy(logits, labels).item(), "cross_entropy: label 3 is outside [0, 3)",
                        el::index_error);

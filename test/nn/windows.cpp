@@ -132,7 +132,12 @@ TEST_CASE_TEMPLATE("pooling agrees with plain loops", T, float, double, el::bflo
     if (trial % 3 != 0) o.stride = {from(1, 4), from(1, 4)};
     o.padding = {from(0, o.kernel[0] / 2), from(0, o.kernel[1] / 2)};
     const nn::conv2d_options motion{.stride = o.stride, .padding = o.padding};
-    const auto input = patterned<T>(trial, from(0, 3), from(1, 7), from(4, 9), from(4, 9));
+    array values = pattern({from(0, 3), from(1, 7), from(4, 9), from(4, 9)}, trial);
+    // A plain cast would make every bool true, and leave an integer three values.
+    if constexpr (std::is_integral_v<T>) {
+      for (double& value : values.values) value = std::same_as<T, bool> ? value > 1 : value * 60;
+    }
+    const auto input = to_tensor<T, 4>(values);
     const array x = to_array(input), dy = pattern(result_shape(x.shape, x.shape[1], o.kernel, motion), 2);
 
     array greatest = filled(dy, -infinity), mean = filled(dy, 0), d_greatest = filled(x, 0), d_mean = d_greatest;

@@ -189,9 +189,9 @@ TEST_CASE("tie shares one pass among statistics") {
 
 TEST_CASE("an Adam step updates three tensors in place in one pass") {
   constexpr index_t n = 1 << 21;
-  auto w = noise<1>({n}), m = noise<1>({n}, 1), v = from_array<float, 1>(oracle::broadcast(2, {n}));
+  auto w = noise<1>({n}), m = noise<1>({n}, 1), v = from_array<float, 1>(2 + to_array(noise<1>({n}, 3)) / 4);
   const auto g = noise<1>({n}, 2);
-  const array m1 = 0.9 * to_array(m) + 0.1 * to_array(g), v1 = 0.999 * 2 + 0.001 * to_array(g) * to_array(g);
+  const array m1 = 0.9 * to_array(m) + 0.1 * to_array(g), v1 = 0.999 * to_array(v) + 0.001 * to_array(g) * to_array(g);
   const array w1 = to_array(w) - 0.01 * m1 / (sqrt(v1) + 1e-8);
 
   const auto first = 0.9 * m + 0.1 * g;

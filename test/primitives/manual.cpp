@@ -31,7 +31,7 @@ TEST_CASE("manual: a blocked layout") {
 }
 
 TEST_CASE("manual: image statistics") {
-  const el::tensor<std::uint8_t, 4> padded = el::ones<std::uint8_t>(2, 2, 4, 3);
+  const auto padded = from_array<std::uint8_t, 4>(counting({2, 2, 4, 3}));
   const index_t width = 3;
 
   auto batch = el::slice<2>(padded, 0, width);  // NHWC, without the padding of each row
@@ -39,6 +39,6 @@ TEST_CASE("manual: image statistics") {
   el::tensor<std::uint64_t, 2> sums = el::image::sum(batch, el::image::nhwc, rois);  // [R, G, B, all] for each image
   el::tensor<float, 2> means = el::image::mean(batch, el::image::nhwc);              // whole images
 
-  CHECK_VALUES(sums, shaped({2, 4}, {4, 4, 4, 12, 4, 4, 4, 12}));
-  CHECK_VALUES(means, oracle::broadcast(1.0, {2, 4}));
+  CHECK_VALUES(sums, shaped({2, 4}, {42, 46, 50, 138, 138, 142, 146, 426}));
+  CHECK_VALUES(means, shaped({2, 4}, {9, 10, 11, 10, 33, 34, 35, 34}));
 }

@@ -54,13 +54,17 @@ TEST_CASE("start values: the greatest of -inf is -inf, at index 0") {
 }
 
 TEST_CASE("masks: softmax and logsumexp over a long run of -inf") {
-  oracle::numbers scores(64, -oracle::inf), wanted(64, 0);
-  scores.insert(scores.end(), {3, 3});
-  wanted.insert(wanted.end(), {0.5, 0.5});
-  const auto x = from_array<float, 1>(vec(scores));
-  const auto e = el::exp(x - el::max(x));
-  CHECK_VALUES(e / el::sum(e), vec(wanted));
-  CHECK_VALUES(el::logsumexp(x), 3.693147, 1e-6);
+  for (const double gap : {0, 2}) {
+    CAPTURE(gap);
+    oracle::numbers scores(64, -oracle::inf), wanted(64, 0);
+    const double total = 1 + std::exp(gap);
+    scores.insert(scores.end(), {3, 3 + gap});
+    wanted.insert(wanted.end(), {1 / total, std::exp(gap) / total});
+    const auto x = from_array<float, 1>(vec(scores));
+    const auto e = el::exp(x - el::max(x));
+    CHECK_VALUES(e / el::sum(e), vec(wanted), gap == 0 ? 0 : 1e-6);
+    CHECK_VALUES(el::logsumexp(x), 3 + std::log(total), 1e-6);
+  }
 }
 
 TEST_CASE("infinity passes through sums and logsumexp") {

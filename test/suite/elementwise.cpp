@@ -99,7 +99,8 @@ TEST_CASE("comparisons, logic and where") {
                                1, 0, 0, 1, 1, 0, 0, 1, 0, 0, 1, 0, 1, 0, 0, 1, 0, 0}));
   CHECK_VALUES(el::where(a > 2, a, 0.5F * b), vec({1, 1, 3, 1}));
   CHECK(el::allclose(b, b + 1e-6F));
-  CHECK_FALSE(el::allclose(a, a + 1e-6F));
+  CHECK_FALSE(el::allclose(b, b + 1e-4F));
+  CHECK_FALSE(el::allclose(a, a + 1e-6F));  // NaN is close to nothing
 }
 
 TEST_CASE("integers wrap, and no division signals") {

@@ -62,6 +62,21 @@ TEST_CASE("take picks slices, counting negative indices from the end") {
   CHECK_VALUES(el::take<0>(x, tensor<std::int64_t, 1>(0)), shaped({0, 3}, {}));
 }
 
+TEST_CASE("cumsum adds the elements up to each, in order") {
+  const oracle::array a = apply([](double i) { return std::fmod(i * i, 251); }, counting({3, 300, 5}));
+  const auto running = [&](index_t stride, index_t extent) {
+    oracle::array sums = a;
+    for (index_t i = 0; i < oracle::count(a.shape); ++i) {
+      if (i / stride % extent > 0) sums.values[i] += sums.values[i - stride];
+    }
+    return sums;
+  };
+  const auto x = from_array<std::uint8_t, 3>(a);
+  CHECK_VALUES(el::cumsum<0>(x), running(1500, 3));
+  CHECK_VALUES(el::cumsum<1>(x), running(5, 300));
+  CHECK_VALUES(el::cumsum<-1>(x), running(1, 5));
+}
+
 TEST_CASE("cumsum on each axis, as accurate as sum") {
   const auto ones = from_array<std::uint8_t, 3>(oracle::broadcast(200, {3, 300, 5}));
   CHECK_VALUES(el::cumsum<0>(ones), oracle::broadcast(counting({3, 1, 1}, 1) * 200, {3, 300, 5}));

@@ -76,19 +76,20 @@ TEST_CASE("scaled sum: a list is lazy, keeps its sources alive, and is an operan
   tensor<float, 1> y{1, 2, 3, 4};
   const tensor<bool, 1> odd{true, false, true, false};
   const auto total = el::scaled_sum({1, 2, 100}, any_views<1>{y, tensor<std::int16_t, 1>{1, 1, 1, 1}, odd});
-  y = 5;
-  CHECK_VALUES(total + 1, vec({108, 8, 108, 8}));
-  CHECK(el::reference(total)(2) == 107);
+  const tensor<float, 1> later{5, 6, 7, 8};
+  y = later;
+  CHECK_VALUES(total + 1, vec({108, 9, 110, 11}));
+  CHECK(el::reference(total)(2) == 109);
   CHECK(el::explain(y, total).scratch_bytes == 0);
 
   const auto square = el::reshape(el::flip(y), 2, 2);
-  CHECK_VALUES(el::scaled_sum({2}, std::vector{square}), shaped({2, 2}, {10, 10, 10, 10}));
+  CHECK_VALUES(el::scaled_sum({2}, std::vector{square}), shaped({2, 2}, {16, 14, 12, 10}));
   CHECK_THROWS_AS(any_views<1>{el::reshape(el::transpose(square), 4)}, el::shape_error);
 
   // The second half reads what the first would already have overwritten.
   tensor<float, 1> z{1, 2, 3, 4};
   z = el::concatenate(el::slice<0>(y, 0, 2), el::scaled_sum({10}, std::vector{el::slice<0>(z, 0, 2)}));
-  CHECK_VALUES(z, vec({5, 5, 10, 20}));
+  CHECK_VALUES(z, vec({5, 6, 10, 20}));
 }
 
 TEST_CASE("scaled sum: bad arguments throw, and no elements is no error") {

@@ -78,6 +78,27 @@ TEST_CASE("each reduction agrees with plain loops on random shapes and strides")
   }
 }
 
+// A sample has 201 values, so every long line of one has the same extremes, and has them near its start.
+TEST_CASE("a lone extreme is found anywhere in a long line") {
+  for (const oracle::extents& shape : {oracle::extents{1, 70'001, 1}, {1, 20'001, 3}, {1, 1100, 70}}) {
+    dice d(shape[1]);
+    for (const index_t place : {shape[1] / 3, shape[1] * 3 / 4, shape[1] - 2}) {
+      CAPTURE(place);
+      sample<float, 3> x(d, {shape, {0, shape[2], 1}, 0, oracle::count(shape)});
+      for (index_t line = 0; line < shape[2]; ++line) {
+        x.memory.values[(place - line) * shape[2] + line] = -10.0 - line;
+        x.memory.values[(place - line + 1) * shape[2] + line] = 10.0 + line;
+      }
+      x.storage = from_array<float, 1>(x.memory);
+      const oracle::array lines = counting({1, shape[2]});
+      CHECK_VALUES(el::min<1>(x.view()), -10 - lines);
+      CHECK_VALUES(el::max<1>(x.view()), 10 + lines);
+      CHECK_VALUES(el::argmin<1>(x.view()), static_cast<double>(place) - lines);
+      CHECK_VALUES(el::argmax(x.view()), oracle::argmax(x.memory.values));
+    }
+  }
+}
+
 TEST_CASE("any and all, with their answers for no elements") {
   const tensor<std::int32_t, 2> x{{0, 0, 0}, {0, 256, 0}, {-1, 2, 3}}, none(2, 0);
   CHECK_VALUES(el::any<1>(x), vec({0, 1, 1}));

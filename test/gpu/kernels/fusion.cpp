@@ -111,15 +111,15 @@ TEST_CASE("tied reductions share their launches") {
 
 TEST_CASE("tied updates see the old values, with scratch memory only for a cycle") {
   std::mt19937 random(26);
-  mirror<float, 1> a({9001}, random), b({9001}, random);
+  mirror<float, 1> a({9001}, random), b({9001}, random), c({9001}, random);
   const auto da = a.device(), db = b.device();
 
-  const std::tuple chain{da - a.device(), db - a.device()};
+  const std::tuple chain{da - c.device(), db - a.device()};
   const auto plan = el::explain(el::tie(da, db), chain);
   CHECK(plan.scratch_bytes == 0);
   CHECK(launches(plan, [&] { el::tie(da, db) = chain; }) == 1);
   b.expect(el::reference(b.host() - a.host()));
-  a.expect(el::reference(a.host() - a.host()));
+  a.expect(el::reference(a.host() - c.host()));
   CHECK((a.agrees() && b.agrees()));
 
   el::tie(da, db) = std::tuple{el::flip<0>(db) - da, da - db};

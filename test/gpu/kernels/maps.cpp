@@ -84,7 +84,7 @@ TEST_CASE("running sums of short, long and many lines") {
     for (index_t i = 0; i < expected.size(); ++i) {
       if (i / shape[2] % shape[1] > 0) expected.data()[i] += expected.data()[i - shape[2]];
     }
-    CHECK(std::equal(got.begin(), got.end(), expected.data()));
+    CHECK(std::equal(got.begin(), got.end(), expected.data(), expected.data() + expected.size()));
   }
 }
 
