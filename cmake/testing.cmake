@@ -1,13 +1,39 @@
 # Functions that register tests.
 
-# etl_like_add_test(NAME SOURCES file... [LIBRARIES target...]): the doctest program test_NAME, run by CTest as NAME.
+# etl_like_skip_test(NAME REASON): lists a test that cannot be built among the skipped, so that nobody takes it to have
+# passed.
+function(etl_like_skip_test name reason)
+  etl_like_skip_part("the test ${name}" "${reason}")
+  add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo "Skipped: ${reason}")
+  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped:")
+endfunction()
+
+# etl_like_run_test(NAME TARGET [APART suite...] [PROPERTIES name value...]): CTest runs the doctest program TARGET as
+# NAME, and each test suite after APART as NAME.suite. Those hold the cases that may skip (test/support/skip.hpp).
+function(etl_like_run_test name target)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "APART;PROPERTIES")
+  set(tests ${name})
+  set(filter "")
+  if(arg_APART)
+    list(JOIN arg_APART , suites)
+    set(filter --test-suite-exclude=${suites})
+  endif()
+  add_test(NAME ${name} COMMAND ${target} ${filter})
+  foreach(suite IN LISTS arg_APART)
+    add_test(NAME ${name}.${suite} COMMAND ${target} --test-suite=${suite})
+    list(APPEND tests ${name}.${suite})
+  endforeach()
+  set_tests_properties(${tests} PROPERTIES TIMEOUT 900 SKIP_RETURN_CODE 77 ${arg_PROPERTIES})
+endfunction()
+
+# etl_like_add_test(NAME SOURCES file... [LIBRARIES target...] [APART suite...]): the doctest program test_NAME, run by
+# CTest as NAME.
 function(etl_like_add_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;APART")
   add_executable(test_${name} ${arg_SOURCES})
   target_link_libraries(test_${name} PRIVATE etl_like_test_main etl_like_test_settings ${arg_LIBRARIES})
   etl_like_warnings(test_${name})
-  add_test(NAME ${name} COMMAND test_${name})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 900)
+  etl_like_run_test(${name} test_${name} APART ${arg_APART})
 endfunction()
 
 # etl_like_add_misuse_tests(FILE...): a test for each line `#if CASE == n  // expect: REGEX` (or #elif), which passes

@@ -1,3 +1,4 @@
 // doctest's runner, compiled once for every test program.
-#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN
-#include <doctest/doctest.h>
+#include "support/run.hpp"
+
+int main(int argc, char** argv) { return suite::run(argc, argv); }

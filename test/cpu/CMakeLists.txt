@@ -1,10 +1,10 @@
 # The scheduler and threads, and one program made of files that are built for different instruction sets.
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-etl_like_add_test(cpu SOURCES ${sources})
+etl_like_add_test(cpu SOURCES ${sources} APART large)
 
 if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  message(STATUS "The test of mixed instruction sets is skipped: it is for x86-64")
+  etl_like_skip_test(flags "mixed instruction sets are tested on x86-64")
   return()
 endif()
 

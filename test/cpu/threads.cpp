@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "support/checks.hpp"
+#include "support/skip.hpp"
 
 using namespace suite;
 
@@ -121,14 +122,14 @@ TEST_CASE("threads evaluate one expression at once") {
   CHECK(right == 40);
 }
 
-// Unoptimised, this takes minutes.
 #if defined(__OPTIMIZE__)
 constexpr bool unoptimised = false;
 #else
 constexpr bool unoptimised = true;
 #endif
 
-TEST_CASE("past 2^32 elements" * doctest::skip(unoptimised)) {
+TEST_CASE("past 2^32 elements" * doctest::test_suite("large")) {
+  if (unoptimised && !doctest::getContextOptions()->no_skip) return skip("it takes minutes unoptimised; see --no-skip");
   const tensor<std::uint8_t, 1> one{1};
   CHECK(el::sum(el::broadcast_to(one, (1LL << 32) + 3)).item() == 4294967299U);
   CHECK(el::argmax(el::broadcast_to(tensor<std::uint8_t, 2>{{1}, {2}}, 2, (1LL << 32) + 3)).item() == 4294967299);

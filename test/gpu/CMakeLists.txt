@@ -6,18 +6,21 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 etl_like_add_gpu_test(gpu SOURCES ${sources})
 
 file(GLOB sources CONFIGURE_DEPENDS kernels/*.cpp)
-etl_like_add_gpu_test(gpu_kernels SOURCES ${sources})
+etl_like_add_gpu_test(gpu_kernels SOURCES ${sources} APART dlpack large)
 
 if(ETL_LIKE_GPU_SUITE)
   file(GLOB sources CONFIGURE_DEPENDS ../suite/*.cpp)
   etl_like_add_gpu_test(gpu_suite SOURCES ${sources} ON ${ETL_LIKE_GPU_SUITE})
+else()
+  etl_like_skip_test(gpu_suite "ETL_LIKE_GPU_SUITE names no back end")
 endif()
 
 include(${PROJECT_SOURCE_DIR}/test/nn/on_gpu.cmake)
 
 # Compiled as plain C++, and run with or without a GPU.
 foreach(vendor IN LISTS ETL_LIKE_GPU_VENDORS)
-  etl_like_add_test(gpu_plain_${vendor} SOURCES plain/host_compiler.cpp LIBRARIES etl_like::${vendor})
+  etl_like_add_test(gpu_plain_${vendor} SOURCES plain/host_compiler.cpp LIBRARIES etl_like::${vendor}
+                    APART with_gpu without_gpu)
 endforeach()
 
 # For scripts that want the GPU's samples and benchmark without the CPU's.

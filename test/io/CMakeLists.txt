@@ -1,9 +1,9 @@
 if(NOT TARGET etl_like::io)
-  etl_like_skip_part("the tests of files" "they need etl_like::io")
+  etl_like_skip_test(io "it needs etl_like::io")
   return()
 endif()
 
-etl_like_add_test(io SOURCES npy.cpp npz.cpp safetensors.cpp save.cpp LIBRARIES etl_like::io)
+etl_like_add_test(io SOURCES npy.cpp npz.cpp safetensors.cpp save.cpp LIBRARIES etl_like::io APART owner)
 
 add_executable(copy_arrays copy_arrays.cpp)
 target_link_libraries(copy_arrays PRIVATE etl_like::io etl_like_test_settings)

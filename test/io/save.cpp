@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "io/support.hpp"
+#include "support/skip.hpp"
 
 using namespace io_test;
 
@@ -115,12 +116,9 @@ TEST_CASE_FIXTURE(scratch_folder, "save: links and permissions are kept, and onl
   }
 }
 
-TEST_CASE_FIXTURE(scratch_folder, "save: a file keeps its owner and group") {
+TEST_CASE_FIXTURE(scratch_folder, "save: a file keeps its owner and group" * doctest::test_suite("owner")) {
   const auto file = write("old");
-  if (::chown(file.c_str(), 1234, 5678) != 0) {
-    MESSAGE("skipped: only root can give a file away");
-    return;
-  }
+  if (::chown(file.c_str(), 1234, 5678) != 0) return suite::skip("only root can give a file away");
   el::save_npy(file, el::tensor<int, 1>{7});
   struct stat status {};
   REQUIRE(::stat(file.c_str(), &status) == 0);

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "support/closeness.hpp"
+#include "support/skip.hpp"
 
 namespace el = etl_like;
 
@@ -106,11 +107,8 @@ TEST_CASE("with no elements on any rank, a sum is 0 and a maximum throws") {
   CHECK_THROWS_AS(el::mpi::all_reduce(MPI_COMM_WORLD, el::min<0>(none)), el::shape_error);
 }
 
-TEST_CASE("ranks that disagree all throw, and the next call works") {
-  if (rank_count() == 1) {
-    MESSAGE("skipped: one rank cannot disagree");
-    return;
-  }
+TEST_CASE("ranks that disagree all throw, and the next call works" * doctest::test_suite("several")) {
+  if (rank_count() == 1) return suite::skip("one rank cannot disagree");
   const bool odd_one = own_rank() == rank_count() - 1;
   const el::tensor<float, 3> x(2, odd_one ? 4 : 3, 1), same(2, 3, 1);
   CHECK_THROWS_WITH_AS(el::mpi::all_reduce(MPI_COMM_WORLD, el::min<0>(x)), doctest::Contains("[2, 3, 1] and [2, 4, 1]"),

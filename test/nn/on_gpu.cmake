@@ -1,9 +1,10 @@
 # Stamps the layers' tests out wherever the shared suite is.
 
 if(NOT ETL_LIKE_GPU_SUITE)
+  etl_like_skip_test(gpu_nn "ETL_LIKE_GPU_SUITE names no back end")
   return()
 elseif(NOT TARGET etl_like::nn)
-  etl_like_skip_part("the GPU tests of layers" "they need etl_like::nn")
+  etl_like_skip_test(gpu_nn "it needs etl_like::nn")
   return()
 endif()
 

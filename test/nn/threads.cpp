@@ -3,9 +3,11 @@
 #include <tbb/task_arena.h>
 
 #include "nn/support.hpp"
+#include "support/skip.hpp"
 
 #if defined(__ELF__)
 extern "C" __attribute__((weak)) int openblas_get_num_threads();
+extern "C" __attribute__((weak)) void openblas_set_num_threads(int);
 #endif
 
 namespace nn_test {
@@ -31,16 +33,21 @@ TEST_CASE("layers give the same bits on any number of threads") {
   }
 }
 
+TEST_CASE("OpenBLAS gets its thread count back" * doctest::test_suite("openblas")) {
 #if defined(__ELF__)
-// Read before any test runs.
-const int blas_threads_at_start = openblas_get_num_threads == nullptr ? 0 : openblas_get_num_threads();
-
-TEST_CASE("OpenBLAS gets its thread count back" * doctest::skip(blas_threads_at_start == 0)) {
+  if (openblas_get_num_threads == nullptr) return suite::skip("the BLAS is not OpenBLAS");
+  // A product sets the count to 1, so from 1 there would be nothing to give back.
+  const int usual = openblas_get_num_threads();
+  openblas_set_num_threads(2);
+  if (openblas_get_num_threads() != 2) return suite::skip("this OpenBLAS has no threads");
   const auto a = patterned<float>(0, 200, 200);
   el::eval(el::matmul(a, a));
-  CHECK(openblas_get_num_threads() == blas_threads_at_start);
-}
+  CHECK(openblas_get_num_threads() == 2);
+  openblas_set_num_threads(usual);
+#else
+  suite::skip("finding OpenBLAS needs weak symbols");
 #endif
+}
 
 TEST_CASE("the gradients of a norm need no temporary the size of their input") {
   const tensor<float, 4> x(8, 16, 64, 64), dy(x.shape());

@@ -1,12 +1,5 @@
 # The primitives against the libraries that they come from. test/suite has their tests for every back end.
 
-# Lists a test that cannot be built among the skipped ones, so that nobody takes it to have passed.
-function(etl_like_skip_test name reason)
-  etl_like_skip_part("the test ${name}" "${reason}")
-  add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo "Skipped: ${reason}")
-  set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped:")
-endfunction()
-
 # Found by their files, since Debian's CMake package for oneDNN asks for OpenCL.
 function(etl_like_add_upstream_test name header library)
   find_path(upstream_headers ${header} NO_CACHE PATH_SUFFIXES openblas)
@@ -25,7 +18,6 @@ etl_like_add_upstream_test(against_openblas openblas_config.h openblas)
 
 if(TARGET etl_like::io)
   etl_like_add_test(against_rpp SOURCES against_rpp.cpp LIBRARIES etl_like::io)
-  set_tests_properties(against_rpp PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped:")
 else()
   etl_like_skip_test(against_rpp "it needs etl_like::io")
 endif()

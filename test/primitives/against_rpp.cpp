@@ -9,6 +9,7 @@
 #include "etl_like/io.hpp"
 #include "support/checks.hpp"
 #include "support/peer.hpp"
+#include "support/skip.hpp"
 
 using namespace suite;
 
@@ -43,10 +44,8 @@ double exact_statistic(const std::string& name, const tensor<std::uint8_t, 4>& p
 
 TEST_CASE("RPP's published statistics") {
   const char* named = std::getenv("ETL_LIKE_RPP_DATA");
-  if (named == nullptr || *named == '\0') {
-    std::puts("Skipped: ETL_LIKE_RPP_DATA does not name a folder with RPP's test images.");
-    return;
-  }
+  if (named == nullptr || *named == '\0')
+    return skip("ETL_LIKE_RPP_DATA does not name a folder with RPP's test images.");
   const std::filesystem::path folder = named;
   const auto pixels = upload(el::load_npy<std::uint8_t, 4>(folder / "rgb_nhwc.npy"));
   const auto grey = upload(el::load_npy<std::uint8_t, 4>(folder / "grey_nchw.npy"));

@@ -8,7 +8,7 @@
 
 namespace el = etl_like;
 
-TEST_CASE("dlpack: device memory is shared with no copy, and outlives its tensor") {
+TEST_CASE("dlpack: device memory is shared with no copy, and outlives its tensor" * doctest::test_suite("dlpack")) {
 #if defined(__HIPCC__)
   constexpr DLDeviceType vendor = kDLROCM;
 #else
@@ -30,5 +30,7 @@ TEST_CASE("dlpack: device memory is shared with no copy, and outlives its tensor
   CHECK(std::vector<float>(sums.begin(), sums.end()) == std::vector<float>{5, 7, 9});
 }
 #else
-TEST_CASE("dlpack") { MESSAGE("skipped: dlpack/dlpack.h was not found"); }
+#include "support/skip.hpp"
+
+TEST_CASE("dlpack" * doctest::test_suite("dlpack")) { suite::skip("dlpack/dlpack.h was not found"); }
 #endif

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "gpu/support/mirror.hpp"
+#include "support/skip.hpp"
 
 namespace reductions_test {
 
@@ -141,8 +142,9 @@ constexpr bool is_slow_here = true;
 constexpr bool is_slow_here = false;
 #endif
 
-// The runner takes minutes over this, and runs it with --no-skip.
-TEST_CASE("more than 2^32 elements" * doctest::test_suite("large") * doctest::skip(is_slow_here)) {
+TEST_CASE("more than 2^32 elements" * doctest::test_suite("large")) {
+  if (is_slow_here && !doctest::getContextOptions()->no_skip)
+    return suite::skip("it takes the runner minutes; see --no-skip");
   const el::gpu::tensor<std::uint8_t, 1> one{1};
   CHECK(el::sum(el::broadcast_to(one, (index_t{1} << 32) + 3)).item() == 4294967299U);
 }

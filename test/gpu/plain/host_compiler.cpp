@@ -5,10 +5,12 @@
 
 #include "etl_like/egblas.hpp"
 #include "etl_like/gpu.hpp"
+#include "support/skip.hpp"
 
 namespace el = etl_like;
 
-TEST_CASE("without a GPU, work throws an error that names the call" * doctest::skip(el::gpu::device_count() > 0)) {
+TEST_CASE("without a GPU, work throws an error that names the call" * doctest::test_suite("without_gpu")) {
+  if (el::gpu::device_count() > 0) return suite::skip("there is a GPU");
   std::string message;
   try {
     el::gpu::to_device(el::tensor<float, 1>{1, 2, 3});
@@ -22,7 +24,8 @@ TEST_CASE("without a GPU, work throws an error that names the call" * doctest::s
   CHECK_THROWS_AS(el::gpu::synchronize(), el::gpu::error);
 }
 
-TEST_CASE("transfers and strided copies need no device compiler" * doctest::skip(el::gpu::device_count() == 0)) {
+TEST_CASE("transfers and strided copies need no device compiler" * doctest::test_suite("with_gpu")) {
+  if (el::gpu::device_count() == 0) return suite::skip("there is no GPU");
   const auto there = el::gpu::to_device(el::tensor<float, 2>{{1, 2, 3}, {4, 5, 6}});
   const auto back = el::gpu::to_host(el::transpose(there));
   CHECK(back(2, 0) == 3);
@@ -36,7 +39,8 @@ TEST_CASE("the precompiled primitives link, and check their arguments before the
   CHECK_THROWS_AS(el::gpu::asum(1, null, 1, &result), std::invalid_argument);
 }
 
-TEST_CASE("the precompiled primitives need no device compiler" * doctest::skip(el::gpu::device_count() == 0)) {
+TEST_CASE("the precompiled primitives need no device compiler" * doctest::test_suite("with_gpu")) {
+  if (el::gpu::device_count() == 0) return suite::skip("there is no GPU");
   const auto x = el::gpu::to_device(el::tensor<float, 2>{{1, -2}, {3, -4}});
   el::gpu::tensor<float, 1> sums(2);
   el::egblas::bias_batch_sum(2, 2, x.data(), 1, sums.data(), 1);
