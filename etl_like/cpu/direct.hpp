@@ -23,7 +23,8 @@ template <class E>
 inline constexpr bool may_reduce_directly = false;
 template <class Reducer, axis_set Axes, bool Keep, class Arg>
 inline constexpr bool may_reduce_directly<reduce_node<Reducer, Axes, Keep, Arg>> =
-    Axes == all_axes(Arg::rank) && !indexed<Reducer> && !sweeps_twice<Reducer> && is_plain<lone_context<Arg>, Arg>;
+    Axes == all_axes(Arg::rank) && !indexed<Reducer> && !sweeps_twice<Reducer> &&
+    !is_reread<lone_context<Arg>, Reducer, Arg> && is_plain<lone_context<Arg>, Arg>;
 
 // Collects operands while each is one dense row of `length` elements.
 struct dense_operands {

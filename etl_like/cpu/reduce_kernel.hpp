@@ -3,6 +3,7 @@
 
 #include <new>
 
+#include "etl_like/cpu/constant_runs.hpp"
 #include "etl_like/cpu/map_kernel.hpp"
 #include "etl_like/cpu/sweep.hpp"
 
@@ -174,15 +175,59 @@ struct cpu_kernels<reduce_stage<Reducer, Tree>> : state_kernels<Reducer> {
     }
   }
 
-  template <class Fold, int Streams, class Term, class Watch, int Terms>
-  static ETL_LIKE_INLINE void sweep_row(const stage& s, const row_cursor& row, index_t begin, run_extent run, Term term,
-                                        Watch&& watch, typename Fold::total (&totals)[Terms]) {
-    using sweeper = sweep<Fold, Terms, widths, Tree>;
+  template <class Fold, int Streams, class Term, int Terms>
+  static ETL_LIKE_INLINE bool sweep_row(const stage& s, const row_cursor& row, index_t begin, run_extent run, Term term,
+                                        typename Fold::total (&totals)[Terms]) {
     if constexpr (Streams == 1) {
-      sweeper::along_row(s.tree, row, begin, begin + run.count, term, watch, totals);
+      return sweep<Fold, Terms, widths, Tree>::along_row(s.tree, row, begin, begin + run.count, term, totals);
     } else {
-      sweeper::template along_streams<Streams>(s.tree, row, begin, begin + run.count / Streams, term, watch, totals);
+      return sweep<Fold, Terms, widths, Tree>::template along_streams<Streams>(
+          s.tree, row, begin, begin + run.count / Streams, term, totals);
     }
+  }
+
+  static ETL_LIKE_INLINE auto reader(const stage& s, const row_cursor& top, index_t begin) {
+    return [&s, &top, begin](index_t row, index_t column, int valid) {
+      row_cursor at = top;
+      at.skip_rows(row);
+      return on_lanes<widths::tail>::template evaluate<0>(s.tree, at.operand, begin + column, valid);
+    };
+  }
+
+  __attribute__((noinline)) ETL_LIKE_FLATTEN static T row_constant(stage s, row_cursor row, index_t rows, index_t begin,
+                                                                   index_t columns) {
+    return constant_of_rows<T, widths::tail>(rows, columns, reader(s, row, begin));
+  }
+
+  // Replaces `total` if the run is constant. Two equal values always add exactly.
+  template <int Streams>
+  static ETL_LIKE_INLINE state unless_constant([[maybe_unused]] bool may_be, state total,
+                                               [[maybe_unused]] const stage& s, [[maybe_unused]] const row_cursor& row,
+                                               [[maybe_unused]] index_t begin, [[maybe_unused]] index_t count) {
+    if constexpr (spots_constants<Reducer>) {
+      if (__builtin_expect(may_be && count > 2, 0)) {
+        if (const T value = row_constant(s, row, Streams, begin, count / Streams); value != 0)
+          return s.reducer.repeated(value, count);
+      }
+    }
+    return total;
+  }
+
+  // Merges state_of(i) into the state of column begin + i, or else its exact state if that column is constant.
+  template <class StateOf>
+  static ETL_LIKE_INLINE void merge_columns(const stage& s, [[maybe_unused]] const row_cursor& row,
+                                            [[maybe_unused]] index_t rows, index_t begin, index_t end, state* states,
+                                            StateOf state_of) {
+    states += begin;
+    if constexpr (spots_constants<Reducer>) {
+      alignas(64) T found[strip];
+      if (rows > 2 && constants_of_columns<T, widths::tail>(rows, end - begin, reader(s, row, begin), found)) {
+        for (index_t i = 0; i < end - begin; ++i)
+          states[i] = s.reducer.merge(states[i], found[i] != 0 ? s.reducer.repeated(found[i], rows) : state_of(i));
+        return;
+      }
+    }
+    for (index_t i = 0; i < end - begin; ++i) states[i] = s.reducer.merge(states[i], state_of(i));
   }
 
   // The run is shared among `Streams` rows.
@@ -192,26 +237,22 @@ struct cpu_kernels<reduce_stage<Reducer, Tree>> : state_kernels<Reducer> {
       state total = s.reducer.identity();
       for (index_t i = 0; i < run.count; ++i) total = step(s, total, row, begin + i, run.first + i * run.step);
       return total;
+    } else if constexpr (!sweeps_twice<Reducer>) {
+      typename Reducer::fold::total total[1];
+      const bool even = sweep_row<typename Reducer::fold, Streams>(s, row, begin, run, whole_value, total);
+      return unless_constant<Streams>(even, s.reducer.settle(total[0]), s, row, begin, run.count);
     } else {
-      std::conditional_t<spots_constants<Reducer>, row_watch<T>, no_watch> watch;
-      typename first_fold_t<Reducer>::total first[1];
-      sweep_row<first_fold_t<Reducer>, Streams>(s, row, begin, run, whole_value, watch, first);
-      if constexpr (spots_constants<Reducer>) {
-        if (watch.is_constant()) return s.reducer.repeated(watch.value(), run.count);
-      }
-      if constexpr (!sweeps_twice<Reducer>) {
-        return s.reducer.settle(first[0]);
-      } else {
-        using position = typename Reducer::fold::lane;
-        const T pivot = s.reducer.pivot(first[0], run.count);
-        const auto term = [&]<class L>(auto k, L value, index_t column, index_t) {
-          return s.reducer.template term<decltype(k)::value>(
-              value, L(pivot), simd::iota<position, simd::width_of<L>>() + static_cast<position>(column - begin));
-        };
-        position totals[Reducer::terms];
-        sweep_row<typename Reducer::fold, Streams>(s, row, begin, run, term, no_watch{}, totals);
-        return s.reducer.settle(pivot, totals, run);
-      }
+      using position = typename Reducer::fold::lane;
+      T first[1];
+      const bool even = sweep_row<typename Reducer::pivot_fold, Streams>(s, row, begin, run, whole_value, first);
+      const T pivot = s.reducer.pivot(first[0], run.count);
+      const auto term = [&]<class L>(auto k, L value, index_t column, index_t) {
+        return s.reducer.template term<decltype(k)::value>(
+            value, L(pivot), simd::iota<position, simd::width_of<L>>() + static_cast<position>(column - begin));
+      };
+      position totals[Reducer::terms];
+      sweep_row<typename Reducer::fold, Streams>(s, row, begin, run, term, totals);
+      return unless_constant<Streams>(even, s.reducer.settle(pivot, totals, run), s, row, begin, run.count);
     }
   }
 
@@ -223,41 +264,33 @@ struct cpu_kernels<reduce_stage<Reducer, Tree>> : state_kernels<Reducer> {
         for (index_t c = begin; c < end; ++c)
           states[c] = step(s, states[c], row, c, run.first + i * run.step + c * index_step);
       }
+    } else if constexpr (!sweeps_twice<Reducer>) {
+      alignas(64) typename Reducer::fold::lane totals[1][strip];
+      sweep<typename Reducer::fold, 1, widths, Tree>::down_columns(s.tree, row, run.count, begin, end, whole_value,
+                                                                   totals);
+      merge_columns(s, row, run.count, begin, end, states, [&](index_t i) { return s.reducer.settle(totals[0][i]); });
     } else {
-      using lane = typename first_fold_t<Reducer>::lane;
-      alignas(64) lane firsts[1][strip], watched[strip];
-      auto watch = watch_columns<Reducer>(watched, run.count, end - begin);
-      sweep<first_fold_t<Reducer>, 1, widths, Tree>::down_columns(s.tree, row, run.count, begin, end, whole_value,
-                                                                  watch, firsts);
-      const auto merge_each = [&](auto state_of) {
-        with_constants(s.reducer, watch, run.count, state_of, [&](auto own) {
-          for (index_t i = 0; i < end - begin; ++i) states[begin + i] = s.reducer.merge(states[begin + i], own(i));
-        });
-      };
-      if constexpr (!sweeps_twice<Reducer>) {
-        merge_each([&](index_t i) { return s.reducer.settle(firsts[0][i]); });
-      } else {
-        using position = typename Reducer::fold::lane;
-        T* const pivots = firsts[0];
-        for (index_t i = 0; i < end - begin; i += widths::tail) {
-          auto* at = reinterpret_cast<std::byte*>(pivots + i);
-          simd::store_raw(at, s.reducer.pivot(simd::load_raw<T, widths::tail>(at), run.count));
-        }
-        const auto term = [&]<class L>(auto k, L value, index_t column, index_t offset) {
-          constexpr int n = simd::width_of<L>;
-          const L pivot = simd::load_raw<T, n>(reinterpret_cast<const std::byte*>(pivots + (column - begin)));
-          return s.reducer.template term<decltype(k)::value>(value, pivot, simd::pack<position, n>(offset));
-        };
-        alignas(64) position totals[Reducer::terms][strip];
-        no_watch unwatched;
-        sweep<typename Reducer::fold, Reducer::terms, widths, Tree>::down_columns(s.tree, row, run.count, begin, end,
-                                                                                  term, unwatched, totals);
-        merge_each([&](index_t i) {
-          position own[Reducer::terms];
-          for (int k = 0; k < Reducer::terms; ++k) own[k] = totals[k][i];
-          return s.reducer.settle(pivots[i], own, {run.count, run.first + (begin + i) * index_step, run.step});
-        });
+      using position = typename Reducer::fold::lane;
+      alignas(64) T pivots[1][strip];
+      sweep<typename Reducer::pivot_fold, 1, widths, Tree>::down_columns(s.tree, row, run.count, begin, end,
+                                                                         whole_value, pivots);
+      for (index_t i = 0; i < end - begin; i += widths::tail) {
+        auto* at = reinterpret_cast<std::byte*>(pivots[0] + i);
+        simd::store_raw(at, s.reducer.pivot(simd::load_raw<T, widths::tail>(at), run.count));
       }
+      const auto term = [&]<class L>(auto k, L value, index_t column, index_t offset) {
+        constexpr int n = simd::width_of<L>;
+        const L pivot = simd::load_raw<T, n>(reinterpret_cast<const std::byte*>(pivots[0] + (column - begin)));
+        return s.reducer.template term<decltype(k)::value>(value, pivot, simd::pack<position, n>(offset));
+      };
+      alignas(64) position totals[Reducer::terms][strip];
+      sweep<typename Reducer::fold, Reducer::terms, widths, Tree>::down_columns(s.tree, row, run.count, begin, end,
+                                                                                term, totals);
+      merge_columns(s, row, run.count, begin, end, states, [&](index_t i) {
+        position own[Reducer::terms];
+        for (int k = 0; k < Reducer::terms; ++k) own[k] = totals[k][i];
+        return s.reducer.settle(pivots[0][i], own, {run.count, run.first + (begin + i) * index_step, run.step});
+      });
     }
   }
 };

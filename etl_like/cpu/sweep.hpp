@@ -1,15 +1,13 @@
 // Folds a run of elements on lanes, along a row or down columns. op/fold.hpp describes what reducers ask for.
 #pragma once
 
-#include "etl_like/cpu/constant_watch.hpp"
 #include "etl_like/cpu/lanes.hpp"
 #include "etl_like/op/fold.hpp"
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
 // A sweep accumulates one or two terms of each element, with a Fold. `Term` is called as
-// term(integral_constant<K>, value, column, offset), where offset counts rows if the sweep goes down columns. `Watch`
-// is shown each value too.
+// term(integral_constant<K>, value, column, offset), where offset counts rows if the sweep goes down columns.
 template <class Fold, int Terms, class Widths, class Tree>
 struct sweep {
   static_assert(Terms == 1 || Terms == 2);
@@ -20,10 +18,10 @@ struct sweep {
   static constexpr std::integral_constant<int, 0> first{};
   static constexpr std::integral_constant<int, Terms - 1> second{};
 
-  // At most Fold::steps turns of the main loop.
-  template <class Term, class Watch>
-  static ETL_LIKE_INLINE void along_row(const Tree& tree, const row_cursor& row, index_t begin, index_t end, Term term,
-                                        Watch& watch, total (&totals)[Terms]) {
+  // At most Fold::steps turns of the main loop. False if the lanes' totals show that the elements are not all equal.
+  template <class Term>
+  static ETL_LIKE_INLINE bool along_row(const Tree& tree, const row_cursor& row, index_t begin, index_t end, Term term,
+                                        total (&totals)[Terms]) {
     constexpr Fold fold;
     simd::pack<total, tail> rest0 = Fold::identity, rest1 = rest0;
     index_t column = begin;
@@ -31,7 +29,6 @@ struct sweep {
       simd::pack<lane, main> sum0 = Fold::identity, sum1 = sum0;
       for (; column + main <= end; column += main) {
         const auto value = on_lanes<main>::template evaluate<0>(tree, row.operand, column);
-        watch.see(value);
         sum0 = fold(sum0, simd::convert<lane>(term(first, value, column, 0)));
         if constexpr (Terms == 2) sum1 = fold(sum1, simd::convert<lane>(term(second, value, column, 0)));
       }
@@ -41,7 +38,6 @@ struct sweep {
     for (; column < end; column += tail) {
       const auto valid = static_cast<int>(std::min<index_t>(tail, end - column));
       const auto value = on_lanes<tail>::template evaluate<0>(tree, row.operand, column, valid);
-      watch.see(value, valid);
       // Masked after the map, which may turn a padding 0 into anything.
       const auto wanted = simd::iota<std::int32_t, tail>() < valid;
       const simd::pack<total, tail> nothing = Fold::identity;
@@ -51,31 +47,33 @@ struct sweep {
     }
     totals[0] = simd::fold_to<1>(rest0, fold);
     if constexpr (Terms == 2) totals[1] = simd::fold_to<1>(rest1, fold);
+    return neighbours_agree(rest0, end - begin);
   }
 
   // The same over columns [begin, end) of `Streams` rows at once. The width is a whole number of turns.
-  template <int Streams, class Term, class Watch>
-  static ETL_LIKE_INLINE void along_streams(const Tree& tree, const row_cursor& top, index_t begin, index_t end,
-                                            Term term, Watch& watch, total (&totals)[Terms]) {
+  template <int Streams, class Term>
+  static ETL_LIKE_INLINE bool along_streams(const Tree& tree, const row_cursor& top, index_t begin, index_t end,
+                                            Term term, total (&totals)[Terms]) {
     constexpr Fold fold;
     simd::pack<lane, main> sum0 = Fold::identity, sum1 = sum0;
     for (index_t column = begin; column < end; column += main) {
       row_cursor row = top;
       for (int stream = 0; stream < Streams; ++stream, row.skip_rows(1)) {
         const auto value = on_lanes<main>::template evaluate<0>(tree, row.operand, column);
-        watch.see(value);
-        sum0 = fold(sum0, simd::convert<lane>(term(first, value, column, 0)));
+        // Without the barrier GCC evaluates every stream before it adds any, and runs out of registers.
+        sum0 = simd::rounded(fold(sum0, simd::convert<lane>(term(first, value, column, 0))));
         if constexpr (Terms == 2) sum1 = fold(sum1, simd::convert<lane>(term(second, value, column, 0)));
       }
     }
     totals[0] = simd::fold_to<1>(simd::convert<total>(sum0), fold);
     if constexpr (Terms == 2) totals[1] = simd::fold_to<1>(simd::convert<total>(sum1), fold);
+    return neighbours_agree(sum0, 0);
   }
 
   // Leaves column `begin + i`'s totals in totals[K][i]. Those have room for a last, partial vector.
-  template <class Term, class Watch, std::size_t Room>
+  template <class Term, std::size_t Room>
   static ETL_LIKE_INLINE void down_columns(const Tree& tree, row_cursor row, index_t rows, index_t begin, index_t end,
-                                           Term term, Watch& watch, lane (&totals)[Terms][Room]) {
+                                           Term term, lane (&totals)[Terms][Room]) {
     // A row from each quarter is combined in registers before the totals are touched.
     const index_t span = (rows + cpu::streams - 1) / cpu::streams;
     for (index_t top = 0; top < span; ++top, row.skip_rows(1)) {
@@ -84,28 +82,33 @@ struct sweep {
       const group rows_now{top, span, rows};
       index_t column = begin;
       for (; column + main <= end; column += main)
-        down_group<main>(tree, spread, rows_now, column, term, watch, totals, column - begin);
+        down_group<main>(tree, spread, rows_now, column, term, totals, column - begin);
       for (; column < end; column += tail) {
-        down_group<tail>(tree, spread, rows_now, column, term, watch, totals, column - begin,
+        down_group<tail>(tree, spread, rows_now, column, term, totals, column - begin,
                          static_cast<int>(std::min<index_t>(tail, end - column)));
       }
-      watch.review(top + 1);
     }
   }
 
  private:
+  // Whether two lanes that took the same number of the `count` elements have the same total.
+  template <class L>
+  static ETL_LIKE_INLINE bool neighbours_agree(L totals, index_t count) {
+    const auto bits = simd::reinterpret<signed_t<sizeof(simd::scalar_t<L>)>>(totals);
+    return simd::lane_of<1>(bits) == (count % 2 == 0 ? simd::lane_of<0>(bits) : simd::lane_of<2>(bits));
+  }
+
   struct group {
     index_t top, step, end;
   };
 
-  template <int N, class Term, class Watch, std::size_t Room, class... Valid>
+  template <int N, class Term, std::size_t Room, class... Valid>
   static ETL_LIKE_INLINE void down_group(const Tree& tree, row_cursor row, group rows, index_t column, Term term,
-                                         Watch& watch, lane (&totals)[Terms][Room], index_t slot, Valid... valid) {
+                                         lane (&totals)[Terms][Room], index_t slot, Valid... valid) {
     constexpr Fold fold;
     simd::pack<lane, N> sum0 = Fold::identity, sum1 = sum0;
     for (index_t offset = rows.top; offset < rows.end; offset += rows.step, row.skip_rows(1)) {
       const auto value = on_lanes<N>::template evaluate<0>(tree, row.operand, column, valid...);
-      watch.see(value, offset, slot);
       sum0 = fold(sum0, simd::convert<lane>(term(first, value, column, offset)));
       if constexpr (Terms == 2) sum1 = fold(sum1, simd::convert<lane>(term(second, value, column, offset)));
     }

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "etl_like/cpu/constant_watch.hpp"
+#include "etl_like/cpu/constant_runs.hpp"
 #include "etl_like/cpu/lanes.hpp"
 #include "etl_like/op/fold.hpp"
 #include "etl_like/simd/load_as.hpp"
@@ -80,30 +80,22 @@ class patch_reducer {
   template <class Settle>
   static ETL_LIKE_INLINE void merge_columns(const Reducer& reducer, const patch& p, index_t phase, state* states,
                                             Settle settle) {
-    alignas(64) lane watched[most_columns];
-    with_constants(reducer, find_constants(p, watched), p.rows, settle, [&](auto state_of) {
+    const auto merge_each = [&](auto state_of) {
       for (index_t first = 0; first < std::min(p.period, p.columns); ++first) {
         state total = states[(phase + first) % p.period];
         for (index_t c = first; c < p.columns; c += p.period) total = reducer.merge(total, state_of(c));
         states[(phase + first) % p.period] = total;
       }
-    });
-  }
-
-  static ETL_LIKE_INLINE auto find_constants([[maybe_unused]] const patch& p,
-                                             [[maybe_unused]] lane (&scratch)[most_columns]) {
+    };
     if constexpr (spots_constants<Reducer> && width > 1) {
-      column_watch<lane> watch(scratch, p.rows, p.columns);
-      for (index_t row = 0; row < p.rows && watch.is_watching(); watch.review(++row)) {
-        for (index_t c = 0; c < p.columns; c += width) {
-          const auto valid = static_cast<int>(std::min<index_t>(width, p.columns - c));
-          watch.see(simd::load_as<lane, T, width>(p.first + row * p.row_bytes + c * index_t{sizeof(T)}, valid), row, c);
-        }
-      }
-      return watch;
-    } else {
-      return no_watch{};
+      const auto read = [&](index_t row, index_t c, int valid) {
+        return simd::load_as<lane, T, width>(p.first + row * p.row_bytes + c * index_t{sizeof(T)}, valid);
+      };
+      alignas(64) lane found[most_columns];
+      if (p.rows > 2 && constants_of_columns<lane, width>(p.rows, p.columns, read, found))
+        return merge_each([&](index_t c) { return found[c] != 0 ? reducer.repeated(found[c], p.rows) : settle(c); });
     }
+    merge_each(settle);
   }
 
   template <class Fold, std::size_t Terms, class Term>

@@ -5,7 +5,7 @@
 //   one sweep:   `fold` combines the run into a total, and settle(total) makes that a state;
 //   two sweeps:  `pivot_fold` and pivot(total, count) first give a value to centre on, then `fold` combines each of
 //                the `terms` term<K>(v, pivot, position), and settle(pivot, totals, run) makes the state.
-// A fold's roundings would leave the mean of equal values a little off them. So a kernel watches for such a run if the
+// A fold's roundings would leave the mean of equal values a little off them. So a kernel looks for such a run if the
 // reducer has repeated(value, count), which gives its exact state.
 // An `indexed` reducer's step also takes the element's row-major index among the reduced ones.
 #pragma once
@@ -30,18 +30,6 @@ template <class R>
 concept indexed = R::indexed;
 template <class R>
 concept needs_an_element = R::needs_an_element;
-
-// The fold of a reducer's first, or only, sweep.
-template <class R>
-struct first_fold {
-  using type = typename R::fold;
-};
-template <sweeps_twice R>
-struct first_fold<R> {
-  using type = typename R::pivot_fold;
-};
-template <class R>
-using first_fold_t = typename first_fold<R>::type;
 
 // The elements of a run have the indices first, first + step, ...
 struct run_extent {

@@ -23,7 +23,7 @@ struct centred_sweeps {
 
   template <class L>
   ETL_LIKE_FN ETL_LIKE_INLINE L pivot(L total, index_t count) const {
-    return total * (T(1) / T(count));
+    return total / T(count);
   }
 
   template <int K, class L, class Position>

@@ -63,6 +63,24 @@ inline constexpr int weight<Context, reindex_node<Rank, Varying, Arg>> = weight<
 template <class Context, int Rank, class Arg>
 inline constexpr int weight<Context, reshape_node<Rank, Arg>> = weight<typename Context::reindexed, Arg>;
 
+// Whether a user's function is among the maps at the top of the tree. It must be called once for each element.
+template <class E>
+inline constexpr bool calls_user = false;
+template <class T, class Op, class... Args>
+inline constexpr bool calls_user<map_node<T, Op, Args...>> = requires(Op op) {
+  op.holder;
+}
+|| (calls_user<Args> || ...);
+template <int Rank, axis_set Varying, class Arg>
+inline constexpr bool calls_user<reindex_node<Rank, Varying, Arg>> = calls_user<Arg>;
+template <int Rank, class Arg>
+inline constexpr bool calls_user<reshape_node<Rank, Arg>> = calls_user<Arg>;
+
+// Whether the reducer's argument should be stored, because the reducer may read it again.
+template <class Context, class Reducer, class Arg>
+inline constexpr bool is_reread = Context::shares && ((sweeps_twice<Reducer> && weight<Context, Arg> != 0) ||
+                                                      (spots_constants<Reducer> && calls_user<Arg>));
+
 // Whether strides can express any reshape of it: its only operand, if it has one, is dense.
 template <class E>
 inline constexpr bool always_reshapes = is_opaque<E> || E::varying == 0;

@@ -98,9 +98,7 @@ struct binder {
   template <class Reducer, axis_set Axes, bool Keep, class Arg>
   static auto bind(program& p, const reduce_node<Reducer, Axes, Keep, Arg>& e) {
     using inside = typename Context::fresh;
-    // Two sweeps must see the same bits, and should not pay for them twice.
-    constexpr bool cut = is_cut<inside, Arg, all_axes(Arg::rank)> ||
-                         (inside::shares && sweeps_twice<Reducer> && weight < inside, Arg >> 0);
+    constexpr bool cut = is_cut<inside, Arg, all_axes(Arg::rank)> || is_reread<inside, Reducer, Arg>;
     const int first = p.pending();
     const auto inner = binder<inside>::template child<cut>(p, e.arg);
     using stage = reduce_stage<std::decay_t<decltype(lend(e.reducer))>, decltype(inner.tree)>;

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <utility>
 
+#include "etl_like/op/arithmetic.hpp"
 #include "etl_like/op/convert.hpp"
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
@@ -90,12 +91,18 @@ inline constexpr int tree_cost<basic_call<T, Op, Indices, Args...>> = (Op::cost 
 template <class Tree>
 inline constexpr int tree_cost<either<Tree>> = tree_cost<Tree>;
 
+template <class Tree>
+inline constexpr bool may_end_in_product = requires(Tree either) {
+  either.tree;
+};
+template <class T, class Op, class Indices, class... Args>
+inline constexpr bool may_end_in_product<basic_call<T, Op, Indices, Args...>> = !one_of<Op, add_fn, subtract_fn>;
+
 // A branch's value as its parent takes it: rounded, just as if it had been stored. A stage's root is left alone, so a
 // sum may still fuse its last product.
 template <class Branch, class L>
 ETL_LIKE_FN ETL_LIKE_INLINE L as_operand(L value) {
-  using T = typename Branch::value_type;
-  if constexpr (std::is_integral_v<T> || one_of<Branch, read<T>, constant<T>>) {
+  if constexpr (std::is_integral_v<typename Branch::value_type> || !may_end_in_product<Branch>) {
     return value;
   } else {
     return simd::rounded(value);

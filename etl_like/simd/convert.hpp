@@ -125,7 +125,20 @@ ETL_LIKE_INLINE mask<Bits, N> operator!(mask<Bits, N> m) {
 
 template <class Bits, int N>
 ETL_LIKE_INLINE bool any(mask<Bits, N> m) {
-  return fold_to<1>(m.bits, [](auto a, auto b) { return decltype(a)(a | b); }) != 0;
+  [[maybe_unused]] const auto either = [](auto a, auto b) { return decltype(a)(a | b); };
+  if constexpr (is_split<Bits, N>) {
+    return any(mask<Bits, N / 2>{m.bits.lo | m.bits.hi});
+#if ETL_LIKE_AVX512_INTRINSICS
+  } else if constexpr (N * sizeof(Bits) == 64) {
+    return _mm512_test_epi32_mask((__m512i)m.bits.v, (__m512i)m.bits.v) != 0;
+#endif
+#if ETL_LIKE_AVX2_INTRINSICS
+  } else if constexpr (N * sizeof(Bits) == 32) {
+    return _mm256_movemask_epi8((__m256i)m.bits.v) != 0;
+#endif
+  } else {
+    return fold_to<1>(m.bits, either) != 0;
+  }
 }
 
 // The lane form of half.hpp's conversions, with the 16 bits in lanes of 32.

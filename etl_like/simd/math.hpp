@@ -164,11 +164,8 @@ ETL_LIKE_INLINE pack<T, N> exp(pack<T, N> x) {
   // Adding this rounds to an integer, and leaves n + 2 * bias in the low bits.
   constexpr T rounder = T(3) * T(bits{1} << (fraction - 1)) + 2 * bias;
 
-  x = lesser(lanes(single ? 89 : 710), greater(lanes(single ? -104 : -746), x));  // in this order NaN passes
-  lanes shifted = multiply_add(x, T(1.4426950408889634), rounder);
-#if defined(__FAST_MATH__) && !defined(__x86_64__)
-  asm("" : "+m"(shifted));  // or the rounder cancels
-#endif
+  x = lesser(lanes(single ? 89 : 710), greater(lanes(single ? -104 : -746), x));   // in this order NaN passes
+  const lanes shifted = rounded(multiply_add(x, T(1.4426950408889634), rounder));  // or -ffast-math cancels the rounder
   const lanes n = shifted - rounder;
   lanes p;
   if constexpr (single) {
