@@ -18,9 +18,9 @@ template <class Model>
 void load(Model& model, const std::filesystem::path& path) {
   const el::safetensors_file file(path);
   each_tensor(model, [&]<int Rank>(const std::string& name, tensor<Rank>& values) {
-    const auto saved = file.load<float, Rank>(name);
+    auto saved = file.load<float, Rank>(name);
     if (saved.shape() != values.shape()) throw el::io_error(path.string() + ": " + name + " does not fit this model");
-    values = saved;  // a copy keeps the storage that an optimiser may be watching
+    values = std::move(saved);
   });
 }
 
