@@ -32,15 +32,15 @@ inline constexpr int rank_of = std::remove_cvref_t<E>::rank;
 
 namespace detail {
 
+// A refused call is a deleted template whose arguments, which the compiler's first message lists, say what to write.
+namespace advice {
+struct all;
+struct any;
+}  // namespace advice
+
 // An integer, or one still to be computed, as in `x(argmax(x))`.
 template <class I>
 concept element_index = std::integral<I> ||(expression<I>&& I::rank == 0 && integer<typename I::value_type>);
-
-template <class Bool>
-Bool refuse_as_condition() {
-  static_assert(never<Bool>, "etl_like: a condition is one value; write all(a == b), any(a == b) or allclose(a, b)");
-  return false;
-}
 
 }  // namespace detail
 

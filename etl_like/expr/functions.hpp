@@ -130,10 +130,10 @@ requires detail::operands<C, A, B>
 auto where(C&& condition, A&& a, B&& b) {
   using type = detail::common_t<A, B>;
   using argument = detail::rule::no_bool<type>;
-  return detail::make_result<type, detail::where_fn>(
-      "where", detail::going_to<type>(detail::as_argument<bool>("where", std::forward<C>(condition))),
-      detail::as_argument<argument>("where", std::forward<A>(a)),
-      detail::as_argument<argument>("where", std::forward<B>(b)));
+  return detail::make_result<type, detail::where_fn>("where",
+                                                     detail::as_argument<bool>("where", std::forward<C>(condition)),
+                                                     detail::as_argument<argument>("where", std::forward<A>(a)),
+                                                     detail::as_argument<argument>("where", std::forward<B>(b)));
 }
 
 /// The branch of a `vectorized` function.
@@ -148,8 +148,7 @@ ETL_LIKE_FN ETL_LIKE_INLINE auto where(C condition, A a, B b) {
 /// number gives its real part.
 template <element To, expression E>
 auto cast(E&& x) {
-  if constexpr (detail::is_provisional<decltype(detail::cast_node<To>(std::forward<E>(x)))> &&
-                detail::single_precision<To>) {
+  if constexpr (detail::is_provisional<decltype(detail::cast_node<To>(std::forward<E>(x)))>) {
     return detail::make_map<To>("cast", detail::cast_fn<To>{}, detail::as_node(std::forward<E>(x)));
   } else {
     return detail::cast_node<To>(std::forward<E>(x));

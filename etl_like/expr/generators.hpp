@@ -49,18 +49,18 @@ auto random(const char* operation, seed stream, const Shape& shape) {
                      cast_node<std::uint64_t>(flat_index(operation, shape)));
 }
 
-// The count of a floating range. Its last value is left out if it is `stop` but for rounding, as T or as Stop.
-template <class T, class Stop>
-index_t floating_range_length(double start, double stop, double step) {
+// The count of a floating range. Its last value is left out if it is `stop` but for the rounding of the arguments,
+// whose coarsest type has this epsilon, or its own rounding to T.
+template <class T>
+index_t floating_range_length(double start, double stop, double step, double epsilon) {
   const double scale = headroom_for(start, stop);
-  const index_t count = range_length(start * scale, stop * scale, step * scale);
-  const double last = (simd::rounded_product(static_cast<double>(count - 1), step * scale) + start * scale) / scale;
-  const auto reaches = [&]<class As>(As) {
-    using rounding = std::conditional_t<floating<As>, As, double>;
-    return step > 0 ? rounding(last) >= rounding(stop) : rounding(last) <= rounding(stop);
-  };
-  const bool is_stop = simd::abs(stop - last) < simd::abs(step) / 2 && (reaches(T{}) || reaches(Stop{}));
-  return count > 1 && is_stop ? count - 1 : count;
+  start *= scale, stop *= scale, step *= scale;
+  const index_t count = range_length(start, stop, step);
+  const double last = simd::rounded_product(static_cast<double>(count - 1), step) + start;
+  const double doubt = epsilon / 2 * (simd::abs(start) + simd::abs(stop) + 2 * simd::abs(stop - start));
+  using result = std::conditional_t<floating<T>, T, double>;
+  const bool is_stop = simd::abs(stop - last) <= doubt || result(last) == result(stop);
+  return count > 1 && is_stop && simd::abs(stop - last) < simd::abs(step) / 2 ? count - 1 : count;
 }
 
 }  // namespace detail::inline ETL_LIKE_ISA
@@ -104,7 +104,10 @@ auto arange(Start start, Stop stop, Step step = 1) {
     return cast<type>(arange<wide>(detail::range_length(first, end, gap)) * gap + first);
   } else {
     const double scale = detail::headroom_for(first, end);
-    const auto index = arange<wide>(detail::floating_range_length<type, Stop>(first, end, gap));
+    const double epsilon =
+        std::max<double>({double(std::numeric_limits<Start>::epsilon()), double(std::numeric_limits<Stop>::epsilon()),
+                          double(std::numeric_limits<Step>::epsilon())});
+    const auto index = arange<wide>(detail::floating_range_length<type>(first, end, gap, epsilon));
     return cast<type>(where(index == 0, first, (index * (gap * scale) + first * scale) * (1 / scale)));
   }
 }
@@ -121,16 +124,15 @@ template <class T = void, scalar Start, scalar Stop>
 auto linspace(Start start, Stop stop, index_t count) {
   using ends = detail::promote_t<Start, Stop>;
   using type = std::conditional_t<std::is_void_v<T>, std::conditional_t<std::is_integral_v<ends>, double, ends>, T>;
-  auto index = detail::flat_index("linspace", shape_t<1>{count});
+  const auto index = detail::flat_index("linspace", shape_t<1>{count});
   const index_t gaps = std::max<index_t>(count - 1, 1);
   if constexpr (detail::integer<type> && sizeof(type) == 8 && std::is_integral_v<ends>) {
     const auto end = [](auto value) { return detail::checked_scalar<type>("linspace", value); };
-    return detail::make_map<type>("linspace", detail::integer_linspace_fn<type>(end(start), end(stop), gaps),
-                                  std::move(index));
+    return detail::make_map<type>("linspace", detail::integer_linspace_fn<type>(end(start), end(stop), gaps), +index);
   } else {
     const detail::linspace_fn spacing{
         {}, static_cast<double>(start), static_cast<double>(stop), static_cast<double>(gaps)};
-    return cast<type>(detail::make_map<double>("linspace", spacing, cast<double>(std::move(index))));
+    return cast<type>(detail::make_map<double>("linspace", spacing, cast<double>(index)));
   }
 }
 

@@ -1,50 +1,68 @@
-// Calls in NumPy's form, which do not compile, with a first message that says what to write.
+// Calls in NumPy's form, such as sum(x, 0), are refused. The compiler's first message lists the template arguments of
+// the deleted function, and those say what to write. Any other function that can be called outranks an ellipsis.
 #pragma once
 
-#include <initializer_list>
-#include <utility>
-
-#include "etl_like/core/expression.hpp"
-
-namespace etl_like::detail {
-
-// These match only by conversion, so any overload that is meant to be called outranks them.
-struct some_expression {
-  some_expression(const expression auto&) {}
-};
-struct some_argument {
-  some_argument(const operand auto&) {}
-  some_argument(std::initializer_list<int>) {}
-};
-
-}  // namespace etl_like::detail
-
 /// @cond
-#define ETL_LIKE_REFUSE_ARGUMENT(name, advice)                                               \
-  template <int... Axes, class... Rest>                                                      \
-  auto name(detail::some_expression, detail::some_argument, const Rest&...) {                \
-    static_assert(detail::never<std::integer_sequence<int, Axes...>, Rest...>,               \
-                  "etl_like: an axis is a template argument; write " #name "<0>(x)" advice); \
-  }
+namespace etl_like {
 
-namespace etl_like::inline ETL_LIKE_ISA {
+namespace detail::element_by_element {
+struct minimum;
+struct maximum;
+}  // namespace detail::element_by_element
 
-ETL_LIKE_REFUSE_ARGUMENT(sum, "")
-ETL_LIKE_REFUSE_ARGUMENT(prod, "")
-ETL_LIKE_REFUSE_ARGUMENT(mean, "")
-ETL_LIKE_REFUSE_ARGUMENT(var, ", and ddof{1} for a sample")
-ETL_LIKE_REFUSE_ARGUMENT(stddev, ", and ddof{1} for a sample")
-ETL_LIKE_REFUSE_ARGUMENT(min, ", or minimum(a, b) element by element")
-ETL_LIKE_REFUSE_ARGUMENT(max, ", or maximum(a, b) element by element")
-ETL_LIKE_REFUSE_ARGUMENT(argmin, "")
-ETL_LIKE_REFUSE_ARGUMENT(argmax, "")
-ETL_LIKE_REFUSE_ARGUMENT(any, "")
-ETL_LIKE_REFUSE_ARGUMENT(all, "")
-ETL_LIKE_REFUSE_ARGUMENT(count_nonzero, "")
-ETL_LIKE_REFUSE_ARGUMENT(asum, "")
-ETL_LIKE_REFUSE_ARGUMENT(norm, "")
-ETL_LIKE_REFUSE_ARGUMENT(logsumexp, "")
-ETL_LIKE_REFUSE_ARGUMENT(cumsum, "")
+namespace detail::with_an_axis {
+#define ETL_LIKE_ADVICE(name) \
+  template <int>              \
+  struct name;
+ETL_LIKE_ADVICE(sum)
+ETL_LIKE_ADVICE(prod)
+ETL_LIKE_ADVICE(mean)
+ETL_LIKE_ADVICE(var)
+ETL_LIKE_ADVICE(stddev)
+ETL_LIKE_ADVICE(argmin)
+ETL_LIKE_ADVICE(argmax)
+ETL_LIKE_ADVICE(any)
+ETL_LIKE_ADVICE(all)
+ETL_LIKE_ADVICE(count_nonzero)
+ETL_LIKE_ADVICE(asum)
+ETL_LIKE_ADVICE(norm)
+ETL_LIKE_ADVICE(logsumexp)
+ETL_LIKE_ADVICE(cumsum)
+ETL_LIKE_ADVICE(min)
+ETL_LIKE_ADVICE(max)
+ETL_LIKE_ADVICE(softmax)
+ETL_LIKE_ADVICE(log_softmax)
+#undef ETL_LIKE_ADVICE
+}  // namespace detail::with_an_axis
 
-}  // namespace etl_like::inline ETL_LIKE_ISA
+#define ETL_LIKE_REFUSE(name)                                         \
+  template <int... Axes, class Write = detail::with_an_axis::name<0>> \
+  void name(...) = delete;
+ETL_LIKE_REFUSE(sum)
+ETL_LIKE_REFUSE(prod)
+ETL_LIKE_REFUSE(mean)
+ETL_LIKE_REFUSE(var)
+ETL_LIKE_REFUSE(stddev)
+ETL_LIKE_REFUSE(argmin)
+ETL_LIKE_REFUSE(argmax)
+ETL_LIKE_REFUSE(any)
+ETL_LIKE_REFUSE(all)
+ETL_LIKE_REFUSE(count_nonzero)
+ETL_LIKE_REFUSE(asum)
+ETL_LIKE_REFUSE(norm)
+ETL_LIKE_REFUSE(logsumexp)
+ETL_LIKE_REFUSE(cumsum)
+
+template <int... Axes, class Write = detail::with_an_axis::min<0>, class Or = detail::element_by_element::minimum>
+void min(...) = delete;
+template <int... Axes, class Write = detail::with_an_axis::max<0>, class Or = detail::element_by_element::maximum>
+void max(...) = delete;
+
+namespace nn {
+ETL_LIKE_REFUSE(softmax)
+ETL_LIKE_REFUSE(log_softmax)
+}  // namespace nn
+#undef ETL_LIKE_REFUSE
+
+}  // namespace etl_like
 /// @endcond

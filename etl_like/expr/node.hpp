@@ -43,8 +43,8 @@ class lazy : public expression_tag {
   }
 
   /// Refused, since a condition on several elements could mean all of them or any.
-  template <std::same_as<bool> Bool>
-  requires(Rank > 0) explicit operator Bool() const { return detail::refuse_as_condition<Bool>(); }
+  template <std::same_as<bool> Bool, class Write = detail::advice::all, class Or = detail::advice::any>
+  requires(Rank > 0) explicit operator Bool() const = delete;  // etl_like: write all(a == b), or any(a == b)
 
  private:
   [[no_unique_address]] shape_t<Rank> shape_;

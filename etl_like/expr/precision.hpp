@@ -46,7 +46,7 @@ auto widened(const provisional_reducer<Reducer>& r) {
   return widened(static_cast<const Reducer&>(r));
 }
 
-// True also of a comparison of provisional values, so that a condition sees the values that its branches do.
+// Never true of a comparison, so a mask is the same wherever it goes.
 template <class E>
 inline constexpr bool is_provisional = false;
 
@@ -56,16 +56,12 @@ template <class T>
 inline constexpr bool leaves_precision_open<scalar_node<T>> = true;
 
 template <class T, class... Args>
-inline constexpr bool inherits_provisional = (single_precision<T> || std::same_as<T, bool>)&&(is_provisional<Args> ||
-                                                                                              ...) &&
+inline constexpr bool inherits_provisional = single_precision<T> && (is_provisional<Args> || ...) &&
                                              (leaves_precision_open<Args> && ...);
 
 // Users' functions and casts have the types that they name.
 template <class Op, class T>
-concept names_its_type = requires(Op op) {
-  op.holder;
-}
-|| (single_precision<T> && std::same_as<Op, cast_fn<T>>);
+concept names_its_type = users_own<Op> || std::same_as<Op, cast_fn<T>>;
 
 template <class T, class Op, class... Args>
 inline constexpr bool is_provisional<map_node<T, Op, Args...>> =
@@ -134,15 +130,5 @@ struct in_double {
 
 template <class E, class To>
 concept widens_for = double_precision<To> && is_provisional<E>;
-
-// The node as it should be computed for a result of type To.
-template <class To, class E>
-auto going_to(E e) {
-  if constexpr (widens_for<E, To>) {
-    return in_double::of(e);
-  } else {
-    return e;
-  }
-}
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA

@@ -17,7 +17,7 @@ class buffer {
     void (*destroy)(control*) noexcept;  // frees the data and this block
     std::atomic<long> owners{1};
     std::atomic<int> watchers{0};
-    std::atomic<bool> is_replaced{false};  // its tensor has taken other storage while it was watched
+    std::atomic<const void*> lost_by{nullptr};  // a watched tensor that has taken other storage
   };
 
   buffer() = default;
@@ -52,9 +52,13 @@ class buffer {
   // watched storage if it can, and otherwise says that it has replaced it.
   buffer watcher() const;
   bool is_watched() const { return control_ != nullptr && control_->watchers.load(std::memory_order_relaxed) > 0; }
-  void toggle_replaced() const noexcept;
+  bool is_linked() const { return is_watched() && control_->lost_by == nullptr; }
+  void leave(const void* tensor) const { control_->lost_by = tensor; }
+  void come_to(const void* tensor) const {
+    if (is_watched() && control_->lost_by == tensor) control_->lost_by = nullptr;
+  }
   // Of a result of watcher().
-  bool has_lost_its_tensor() const { return static_cast<const control*>(data())->is_replaced; }
+  bool has_lost_its_tensor() const { return static_cast<const control*>(data())->lost_by != nullptr; }
 
  private:
   static control* retain(control* block) noexcept;

@@ -119,8 +119,8 @@ class view : public expression_tag {
   /// Rank 0 converts to its element.
   operator value_type() const requires(Rank == 0) { return item(); }
   /// Refused, since a condition on several elements could mean all of them or any.
-  template <std::same_as<bool> Bool>
-  requires(Rank > 0) explicit operator Bool() const { return detail::refuse_as_condition<Bool>(); }
+  template <std::same_as<bool> Bool, class Write = detail::advice::all, class Or = detail::advice::any>
+  requires(Rank > 0) explicit operator Bool() const = delete;  // etl_like: write all(a == b), or any(a == b)
 
   /// The first element, in row-major order.
   iterator begin() const {

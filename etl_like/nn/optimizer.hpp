@@ -24,7 +24,7 @@ void require_linked(const char* operation, const Parameters& parameters) {
 namespace etl_like::nn {
 
 /// A tensor to train and its gradient, as flat views, so that one kernel serves every rank. The link outlasts moving
-/// the tensors, and assigning anything of the same shape to them. Once either has been given another shape, or swapped
+/// the tensors, and assigning anything of the same shape to them. While either has another shape, or has been swapped
 /// with a tensor that is not a parameter, `step` and clipping throw `std::logic_error`.
 template <std::floating_point T, class Space = host>
 struct parameter {
@@ -89,7 +89,7 @@ class sgd {
       const auto grad = p.grad + weighted(options.weight_decay, p.value);
       const auto next = weighted(options.momentum, velocities_[i]) + grad;
       const auto direction = where(options.nesterov, grad + weighted(options.momentum, next), next);
-      tie(p.value, velocities_[i]) = std::tuple{p.value - options.lr * direction, next};
+      tie(p.value, velocities_[i]) = std::tuple{p.value - weighted(options.lr, direction), next};
     }
   }
 

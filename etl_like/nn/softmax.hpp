@@ -43,9 +43,4 @@ auto log_softmax_backward(const DY& dy, const Y& y) {
   return detail::cast_node<detail::layer_t<DY, Y>>(dy - exp(detail::working(y)) * sum<Axis>(dy, keepdims));
 }
 
-/// @cond
-ETL_LIKE_REFUSE_ARGUMENT(softmax, "")
-ETL_LIKE_REFUSE_ARGUMENT(log_softmax, "")
-/// @endcond
-
 }  // namespace etl_like::nn::inline ETL_LIKE_ISA

@@ -13,20 +13,33 @@ struct window_pair : shape_t<2> {
   constexpr window_pair(const shape_t<2>& pair) : shape_t<2>(pair) {}                  ///< One for each axis.
 };
 
+// Each set of options starts with members that catch values given without names. There a pair is always two numbers,
+// with or without braces of their own.
+
 /// How `conv2d` moves its filters.
 struct conv2d_options {
-  window_pair stride = 1;    ///< The step between windows.
-  window_pair padding = 0;   ///< Zeros added on each side.
-  window_pair dilation = 1;  ///< The step between a filter's elements.
-  index_t groups = 1;        ///< Independent convolutions, over equal shares of the channels.
+  /// @cond
+  shape_t<2> unnamed_stride{1, 1}, unnamed_padding{0, 0}, unnamed_dilation{1, 1};
+  index_t unnamed_groups = 1;
+  /// @endcond
+  window_pair stride = unnamed_stride;      ///< The step between windows; 1 unless given.
+  window_pair padding = unnamed_padding;    ///< Zeros added on each side; 0 unless given.
+  window_pair dilation = unnamed_dilation;  ///< The step between a filter's elements; 1 unless given.
+  index_t groups = unnamed_groups;  ///< Independent convolutions, over equal shares of the channels; 1 unless given.
 };
 
 /// The windows of `max_pool2d` and `avg_pool2d`.
 struct pool2d_options {
-  window_pair kernel = 2;         ///< A window's extents.
-  window_pair stride = kernel;    ///< The step between windows.
-  window_pair padding = 0;        ///< Added on each side; at most half the kernel.
-  bool count_include_pad = true;  ///< Whether an average counts the padding as zeros.
+  /// @cond
+  shape_t<2> unnamed_kernel{2, 2}, unnamed_stride = unnamed_kernel, unnamed_padding{0, 0};
+  bool unnamed_count_include_pad = true;
+  /// @endcond
+  window_pair kernel = unnamed_kernel;  ///< A window's extents; 2 unless given.
+  /// The step between windows; the kernel's extents unless given.
+  window_pair stride = unnamed_stride == unnamed_kernel ? kernel : window_pair(unnamed_stride);
+  window_pair padding = unnamed_padding;  ///< Added on each side; 0 unless given, and at most half the kernel.
+  bool count_include_pad =
+      unnamed_count_include_pad;  ///< Whether an average counts the padding as zeros, as it does unless told.
 };
 
 }  // namespace etl_like::nn

@@ -71,6 +71,11 @@ auto lend(const Wrapper<held<F, false>, Rest...>& op) {
   return Wrapper<lent_t<F>, Rest...>{{}, op.holder.lend()};
 }
 
+template <class Op>
+concept users_own = requires(Op op) {
+  op.holder;
+};
+
 template <class Holder>
 struct user_fn : element_functor {
   [[no_unique_address]] Holder holder;

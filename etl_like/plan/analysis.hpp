@@ -67,10 +67,7 @@ inline constexpr int weight<Context, reshape_node<Rank, Arg>> = weight<typename 
 template <class E>
 inline constexpr bool calls_user = false;
 template <class T, class Op, class... Args>
-inline constexpr bool calls_user<map_node<T, Op, Args...>> = requires(Op op) {
-  op.holder;
-}
-|| (calls_user<Args> || ...);
+inline constexpr bool calls_user<map_node<T, Op, Args...>> = users_own<Op> || (calls_user<Args> || ...);
 template <int Rank, axis_set Varying, class Arg>
 inline constexpr bool calls_user<reindex_node<Rank, Varying, Arg>> = calls_user<Arg>;
 template <int Rank, class Arg>

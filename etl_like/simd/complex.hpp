@@ -5,6 +5,10 @@
 
 namespace etl_like::detail::inline ETL_LIKE_ISA::simd {
 
+// Two numbers below this can be added.
+template <class T>
+inline constexpr T near_overflow = std::numeric_limits<T>::max() / 4;
+
 template <class T>
 struct complex {
   T re, im;
@@ -29,6 +33,10 @@ struct complex {
     if (abs(b.re) < abs(b.im)) {
       a = {a.im, -a.re};
       b = {b.im, -b.re};
+    }
+    if (greater(abs(b.re), greater(abs(a.re), abs(a.im))) > near_overflow<T>) {
+      a = {a.re / 4, a.im / 4};
+      b = {b.re / 4, b.im / 4};
     }
     const T ratio = b.im / b.re;
     const T scale = b.re + rounded_product(b.im, ratio);
@@ -63,7 +71,8 @@ template <class T>
 ETL_LIKE_FN complex<T> sqrt(complex<T> z) {
   if (abs(z.im) == highest<T>) return {highest<T>, z.im};
   if (z == T(0)) return {0, z.im};
-  const T larger = sqrt(abs(z.re) / 2 + abs(complex<T>(z.re / 2, z.im / 2)));
+  const T root = greater(abs(z.re), abs(z.im)) > near_overflow<T> ? 2 : 1, share = 1 / (2 * root * root);
+  const T larger = root * sqrt(abs(z.re) * share + abs(complex<T>(z.re * share, z.im * share)));
   const T smaller = abs(z.im) / (2 * larger);
   return z.re >= 0 ? complex<T>(larger, std::copysign(smaller, z.im))
                    : complex<T>(smaller, std::copysign(larger, z.im));
@@ -157,9 +166,9 @@ ETL_LIKE_FN complex<T> cosh(complex<T> z) {
 
 template <class T>
 ETL_LIKE_FN complex<T> tanh(complex<T> z) {
-  const T real = tanh(z.re);
-  const T imaginary = tan(z.im);
-  return complex<T>(real, imaginary) / complex<T>(1, real * imaginary);
+  if (abs(z.re) > dominant_exponent / 2) return {tanh(z.re), 4 * sin(z.im) * cos(z.im) * exp(-2 * abs(z.re))};
+  const T sine = sinh(z.re), cosine = cos(z.im), size = sine * sine + cosine * cosine;
+  return {sine * cosh(z.re) / size, sin(z.im) * cosine / size};
 }
 
 template <class T>

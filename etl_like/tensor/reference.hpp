@@ -137,7 +137,7 @@ struct plain_loops {
   static auto call(const Op& op, const Vs&... values) {
     if constexpr (per_element<Op>) {
       return op(convert_element<Ts>(values)...);
-    } else if constexpr (requires { op.holder; }) {
+    } else if constexpr (users_own<Op>) {
       return to_element<T>(op(to_compute(convert_element<Ts>(values))...));
     } else if constexpr (std::same_as<Op, promote_fn<T>>) {
       return convert_element<exact_t<T>>(values...);

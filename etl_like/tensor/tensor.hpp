@@ -76,7 +76,7 @@ class tensor : public expression_tag {
   }
 
   /// Zeros of this shape. Throws `shape_error` if an extent is negative or the size overflows.
-  template <std::same_as<shape_t<Rank>> Shape>
+  template <std::derived_from<shape_t<Rank>> Shape>
   explicit tensor(const Shape& extents) : tensor(uninitialized, extents) {
     Space::clear(data(), bytes());
   }
@@ -115,7 +115,11 @@ class tensor : public expression_tag {
   }
 
   /// Takes the storage, and leaves `other` with none.
-  tensor(tensor&& other) noexcept { window_.swap(other.window_); }
+  tensor(tensor&& other) noexcept {
+    window_.swap(other.window_);
+    // Should `other` be filled again, as in std::swap, the watcher may have meant it, and must be told.
+    if (owner().is_linked()) other.window_.owner_ = owner();
+  }
   ~tensor() = default;
 
   /// Copies the elements: in place if the shapes are equal, so that views see them.
@@ -130,10 +134,12 @@ class tensor : public expression_tag {
   /// shapes are equal, so that it goes on training.
   tensor& operator=(tensor&& other) noexcept {
     tensor taken(std::move(other));
-    if (owner().is_watched()) {
+    if (owner().is_linked() && data() != nullptr) {
       if (copies_in_place(taken)) return *this;
-      owner().toggle_replaced();
+      owner().leave(this);
     }
+    if (loses_watcher_to(taken)) owner().leave(this);
+    taken.owner().come_to(this);
     window_.swap(taken.window_);
     return *this;
   }
@@ -150,10 +156,13 @@ class tensor : public expression_tag {
 
   /// Exchanges storage.
   void swap(tensor& other) noexcept {
-    // A watcher that follows its storage to some other tensor has lost its own, until they are exchanged again.
-    if (owner().is_watched() != other.owner().is_watched() && data() != nullptr && other.data() != nullptr) {
-      owner().toggle_replaced();
-      other.owner().toggle_replaced();
+    if (loses_watcher_to(other)) {
+      owner().leave(this);
+    } else if (other.loses_watcher_to(*this)) {
+      other.owner().leave(&other);
+    } else {
+      owner().come_to(&other);
+      other.owner().come_to(this);
     }
     window_.swap(other.window_);
   }
@@ -171,8 +180,8 @@ class tensor : public expression_tag {
   /// Rank 0 converts to its element.
   operator T() const requires(Rank == 0) { return item(); }
   /// Refused, since a condition on several elements could mean all of them or any.
-  template <std::same_as<bool> Bool>
-  requires(Rank > 0) explicit operator Bool() const { return detail::refuse_as_condition<Bool>(); }
+  template <std::same_as<bool> Bool, class Write = detail::advice::all, class Or = detail::advice::any>
+  requires(Rank > 0) explicit operator Bool() const = delete;  // etl_like: write all(a == b), or any(a == b)
   /// A view of all the elements.
   operator view<T, Rank, Space>() { return window_; }
   /// A read-only view of all the elements.
@@ -235,6 +244,10 @@ class tensor : public expression_tag {
 
   std::size_t bytes() const { return static_cast<std::size_t>(size()) * sizeof(T); }
   bool holds(const shape_t<Rank>& extents) const { return data() != nullptr && shape() == extents; }
+
+  bool loses_watcher_to(const tensor& incoming) const {
+    return owner().is_linked() && incoming.data() != nullptr && !incoming.owner().is_watched();
+  }
 
   // A source that is watched too takes its own watchers along. A failed copy is for the watcher to report.
   bool copies_in_place(const tensor& source) noexcept try {

@@ -39,12 +39,8 @@ void detail::buffer::release(control* block) noexcept {
 detail::buffer detail::buffer::watcher() const {
   buffer handle = adopt(control_, [kept = *this] { --kept.control_->watchers; });
   ++control_->watchers;
-  control_->is_replaced = false;
+  control_->lost_by = nullptr;
   return handle;
-}
-
-void detail::buffer::toggle_replaced() const noexcept {
-  if (is_watched()) control_->is_replaced = !control_->is_replaced;
 }
 
 // Aligned by hand: glibc's aligned allocation leaves fragments that stop it from reusing a freed block of the same

@@ -3,6 +3,16 @@
 
 namespace el = etl_like;
 
+// A user's own functions of the library's names stay callable.
+void sum(el::view<const float, 1> a, el::view<const float, 1> b);
+float norm(el::view<const float, 1> x, int order, double floor);
+
+template <class T>
+concept has_greater_of_two = requires(T a) {
+  max(a, 0.F);
+};
+static_assert(!has_greater_of_two<el::tensor<float, 1>> && !std::is_constructible_v<bool, el::tensor<float, 1>>);
+
 void misuse(el::tensor<float, 2>& x, el::tensor<float, 3>& t, el::tensor<float, 1>& v, el::tensor<int, 2>& n,
             const el::tensor<float, 2>& fixed, el::tensor<std::complex<float>, 2>& z, el::view<float, 2> a,
             el::view<float, 2> b) {
@@ -12,6 +22,8 @@ void misuse(el::tensor<float, 2>& x, el::tensor<float, 3>& t, el::tensor<float, 
   n = el::cast<int>(el::abs(z));
   a.assign(b);
   if (el::all(a == b)) return;
+  sum(v, v);
+  norm(v, 2, 0);
   using std::max;
   const el::tensor<float, 0> low, high;
   static_assert(std::same_as<decltype(max(low, high)), const el::tensor<float, 0>&>);
@@ -65,14 +77,14 @@ void misuse(el::tensor<float, 2>& x, el::tensor<float, 3>& t, el::tensor<float, 
   el::borrow(std::vector<float>(3));
 #elif CASE == 25  // expect: an expression cannot be assigned to
   (x + 1) += 1;
-#elif CASE == 26  // expect: write sum<0>
+#elif CASE == 26  // expect: Write = .*sum<0>
   el::sum(x, 0);
-#elif CASE == 27  // expect: write max<0>.*maximum
+#elif CASE == 27  // expect: Write = .*max<0>.*maximum
   el::max(x, 0.0);
 #elif CASE == 28  // expect: write all.a == b
   if (a == b) return;
-#elif CASE == 29  // expect: write mean<0>
-  el::mean(t, {0, 1}, el::keepdims);
+#elif CASE == 29  // expect: Write = .*mean<0>
+  el::mean(t, 1, el::keepdims);
 #elif CASE == 30  // expect: write all.a == b
   while (n) return;
 #endif

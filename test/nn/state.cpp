@@ -58,6 +58,8 @@ TEST_CASE("an optimiser goes on training tensors that are assigned or moved") {
   vector moved = std::move(value), average{0, 0};
   moved.swap(average);
   moved.swap(average);
+  std::swap(moved, average);
+  std::swap(average, moved);
   optimizer.step();
   check_values(moved, {8, 16});
 }
@@ -78,6 +80,12 @@ TEST_CASE("an optimiser that has lost a tensor says so, and moves none") {
   check([](vector& t) { t = el::ones<float>(3); });
   check([](vector& t) { el::tie(t) = std::tuple{el::ones<float>(3)}; });
   check([](vector& t) { vector(2).swap(t); });
+  check([](vector& t) {
+    vector other(2), third(2);
+    std::swap(t, other);
+    other.swap(third);
+  });
+  check([](vector& t) { const vector old = std::exchange(t, vector(2)); });
 
   vector unset, unset_grad;
   sgd early({{unset, unset_grad}});

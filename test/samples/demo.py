@@ -32,7 +32,7 @@ def figures(output: str) -> list[list[str]]:
 def exact_figures(array: np.ndarray) -> list[float]:
     rows = [[Fraction(v) for v in row] for row in array.reshape(len(array) if array.ndim else 1, -1).tolist()]
     values = [v for row in rows for v in row]
-    columns = [(max(c), statistics.mean(c), statistics.pstdev(c)) for c in zip(*rows)]
+    columns = [(max(c), statistics.mean(c), statistics.pstdev(c)) for c in zip(*rows, strict=True)]
     half = len(rows) // 2
     return [
         float(statistics.mean(values)),

@@ -33,13 +33,14 @@ TEST_CASE("whole powers are exact where the products are") {
 
 TEST_CASE("a part that overflows leaves the other alone") {
   const el::tensor<complex, 1> real_large{complex(95, 0),      complex(-95, 0),     complex(300, 0),
-                                          complex(90, 1.5F),   complex(-90, 0.01F), complex(45, -2.0F),
+                                          complex(90, 1.5F),   complex(-90, 0.01F), complex(25, -2.0F),
                                           complex(0.5F, 0.25F)};
   const auto z = upload(real_large);
   check_parts(el::exp(z), real_large, [](auto v) { return std::exp(v); });
   check_parts(el::expm1(z), real_large, [](auto v) { return std::exp(v) - 1.0; });
   check_parts(el::sinh(z), real_large, [](auto v) { return std::sinh(v); });
   check_parts(el::cosh(z), real_large, [](auto v) { return std::cosh(v); });
+  check_parts(el::tanh(z), real_large, [](auto v) { return std::tanh(v); });
 
   const el::tensor<complex, 1> imaginary_large{complex(0, 95), complex(0, -95), complex(1.5F, 90),
                                                complex(3e38F, 3e38F)};
@@ -47,4 +48,6 @@ TEST_CASE("a part that overflows leaves the other alone") {
   check_parts(el::sin(w), imaginary_large, [](auto v) { return std::sin(v); });
   check_parts(el::cos(w), imaginary_large, [](auto v) { return std::cos(v); });
   check_parts(el::log(w), imaginary_large, [](auto v) { return std::log(v); });
+  check_parts(el::sqrt(w), imaginary_large, [](auto v) { return std::sqrt(v); });
+  CHECK_VALUES(el::abs(w / w - 1) < 1e-6F, vec({1, 1, 1, 1}));
 }

@@ -18,8 +18,10 @@ TEST_CASE("beside a double operand") {
   const tensor<int, 1> n{3, 4};
   CHECK_VALUES(x + (x > 0) * 0.1, vec({0.25 + 0.1, -1}));
   CHECK_VALUES(x + el::sqrt(n), vec({0.25 + std::sqrt(3.0), 1}), 1e-15);
-  // 3 * 0.1 is above 0.3 in double, and equal to it in float.
-  CHECK_VALUES(el::where(n * 0.1 > 0.3, x, 7), vec({0.25, -1}));
+  // 3 * 0.1 is above 0.3 in double and equal to it in float, but a mask must not depend on where it goes.
+  const auto mask = n * 0.1 > 0.3;
+  CHECK_VALUES(mask, vec({0, 1}));
+  CHECK_VALUES(el::where(mask, x, 7) + x * mask, vec({7, -2}));
   const tensor<std::complex<double>, 1> z(2);
   CHECK_VALUES(el::imag(z + n * std::complex<double>(0, 0.1)), vec({3 * 0.1, 4 * 0.1}));
 }

@@ -8,8 +8,16 @@ TEST_CASE("arange never reaches its stop") {
   CHECK_VALUES(el::arange(0.F, -0.3F, -0.1F), vec({0, -0.1F, -0.2F}));
   CHECK(el::arange(0, 0.3F, 0.1).size() == 3);
   CHECK(el::arange(1.0, 1.3, 0.1).size() == 3);
-  for (int count = 1; count < 200; ++count)
-    CHECK(el::arange(0.F, static_cast<float>(count) * 0.1F, 0.1F).size() == count);
+  int miscounted = 0;
+  for (int hundredths = 1; hundredths < 100; ++hundredths) {
+    for (int count = 1; count <= 50; ++count) {
+      const double step = hundredths / 100.0, stop = count * hundredths / 100.0;
+      miscounted += el::arange(0., stop, step).size() != count;
+      miscounted += el::arange(0.F, static_cast<float>(stop), static_cast<float>(step)).size() != count;
+      miscounted += el::arange(0., stop + 1e-9, step).size() != count + 1;
+    }
+  }
+  CHECK(miscounted == 0);
   // The last value rounds to the stop here too, but is a whole step short of it.
   CHECK(el::arange(0.F, 2e7F, 1.F).size() == 20'000'000);
   CHECK_VALUES(el::arange(-0x3p1022, 0x3p1022, 0x1p1023), vec({-0x3p1022, -0x1p1022, 0x1p1022}));
