@@ -15,6 +15,25 @@ set(patterns core memory plan cpu tensor primitives)
 list(TRANSFORM patterns REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0/*.cpp")
 file(GLOB sources CONFIGURE_DEPENDS ${patterns})
 
+# src/lanes is compiled for each width of register. The narrowest comes first, so that the linker prefers its copies of
+# inline functions.
+set(widths 16)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(APPEND widths 32 64)
+endif()
+set(flags_32 -mavx2 -mfma)
+set(flags_64 -mavx2 -mfma -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512cd)
+foreach(width IN LISTS widths)
+  foreach(name math stages)
+    set(wrapper ${PROJECT_BINARY_DIR}/lanes/${name}_${width}.cpp)
+    file(CONFIGURE OUTPUT ${wrapper} @ONLY CONTENT "#define ETL_LIKE_COMPILED_BYTES @width@
+#include \"src/lanes/@name@.cpp\"  // NOLINT(bugprone-suspicious-include)
+")
+    set_source_files_properties(${wrapper} PROPERTIES COMPILE_OPTIONS "${flags_${width}};-fvisibility-inlines-hidden")
+    list(APPEND sources ${wrapper})
+  endforeach()
+endforeach()
+
 etl_like_add_library(etl_like ${sources})
 target_compile_features(etl_like PUBLIC cxx_std_20)
 target_include_directories(etl_like PUBLIC

@@ -11,6 +11,7 @@
 #include "etl_like/primitives/bias_batch.hpp"
 #include "etl_like/primitives/scaled_sum.hpp"
 #include "etl_like/tensor/eval.hpp"
+#include "etl_like/tensor/formula.hpp"
 #include "etl_like/tensor/gather.hpp"
 #include "etl_like/tensor/print.hpp"
 #include "etl_like/tensor/reference.hpp"

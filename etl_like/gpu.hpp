@@ -9,6 +9,6 @@
 #include "etl_like/gpu/vec.hpp"
 
 #if ETL_LIKE_GPU_KERNELS
-#include "etl_like/gpu/regions.hpp"
 #include "etl_like/gpu/warp.hpp"
+#include "etl_like/image/on_gpu.hpp"
 #endif

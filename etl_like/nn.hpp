@@ -15,7 +15,7 @@
 #include "etl_like/nn/softmax.hpp"
 
 #if defined(__CUDACC__) || defined(__HIPCC__) || defined(ETL_LIKE_GPU_VENDOR_HEADER)
-#include "etl_like/gpu/layers.hpp"
+#include "etl_like/nn/on_gpu.hpp"
 #endif
 
 /// Layers as lazy functions of tensors in any memory space. `f_backward(dy, ...)` gives the gradients of `f`'s inputs

@@ -38,6 +38,16 @@ struct all;
 struct any;
 }  // namespace advice
 
+template <class E>
+inline constexpr bool is_formula = false;
+
+struct formula_access {
+  template <class Formula>
+  static const auto& body_of(const Formula& f) {
+    return f.checked_body();
+  }
+};
+
 // An integer, or one still to be computed, as in `x(argmax(x))`.
 template <class I>
 concept element_index = std::integral<I> ||(expression<I>&& I::rank == 0 && integer<typename I::value_type>);

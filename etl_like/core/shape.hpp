@@ -47,6 +47,14 @@ constexpr index_t element_count(const std::array<index_t, Rank>& shape) {
   return count;
 }
 
+// `==` on arrays calls memcmp, which takes as long as a tiny statement does.
+template <std::size_t Rank>
+constexpr bool same_values(const std::array<index_t, Rank>& a, const std::array<index_t, Rank>& b) {
+  bool same = true;
+  for (std::size_t axis = 0; axis != Rank; ++axis) same &= a[axis] == b[axis];
+  return same;
+}
+
 // The element count. Throws if an extent is negative, or if the product of the non-zero ones overflows in bytes.
 index_t checked_count(const char* operation, extents_ref shape, std::size_t element_bytes = 1);
 

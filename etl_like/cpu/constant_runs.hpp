@@ -6,6 +6,9 @@
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
+// So few equal values add exactly, whatever they are.
+inline constexpr index_t always_exact_count = 2;
+
 // A value that ends in 12 zero bits, as 0 and small whole numbers do, adds to itself exactly for the length of a run.
 template <class T, int N>
 ETL_LIKE_INLINE auto sum_may_round(simd::pack<T, N> x) {

@@ -1,63 +1,95 @@
-// A short sum takes 0.2 microseconds, and building a program for it would take as long. So a whole reduction of dense
-// tensors calls its kernel directly, just as the scheduler would.
+// The one short cut for small work. Scheduling takes longer than a few thousand elements do, so a small statement calls
+// the same kernels directly.
 #pragma once
 
 #include "etl_like/cpu/backend.hpp"
+#include "etl_like/cpu/direct_program.hpp"
 #include "etl_like/plan/bind.hpp"
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
-// Whether the tree has only leaves, scalars and maps, none of them a stage.
-template <class Context, class E>
-inline constexpr bool is_plain = is_leaf<E>;
-template <class Context, class T>
-inline constexpr bool is_plain<Context, scalar_node<T>> = true;
-template <class Context, class T, class Op, class... Args>
-inline constexpr bool is_plain<Context, map_node<T, Op, Args...>> =
-    ((is_plain<Context, Args> && !is_cut<Context, Args, map_node<T, Op, Args...>::varying>)&&...);
+// The nodes of a tree, or more than a direct_program takes if one of them is of a kind that it does not.
+inline constexpr int too_many_nodes = cpu::direct_program::most_nodes + 1;
 
 template <class E>
-using lone_context = context<host, boost::hana::basic_tuple<E>>;
+inline constexpr int direct_nodes = is_leaf<E> ? 1 : too_many_nodes;
+template <class T>
+inline constexpr int direct_nodes<scalar_node<T>> = 1;
+template <int Rank>
+inline constexpr int direct_nodes<counter_node<Rank>> = 1;
+template <class T, class Op, class... Args>
+inline constexpr int direct_nodes<map_node<T, Op, Args...>> = std::min(too_many_nodes, (1 + ... + direct_nodes<Args>));
+template <class Reducer, axis_set Axes, bool Keep, class Arg>
+inline constexpr int direct_nodes<reduce_node<Reducer, Axes, Keep, Arg>> = Axes == 1 || (Axes | 1) ==
+                                                                                            (all_axes(Arg::rank) | 1)
+                                                                               ? 1 + direct_nodes<Arg>
+                                                                               : too_many_nodes;
+template <int Rank, axis_set Varying, class Arg>
+inline constexpr int direct_nodes<reindex_node<Rank, Varying, Arg>> =
+    Rank <= 2 && Arg::rank <= 2 ? 1 + direct_nodes<Arg> : too_many_nodes;
 
 template <class E>
-inline constexpr bool may_reduce_directly = false;
+inline constexpr bool may_run_directly = direct_nodes<E> < too_many_nodes;
+template <class T, int Rank, class Op, class... Args>
+inline constexpr bool may_run_directly<external_node<T, Rank, Op, Args...>> = Rank <= 2 && requires {
+  Op::is_quick;
+}
+&&(is_leaf<Args>&&...);
+
+template <class E>
+inline constexpr bool is_whole_reduction = false;
 template <class Reducer, axis_set Axes, bool Keep, class Arg>
-inline constexpr bool may_reduce_directly<reduce_node<Reducer, Axes, Keep, Arg>> =
-    Axes == all_axes(Arg::rank) && !indexed<Reducer> && !sweeps_twice<Reducer> &&
-    !is_reread<lone_context<Arg>, Reducer, Arg> && is_plain<lone_context<Arg>, Arg>;
+inline constexpr bool is_whole_reduction<reduce_node<Reducer, Axes, Keep, Arg>> = Axes == all_axes(Arg::rank);
 
-// Collects operands while each is one dense row of `length` elements.
-struct dense_operands {
-  cpu::block_operand* next;
-  index_t length;
-  bool all_dense = true;
+template <class E>
+using direct_binder = binder<lone_context<host, E>, cpu::direct_program>;
 
-  ETL_LIKE_INLINE void push_memory(const void* data, int bytes, extents_ref shape, extents_ref strides) {
-    index_t expected = 1;
-    for (std::size_t axis = shape.size(); axis-- > 0; expected *= shape[axis]) all_dense &= strides[axis] == expected;
-    all_dense &= expected == length && data != nullptr;
-    *next++ = {as_address(data), 0, bytes};
-  }
-};
+// Each returns false, having computed nothing, if the statement needs the scheduler after all.
 
-// False if the reduction needs the scheduler after all.
-template <class Reducer, axis_set Axes, bool Keep, class Arg>
-ETL_LIKE_FLATTEN bool reduce_directly(const reduce_node<Reducer, Axes, Keep, Arg>& e,
-                                      typename Reducer::result& result) {
-  using direct = binder<lone_context<Arg>, dense_operands>;
-  using tree = typename decltype(direct::bind(std::declval<dense_operands&>(), e.arg))::tree_type;
-  using stage = reduce_stage<std::decay_t<decltype(lend(e.reducer))>, tree>;
+template <class T, int Rank, class E>
+bool run_directly(const view<T, Rank>& to, const E& e) {
+  cpu::direct_program p(cpu::current_tuning().flat_elements);
+  direct_binder<E>::output(p, to, e);
+  return p.fits();
+}
 
-  cpu::block_operand operands[tree::operands + 1];
-  dense_operands found{operands, e.arg.size()};
-  if (found.length == 0 || found.length > cpu::tuning{}.flat_elements) return false;
-  const stage payload{lend(e.reducer), direct::bind(found, e.arg).tree};
-  if (!found.all_dense) return false;
-
-  auto state = payload.reducer.identity();
-  cpu_kernels<stage>::reduce_known_rows({&payload, operands, {as_address(&state), 0, 0}, 1, found.length, false, 0});
-  result = payload.reducer.finish(state, found.length);
+template <class E>
+bool reduce_directly(const E& e, typename E::value_type& result) {
+  cpu::direct_program p(cpu::current_tuning().flat_elements);
+  const auto stage = direct_binder<E>::open_reduction(p, e).tree;
+  auto state = stage.reducer.identity();
+  const cpu::block whole = p.close_whole_reduction(&stage, &state, e.arg.shape(), indexed<decltype(e.reducer)>);
+  if (!p.fits()) return false;
+  kernels_of_stage<std::remove_const_t<decltype(stage)>>()->reduce_rows(whole);
+  result = stage.reducer.finish(state, whole.rows * whole.columns);
   return true;
+}
+
+// An operation that `is_quick` on small operands is called at once, if they and the result are dense and lie apart.
+template <class T, int Rank, class U, int Own, class Op, class... Args>
+bool run_directly([[maybe_unused]] const view<T, Rank>& to,
+                  [[maybe_unused]] const external_node<U, Own, Op, Args...>& e) {
+  if constexpr (std::same_as<T, U> && Rank == Own) {
+    const index_t most = cpu::current_tuning().flat_elements;
+    const auto is_small_and_dense = [&](const auto& shape, const auto& strides, const void* data) {
+      return same_values(strides, dense_strides(shape)) && data != nullptr && 0 < element_count(shape) &&
+             element_count(shape) <= most;
+    };
+    return e.args.get().apply([&](const Args&... args) {
+      const auto fits = [&](const auto& leaf) {
+        return is_small_and_dense(leaf.shape(), leaf.strides, leaf.data) &&
+               (as_address(leaf.data + leaf.size()) <= as_address(to.data()) ||
+                as_address(to.data() + to.size()) <= as_address(leaf.data));
+      };
+      if (!same_values(to.shape(), e.shape()) || !is_small_and_dense(to.shape(), to.strides(), to.data()) ||
+          !(fits(args) && ...))
+        return false;
+      e.operation()(to, view<const typename Args::value_type, Args::rank>(args.data, args.shape(), args.strides)...);
+      return true;
+    });
+  } else {
+    return false;
+  }
 }
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA

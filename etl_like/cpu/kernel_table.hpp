@@ -2,10 +2,11 @@
 // A kernel sees only a block of rows whose elements are adjacent or all the same; the scheduler arranges the rest.
 #pragma once
 
-#include "etl_like/plan/explanation.hpp"
 #include "etl_like/plan/program.hpp"
 
 namespace etl_like::detail::cpu {
+
+inline constexpr index_t cache_line = 64;
 
 // Steps count bytes. `column_step` is the element's size or 0, or anything for a counter.
 struct block_operand {
@@ -14,6 +15,7 @@ struct block_operand {
   block_operand from(index_t row, index_t column) const {
     return {at + row * row_step + column * column_step, row_step, column_step};
   }
+  bool operator==(const block_operand&) const = default;
 };
 
 // A core fetches about a fifth more from memory when it follows this many distant addresses at once than when it
@@ -36,20 +38,22 @@ struct kernel_table {
   int lanes;  // in a register
   int step;   // elements in a turn of the main loop
 
-  void (*map)(const block&);
+  void (*map)(const block&);  // null for a reduction, which has all the rest
 
   int state_bytes;
   void (*reduce_rows)(const block&);     // merges each row into its state
   void (*reduce_columns)(const block&);  // merges each column into its state
+  // Sets adjacent states to the reducer's identity.
   void (*start)(const void* payload, void* states, index_t count);
   void (*merge)(const block&);  // merges the states of operand 0 into the result's; any steps
+  // Turns `count` adjacent states, each of which took `reduced` elements, into adjacent results.
   void (*finish)(const void* payload, const void* states, index_t count, index_t reduced, void* results);
 };
 
 // Sizes that shape a schedule. They are constants, and not the machine's, because a sum's bits depend on its tiles.
 struct tuning {
   bool fuse = true;                     // false runs each stage as a pass of its own, storing every result
-  index_t flat_elements = 32768;        // up to this, a dense row is not scheduled at all
+  index_t flat_elements = 32768;        // up to this, a statement may take the short cut of direct.hpp
   index_t tile_elements = 16384;        // for stages that take turns on a tile
   index_t lone_tile_elements = 262144;  // for one stage, which needs nothing kept in cache
   index_t run_bytes = 4096;             // of adjacent memory, for the prefetchers
@@ -66,10 +70,12 @@ struct tuning {
 };
 
 // The calling thread's. Tests shrink the sizes to reach every edge with small tensors.
-tuning& current_tuning();
+inline tuning& current_tuning() {
+  thread_local constinit tuning sizes;
+  return sizes;
+}
 
-void run(const program& p);
-explanation explain(const program& p);
+extern const tiler the_tiler;
 
 // Calls body(context, begin, end) on pieces of [0, count), in the caller's task arena.
 void parallel_for(index_t count, void (*body)(const void*, index_t, index_t), const void* context);

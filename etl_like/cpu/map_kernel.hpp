@@ -13,7 +13,6 @@ struct cpu_kernels<map_stage<Tree>> {
   using T = typename Tree::value_type;
   using widths = loop_widths<widest_lane<Tree>>;
   static constexpr index_t size = sizeof(T);
-  static constexpr index_t cache_line = 64;
 
   ETL_LIKE_FLATTEN static void map(const cpu::block& b) {
     const Tree tree = static_cast<const map_stage<Tree>*>(b.payload)->tree;
@@ -30,7 +29,7 @@ struct cpu_kernels<map_stage<Tree>> {
         stream ? simd::stream<T>(to_pointer(at + column * size), value)
                : simd::store<T>(to_pointer(at + column * size), value);
         if (ahead != 0) {
-          for (index_t line = 0; line < widths::main * size; line += cache_line)
+          for (index_t line = 0; line < widths::main * size; line += cpu::cache_line)
             __builtin_prefetch(to_pointer(ahead + line), 0, 2);
           ahead += widths::main * size;
         }

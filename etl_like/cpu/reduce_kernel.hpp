@@ -3,9 +3,8 @@
 
 #include <new>
 
-#include "etl_like/cpu/constant_runs.hpp"
 #include "etl_like/cpu/map_kernel.hpp"
-#include "etl_like/cpu/sweep.hpp"
+#include "etl_like/cpu/runs.hpp"
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
@@ -62,7 +61,6 @@ struct cpu_kernels<reduce_stage<Reducer, Tree>> : state_kernels<Reducer> {
   using stage = reduce_stage<Reducer, Tree>;
   using base = state_kernels<Reducer>;
   using state = typename Reducer::state;
-  using T = compute_t<typename Tree::value_type>;
   using widths = loop_widths<widest_accumulated<Reducer, Tree>()>;
   using row_cursor = cursor<Tree::operands>;
 
@@ -74,23 +72,15 @@ struct cpu_kernels<reduce_stage<Reducer, Tree>> : state_kernels<Reducer> {
     index_t at = b.result.at;
     if (columns <= row_run()) {
       for (index_t rows = b.rows; rows > 0; --rows, row.skip_rows(1), at += row_step, index.at += index.row_step) {
-        base::state_at(at) =
-            s.reducer.merge(base::state_at(at), along_row<1>(s, row, 0, {columns, index.at, index.column_step}));
+        along_row<1>(s, row, 0, {columns, index.at, index.column_step}, base::state_at(at));
       }
     } else {
       reduce_long_rows(b);
     }
   }
 
-  __attribute__((noinline)) ETL_LIKE_FLATTEN static void reduce_long_rows(const cpu::block& b) { in_streams(b); }
-
-  // reduce_rows for a caller that knows its operands' steps, so that a long row's tests of them are compiled away.
-  static ETL_LIKE_INLINE void reduce_known_rows(const cpu::block& b) {
-    b.columns <= row_run() ? reduce_rows(b) : in_streams(b);
-  }
-
   // Takes what it can in streams, and leaves the rest, a run at a time, to the loop for short rows.
-  static ETL_LIKE_INLINE void in_streams(const cpu::block& b) {
+  __attribute__((noinline)) ETL_LIKE_FLATTEN static void reduce_long_rows(const cpu::block& b) {
     const auto rest = [&](index_t top, index_t rows, index_t begin) {
       cpu::block_operand operands[Tree::operands + 1];
       cpu::block part = b;
@@ -116,8 +106,7 @@ struct cpu_kernels<reduce_stage<Reducer, Tree>> : state_kernels<Reducer> {
         if (rows == 1) row.rows_from_columns(width);
         state total = base::state_at(b.result.at + top * b.result.row_step);
         for (index_t begin = 0; begin < width; begin += row_run() / streams) {
-          total = s.reducer.merge(
-              total, along_row<streams>(s, row, begin, {std::min(row_run(), (width - begin) * streams), 0, 0}));
+          along_row<streams>(s, row, begin, {std::min(row_run(), (width - begin) * streams)}, total);
         }
         base::state_at(b.result.at + top * b.result.row_step) = total;
         done = width * streams / rows;
@@ -137,8 +126,9 @@ struct cpu_kernels<reduce_stage<Reducer, Tree>> : state_kernels<Reducer> {
       const index_t depth = sweeps_twice<Reducer> ? std::clamp<index_t>(32768 / (end - begin), 64, 256) : 256;
       row_cursor row(b.operands);
       for (index_t top = 0; top < rows; top += depth, row.skip_rows(depth)) {
-        const run_extent run{std::min(depth, rows - top), index.at + top * index.row_step, index.row_step};
-        down_columns(s, row, begin, end, run, index.column_step, states);
+        const index_t first = index.at + top * index.row_step + begin * index.column_step;
+        down_columns(s, row, begin, end, {std::min(depth, rows - top), first, index.row_step, index.column_step},
+                     states);
       }
     }
   }
@@ -151,7 +141,6 @@ struct cpu_kernels<reduce_stage<Reducer, Tree>> : state_kernels<Reducer> {
                                    : widths::scalar || widest_accumulated<Reducer, Tree>() > 4
                                        ? 2048
                                        : 4096;  // columns whose totals stay in the first cache
-  static constexpr auto whole_value = [](auto, auto value, index_t, index_t) { return value; };
 
   static constexpr index_t row_run() {
     if constexpr (widths::scalar) {
@@ -175,122 +164,32 @@ struct cpu_kernels<reduce_stage<Reducer, Tree>> : state_kernels<Reducer> {
     }
   }
 
-  template <class Fold, int Streams, class Term, int Terms>
-  static ETL_LIKE_INLINE bool sweep_row(const stage& s, const row_cursor& row, index_t begin, run_extent run, Term term,
-                                        typename Fold::total (&totals)[Terms]) {
-    if constexpr (Streams == 1) {
-      return sweep<Fold, Terms, widths, Tree>::along_row(s.tree, row, begin, begin + run.count, term, totals);
-    } else {
-      return sweep<Fold, Terms, widths, Tree>::template along_streams<Streams>(
-          s.tree, row, begin, begin + run.count / Streams, term, totals);
-    }
-  }
-
-  static ETL_LIKE_INLINE auto reader(const stage& s, const row_cursor& top, index_t begin) {
-    return [&s, &top, begin](index_t row, index_t column, int valid) {
-      row_cursor at = top;
-      at.skip_rows(row);
-      return on_lanes<widths::tail>::template evaluate<0>(s.tree, at.operand, begin + column, valid);
-    };
-  }
-
-  __attribute__((noinline)) ETL_LIKE_FLATTEN static T row_constant(stage s, row_cursor row, index_t rows, index_t begin,
-                                                                   index_t columns) {
-    return constant_of_rows<T, widths::tail>(rows, columns, reader(s, row, begin));
-  }
-
-  // Replaces `total` if the run is constant. Two equal values always add exactly.
+  // Merges a run into `total`. It is shared among `Streams` rows, and starts at column `begin`.
   template <int Streams>
-  static ETL_LIKE_INLINE state unless_constant([[maybe_unused]] bool may_be, state total,
-                                               [[maybe_unused]] const stage& s, [[maybe_unused]] const row_cursor& row,
-                                               [[maybe_unused]] index_t begin, [[maybe_unused]] index_t count) {
-    if constexpr (spots_constants<Reducer>) {
-      if (__builtin_expect(may_be && count > 2, 0)) {
-        if (const T value = row_constant(s, row, Streams, begin, count / Streams); value != 0)
-          return s.reducer.repeated(value, count);
-      }
-    }
-    return total;
-  }
-
-  // Merges state_of(i) into the state of column begin + i, or else its exact state if that column is constant.
-  template <class StateOf>
-  static ETL_LIKE_INLINE void merge_columns(const stage& s, [[maybe_unused]] const row_cursor& row,
-                                            [[maybe_unused]] index_t rows, index_t begin, index_t end, state* states,
-                                            StateOf state_of) {
-    states += begin;
-    if constexpr (spots_constants<Reducer>) {
-      alignas(64) T found[strip];
-      if (rows > 2 && constants_of_columns<T, widths::tail>(rows, end - begin, reader(s, row, begin), found)) {
-        for (index_t i = 0; i < end - begin; ++i)
-          states[i] = s.reducer.merge(states[i], found[i] != 0 ? s.reducer.repeated(found[i], rows) : state_of(i));
-        return;
-      }
-    }
-    for (index_t i = 0; i < end - begin; ++i) states[i] = s.reducer.merge(states[i], state_of(i));
-  }
-
-  // The run is shared among `Streams` rows.
-  template <int Streams>
-  static ETL_LIKE_INLINE state along_row(const stage& s, const row_cursor& row, index_t begin, run_extent run) {
+  static ETL_LIKE_INLINE void along_row(const stage& s, const row_cursor& row, index_t begin, run_size size,
+                                        state& total) {
     if constexpr (widths::scalar) {
-      state total = s.reducer.identity();
-      for (index_t i = 0; i < run.count; ++i) total = step(s, total, row, begin + i, run.first + i * run.step);
-      return total;
-    } else if constexpr (!sweeps_twice<Reducer>) {
-      typename Reducer::fold::total total[1];
-      const bool even = sweep_row<typename Reducer::fold, Streams>(s, row, begin, run, whole_value, total);
-      return unless_constant<Streams>(even, s.reducer.settle(total[0]), s, row, begin, run.count);
+      state own = s.reducer.identity();
+      for (index_t i = 0; i < size.count; ++i)
+        own = step(s, own, row, begin + i, size.first_index + i * size.index_step);
+      total = s.reducer.merge(total, own);
     } else {
-      using position = typename Reducer::fold::lane;
-      T first[1];
-      const bool even = sweep_row<typename Reducer::pivot_fold, Streams>(s, row, begin, run, whole_value, first);
-      const T pivot = s.reducer.pivot(first[0], run.count);
-      const auto term = [&]<class L>(auto k, L value, index_t column, index_t) {
-        return s.reducer.template term<decltype(k)::value>(
-            value, L(pivot), simd::iota<position, simd::width_of<L>>() + static_cast<position>(column - begin));
-      };
-      position totals[Reducer::terms];
-      sweep_row<typename Reducer::fold, Streams>(s, row, begin, run, term, totals);
-      return unless_constant<Streams>(even, s.reducer.settle(pivot, totals, run), s, row, begin, run.count);
+      typename runs_of<stage, widths>::template along_row<Streams> run{size, s, row, begin, total};
+      reduce_run(s.reducer, run);
     }
   }
 
-  // Column c's indices are those of `run`, plus c times `index_step`.
-  static ETL_LIKE_INLINE void down_columns(const stage& s, row_cursor row, index_t begin, index_t end, run_extent run,
-                                           [[maybe_unused]] index_t index_step, state* states) {
+  // Merges each of the columns [begin, end) into its state.
+  static ETL_LIKE_INLINE void down_columns(const stage& s, row_cursor row, index_t begin, index_t end, run_size size,
+                                           state* states) {
     if constexpr (widths::scalar) {
-      for (index_t i = 0; i < run.count; ++i, row.skip_rows(1)) {
+      for (index_t i = 0; i < size.count; ++i, row.skip_rows(1)) {
         for (index_t c = begin; c < end; ++c)
-          states[c] = step(s, states[c], row, c, run.first + i * run.step + c * index_step);
+          states[c] = step(s, states[c], row, c, size.first_index + i * size.index_step + (c - begin) * size.line_step);
       }
-    } else if constexpr (!sweeps_twice<Reducer>) {
-      alignas(64) typename Reducer::fold::lane totals[1][strip];
-      sweep<typename Reducer::fold, 1, widths, Tree>::down_columns(s.tree, row, run.count, begin, end, whole_value,
-                                                                   totals);
-      merge_columns(s, row, run.count, begin, end, states, [&](index_t i) { return s.reducer.settle(totals[0][i]); });
     } else {
-      using position = typename Reducer::fold::lane;
-      alignas(64) T pivots[1][strip];
-      sweep<typename Reducer::pivot_fold, 1, widths, Tree>::down_columns(s.tree, row, run.count, begin, end,
-                                                                         whole_value, pivots);
-      for (index_t i = 0; i < end - begin; i += widths::tail) {
-        auto* at = reinterpret_cast<std::byte*>(pivots[0] + i);
-        simd::store_raw(at, s.reducer.pivot(simd::load_raw<T, widths::tail>(at), run.count));
-      }
-      const auto term = [&]<class L>(auto k, L value, index_t column, index_t offset) {
-        constexpr int n = simd::width_of<L>;
-        const L pivot = simd::load_raw<T, n>(reinterpret_cast<const std::byte*>(pivots[0] + (column - begin)));
-        return s.reducer.template term<decltype(k)::value>(value, pivot, simd::pack<position, n>(offset));
-      };
-      alignas(64) position totals[Reducer::terms][strip];
-      sweep<typename Reducer::fold, Reducer::terms, widths, Tree>::down_columns(s.tree, row, run.count, begin, end,
-                                                                                term, totals);
-      merge_columns(s, row, run.count, begin, end, states, [&](index_t i) {
-        position own[Reducer::terms];
-        for (int k = 0; k < Reducer::terms; ++k) own[k] = totals[k][i];
-        return s.reducer.settle(pivots[0][i], own, {run.count, run.first + (begin + i) * index_step, run.step});
-      });
+      typename runs_of<stage, widths>::template down_columns<strip> run{size, s, row, begin, end, states + begin};
+      reduce_run(s.reducer, run);
     }
   }
 };

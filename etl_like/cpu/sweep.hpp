@@ -7,7 +7,7 @@
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
 // A sweep accumulates one or two terms of each element, with a Fold. `Term` is called as
-// term(integral_constant<K>, value, column, offset), where offset counts rows if the sweep goes down columns.
+// op/run.hpp says.
 template <class Fold, int Terms, class Widths, class Tree>
 struct sweep {
   static_assert(Terms == 1 || Terms == 2);
@@ -21,7 +21,7 @@ struct sweep {
   // At most Fold::steps turns of the main loop. False if the lanes' totals show that the elements are not all equal.
   template <class Term>
   static ETL_LIKE_INLINE bool along_row(const Tree& tree, const row_cursor& row, index_t begin, index_t end, Term term,
-                                        total (&totals)[Terms]) {
+                                        total (&totals)[Terms][1]) {
     constexpr Fold fold;
     simd::pack<total, tail> rest0 = Fold::identity, rest1 = rest0;
     index_t column = begin;
@@ -29,8 +29,8 @@ struct sweep {
       simd::pack<lane, main> sum0 = Fold::identity, sum1 = sum0;
       for (; column + main <= end; column += main) {
         const auto value = on_lanes<main>::template evaluate<0>(tree, row.operand, column);
-        sum0 = fold(sum0, simd::convert<lane>(term(first, value, column, 0)));
-        if constexpr (Terms == 2) sum1 = fold(sum1, simd::convert<lane>(term(second, value, column, 0)));
+        sum0 = fold(sum0, simd::convert<lane>(term(first, value, 0, column - begin)));
+        if constexpr (Terms == 2) sum1 = fold(sum1, simd::convert<lane>(term(second, value, 0, column - begin)));
       }
       rest0 = simd::fold_to<tail>(simd::convert<total>(sum0), fold);
       if constexpr (Terms == 2) rest1 = simd::fold_to<tail>(simd::convert<total>(sum1), fold);
@@ -41,19 +41,20 @@ struct sweep {
       // Masked after the map, which may turn a padding 0 into anything.
       const auto wanted = simd::iota<std::int32_t, tail>() < valid;
       const simd::pack<total, tail> nothing = Fold::identity;
-      rest0 = fold(rest0, simd::select(wanted, simd::convert<total>(term(first, value, column, 0)), nothing));
+      rest0 = fold(rest0, simd::select(wanted, simd::convert<total>(term(first, value, 0, column - begin)), nothing));
       if constexpr (Terms == 2)
-        rest1 = fold(rest1, simd::select(wanted, simd::convert<total>(term(second, value, column, 0)), nothing));
+        rest1 =
+            fold(rest1, simd::select(wanted, simd::convert<total>(term(second, value, 0, column - begin)), nothing));
     }
-    totals[0] = simd::fold_to<1>(rest0, fold);
-    if constexpr (Terms == 2) totals[1] = simd::fold_to<1>(rest1, fold);
+    totals[0][0] = simd::fold_to<1>(rest0, fold);
+    if constexpr (Terms == 2) totals[1][0] = simd::fold_to<1>(rest1, fold);
     return neighbours_agree(rest0, end - begin);
   }
 
   // The same over columns [begin, end) of `Streams` rows at once. The width is a whole number of turns.
   template <int Streams, class Term>
   static ETL_LIKE_INLINE bool along_streams(const Tree& tree, const row_cursor& top, index_t begin, index_t end,
-                                            Term term, total (&totals)[Terms]) {
+                                            Term term, total (&totals)[Terms][1]) {
     constexpr Fold fold;
     simd::pack<lane, main> sum0 = Fold::identity, sum1 = sum0;
     for (index_t column = begin; column < end; column += main) {
@@ -61,12 +62,12 @@ struct sweep {
       for (int stream = 0; stream < Streams; ++stream, row.skip_rows(1)) {
         const auto value = on_lanes<main>::template evaluate<0>(tree, row.operand, column);
         // Without the barrier GCC evaluates every stream before it adds any, and runs out of registers.
-        sum0 = simd::rounded(fold(sum0, simd::convert<lane>(term(first, value, column, 0))));
-        if constexpr (Terms == 2) sum1 = fold(sum1, simd::convert<lane>(term(second, value, column, 0)));
+        sum0 = simd::rounded(fold(sum0, simd::convert<lane>(term(first, value, 0, column - begin))));
+        if constexpr (Terms == 2) sum1 = fold(sum1, simd::convert<lane>(term(second, value, 0, column - begin)));
       }
     }
-    totals[0] = simd::fold_to<1>(simd::convert<total>(sum0), fold);
-    if constexpr (Terms == 2) totals[1] = simd::fold_to<1>(simd::convert<total>(sum1), fold);
+    totals[0][0] = simd::fold_to<1>(simd::convert<total>(sum0), fold);
+    if constexpr (Terms == 2) totals[1][0] = simd::fold_to<1>(simd::convert<total>(sum1), fold);
     return neighbours_agree(sum0, 0);
   }
 
@@ -109,8 +110,8 @@ struct sweep {
     simd::pack<lane, N> sum0 = Fold::identity, sum1 = sum0;
     for (index_t offset = rows.top; offset < rows.end; offset += rows.step, row.skip_rows(1)) {
       const auto value = on_lanes<N>::template evaluate<0>(tree, row.operand, column, valid...);
-      sum0 = fold(sum0, simd::convert<lane>(term(first, value, column, offset)));
-      if constexpr (Terms == 2) sum1 = fold(sum1, simd::convert<lane>(term(second, value, column, offset)));
+      sum0 = fold(sum0, simd::convert<lane>(term(first, value, slot, offset)));
+      if constexpr (Terms == 2) sum1 = fold(sum1, simd::convert<lane>(term(second, value, slot, offset)));
     }
     auto* to0 = reinterpret_cast<std::byte*>(totals[0] + slot);
     auto* to1 = reinterpret_cast<std::byte*>(totals[Terms - 1] + slot);

@@ -44,7 +44,7 @@ auto broadcast_all(const char* operation, const A& a, const B& b, const Rest&...
 }
 
 template <int Rank, class... Nodes>
-constexpr void check_alignment() {
+consteval void check_alignment() {
   static_assert(((!Nodes::marked || Nodes::rank == Rank) && ...),
                 "etl_like: this reduction dropped an axis, so it would broadcast along the wrong one; pass "
                 "etl_like::keepdims to it, or place it with etl_like::along");

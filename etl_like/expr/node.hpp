@@ -1,10 +1,7 @@
-// The kinds of expression node. A node is immutable and inert: a type, a shape, and children held by value.
+// The kinds of expression node. A node is immutable and inert: a type, a shape, and its children.
 #pragma once
 
-#include <boost/hana/basic_tuple.hpp>
-#include <boost/hana/unpack.hpp>
-#include <memory>
-
+#include "etl_like/expr/children.hpp"
 #include "etl_like/memory/view.hpp"
 #include "etl_like/op/fold.hpp"
 #include "etl_like/op/functor.hpp"
@@ -122,10 +119,10 @@ struct map_node : lazy<map_node<T, Op, Args...>, T, highest_rank<Args...>, commo
   static constexpr bool marked = (Args::marked || ...);
 
   [[no_unique_address]] Op op;
-  boost::hana::basic_tuple<Args...> args;
+  held_children<Args...> args;
 
   map_node(const shape_t<highest_rank<Args...>>& extents, Op functor, Args&&... children)
-      : map_node::lazy(extents), op(std::move(functor)), args(std::move(children)...) {}
+      : map_node::lazy(extents), op(std::move(functor)), args{std::move(children)...} {}
 };
 
 constexpr int reduced_rank(int rank, axis_set axes, bool keep) { return keep ? rank : rank - std::popcount(axes); }
@@ -179,38 +176,40 @@ struct reshape_node : lazy<reshape_node<Rank, Arg>, typename Arg::value_type, Ra
   reshape_node(const shape_t<Rank>& extents, Arg&& child) : reshape_node::lazy(extents), arg(std::move(child)) {}
 };
 
-// A result that is computed whole, into a dense buffer, by `Op::operator()(view<T, Rank, Space>, const Args&...)`.
-// Copies of the node share one recipe, whose address marks them as the same work.
+// An operation that is neither a map nor a reduction: `op(result, operands...)` takes views, and fills a dense result.
+// Op may also have `accepts`, `join_axis`, `checks` and `writes_freely`, which plan/stage.hpp describes. With a
+// `join_axis`, counted from the first, it takes only the result, if it can be called at all.
 template <class T, int Rank, class Op, class... Args>
-struct opaque_node : lazy<opaque_node<T, Rank, Op, Args...>, T, Rank, common_space_t<Args...>> {
+struct external_node : lazy<external_node<T, Rank, Op, Args...>, T, Rank, common_space_t<Args...>> {
   static constexpr axis_set varying = all_axes(Rank);
   static constexpr bool marked = false;
 
-  struct parts {
-    Op op;
-    boost::hana::basic_tuple<Args...> args;
-  };
-  buffer recipe;
+  const char* name;
+  // Shared unless it is empty, so that copies are known for repeats whatever is in it.
+  std::conditional_t<std::is_empty_v<Op>, own_children<Op>, shared_children<Op>> op;
+  held_children<Args...> args;
 
-  opaque_node(const shape_t<Rank>& extents, Op op, Args&&... children) : opaque_node::lazy(extents) {
-    auto owned =
-        std::unique_ptr<parts>(new parts{std::move(op), boost::hana::basic_tuple<Args...>(std::move(children)...)});
-    parts* address = owned.get();
-    recipe = buffer::adopt(address, [kept = std::move(owned)] {});
-  }
+  external_node(const char* operation, const shape_t<Rank>& extents, Op own, Args&&... children)
+      : external_node::lazy(extents), name(operation), op{std::move(own)}, args{std::move(children)...} {}
 
-  // Calls f(op, args...).
-  template <class F>
-  decltype(auto) open(F&& f) const {
-    const auto& own = *static_cast<const parts*>(recipe.data());
-    return boost::hana::unpack(own.args, [&](const Args&... args) -> decltype(auto) { return f(own.op, args...); });
-  }
+  const Op& operation() const { return op.get().first; }
 };
 
-template <class E>
-inline constexpr bool is_opaque = false;
-template <class T, int Rank, class Op, class... Args>
-inline constexpr bool is_opaque<opaque_node<T, Rank, Op, Args...>> = true;
+template <class Op>
+concept joins = requires {
+  Op::join_axis;
+};
+
+// A `formula`, whose expression is known only to the code that made it.
+template <class T, int Rank, class Space>
+struct formula_node : lazy<formula_node<T, Rank, Space>, T, Rank, Space> {
+  static constexpr axis_set varying = all_axes(Rank);
+  static constexpr bool marked = false;
+
+  buffer body;  // a formula_body
+
+  formula_node(const shape_t<Rank>& extents, buffer held) : formula_node::lazy(extents), body(std::move(held)) {}
+};
 
 template <class E>
 inline constexpr bool is_leaf = false;
@@ -232,6 +231,8 @@ auto as_node(E&& e) {
   using type = std::remove_cvref_t<E>;
   if constexpr (stored<E>) {
     return leaf_node<value_t<E>, type::rank, typename type::space, varying_of<type>()>(e, std::in_place);
+  } else if constexpr (is_formula<type>) {
+    return formula_node<value_t<E>, type::rank, typename type::space>(e.shape(), formula_access::body_of(e));
   } else if constexpr (requires { typename type::node; }) {
     return typename type::node(std::forward<E>(e));
   } else {
@@ -243,10 +244,10 @@ template <expression E>
 using node_t = decltype(as_node(std::declval<E>()));
 
 template <class T, std::size_t Rank, class Op, expression... Es>
-auto make_opaque(const char* operation, const std::array<index_t, Rank>& shape, Op op, Es&&... args) {
+auto make_external(const char* operation, const std::array<index_t, Rank>& shape, Op op, Es&&... args) {
   checked_count(operation, shape, sizeof(T));
-  return opaque_node<T, static_cast<int>(Rank), Op, node_t<Es>...>(shape, std::move(op),
-                                                                   as_node(std::forward<Es>(args))...);
+  return external_node<T, static_cast<int>(Rank), Op, node_t<Es>...>(operation, shape, std::move(op),
+                                                                     as_node(std::forward<Es>(args))...);
 }
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA

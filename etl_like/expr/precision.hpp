@@ -78,7 +78,7 @@ inline constexpr bool is_provisional<reindex_node<Rank, Varying, Arg>> = is_prov
 template <int Rank, class Arg>
 inline constexpr bool is_provisional<reshape_node<Rank, Arg>> = is_provisional<Arg>;
 template <class T, int Rank, class Op, class... Args>
-inline constexpr bool is_provisional<opaque_node<T, Rank, Op, Args...>> = inherits_provisional<T, Args...>;
+inline constexpr bool is_provisional<external_node<T, Rank, Op, Args...>> = inherits_provisional<T, Args...>;
 
 struct in_double {
   // `e` in double if it is provisional, or is a scalar beside something that is. Otherwise a copy.
@@ -100,9 +100,8 @@ struct in_double {
   static auto rebuild(const map_node<T, Op, Args...>& e) {
     using wide = exact_t<T>;
     using op = std::conditional_t<std::same_as<Op, promote_fn<T>>, cast_fn<wide>, Op>;
-    return boost::hana::unpack(e.args, [&](const Args&... args) {
-      return map_node<wide, op, decltype(of(args))...>(e.shape(), op{}, of(args)...);
-    });
+    return e.args.get().apply(
+        [&](const Args&... args) { return map_node<wide, op, decltype(of(args))...>(e.shape(), op{}, of(args)...); });
   }
 
   template <class Reducer, axis_set Axes, bool Keep, class Arg>
@@ -121,9 +120,9 @@ struct in_double {
   }
 
   template <class T, int Rank, class Op, class... Args>
-  static auto rebuild(const opaque_node<T, Rank, Op, Args...>& e) {
-    return e.open([&](const Op& op, const Args&... args) {
-      return opaque_node<exact_t<T>, Rank, Op, decltype(of(args))...>(e.shape(), op, of(args)...);
+  static auto rebuild(const external_node<T, Rank, Op, Args...>& e) {
+    return e.args.get().apply([&](const Args&... args) {
+      return external_node<exact_t<T>, Rank, Op, decltype(of(args))...>(e.name, e.shape(), e.operation(), of(args)...);
     });
   }
 };

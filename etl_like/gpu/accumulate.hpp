@@ -1,8 +1,8 @@
 // Takes a thread's tiles into a reducer's states. op/fold.hpp describes what reducers ask for.
 #pragma once
 
+#include "etl_like/gpu/register_run.hpp"
 #include "etl_like/gpu/tile.hpp"
-#include "etl_like/op/fold.hpp"
 
 namespace etl_like::detail::device {
 
@@ -73,48 +73,11 @@ class accumulator {
   ETL_LIKE_DEVICE accumulator(const Reducer& reducer, std::integer_sequence<int, Column...>)
       : reducer_(reducer), states_{(static_cast<void>(Column), reducer.identity())...} {}
 
-  // Padding is masked here, after the map, which may have turned its zeros into anything.
-  template <class Fold, int Count, int Stride, class T, class Term>
-  ETL_LIKE_DEVICE static typename Fold::total fold_run(const Tile& tile, const values<T, Tile::size>& in, int first,
-                                                       Term term) {
-    using total = typename Fold::total;
-    total result = Fold::identity;
-    ETL_LIKE_UNROLL
-    for (int i = first; i < first + Count * Stride; i += Stride) {
-      const total with = Fold{}(result, static_cast<total>(term(in.at[i])));
-      result = tile.has(i) ? with : result;
-    }
-    return result;
-  }
-
   template <int Count, int Stride, class T>
   ETL_LIKE_DEVICE state state_of_run(const Tile& tile, const values<T, Tile::size>& in, int first) const {
-    const auto itself = [](T value) { return value; };
-    using fold = typename Reducer::fold;
-    [[maybe_unused]] const int present = tile.template count<Count, Stride>(first);
-    if constexpr (spots_constants<Reducer>) {
-      bool is_constant = true;
-      ETL_LIKE_UNROLL
-      for (int i = first + Stride; i < first + Count * Stride; i += Stride)
-        is_constant &= in.at[i] == in.at[first] || !tile.has(i);
-      if (is_constant) return reducer_.repeated(in.at[first], present);
-    }
-    if constexpr (sweeps_twice<Reducer>) {
-      static_assert(Reducer::terms <= 2);
-      constexpr int last = Reducer::terms - 1;
-      const T pivot =
-          reducer_.pivot(fold_run<typename Reducer::pivot_fold, Count, Stride>(tile, in, first, itself), present);
-      typename fold::total totals[Reducer::terms];
-      totals[0] = fold_run<fold, Count, Stride>(tile, in, first,
-                                                [&](T value) { return reducer_.template term<0>(value, pivot, 0); });
-      if constexpr (last > 0) {
-        totals[last] = fold_run<fold, Count, Stride>(
-            tile, in, first, [&](T value) { return reducer_.template term<last>(value, pivot, 0); });
-      }
-      return reducer_.settle(pivot, totals, {present, 0, 0});
-    } else {
-      return reducer_.settle(fold_run<fold, Count, Stride>(tile, in, first, itself));
-    }
+    return state_of_registers<Count>(
+        reducer_, [&](int i) { return in.at[first + i * Stride]; },
+        [&](int i) { return tile.has(first + i * Stride); });
   }
 
   const Reducer& reducer_;

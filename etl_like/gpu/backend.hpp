@@ -1,14 +1,16 @@
-// The GPU's lowering: one kernel for each formula, which the compiled scheduler launches as often as the shapes need.
+// The GPU's lowering: one kernel for each statement or `formula`, which the compiled scheduler launches as often as the
+// shapes need. See plan/backend.hpp.
 #pragma once
 
 #include "etl_like/gpu/space.hpp"
 #include "etl_like/gpu/stage_facts.hpp"
-#include "etl_like/plan/explanation.hpp"
 #include "etl_like/plan/program.hpp"
+#include "etl_like/plan/stage_types.hpp"
 
 #if defined(__CUDACC__) || defined(__HIPCC__) || defined(ETL_LIKE_GPU_VENDOR_HEADER)
 /// Whether this file's compiler can build kernels.
 #define ETL_LIKE_GPU_KERNELS 1
+#include "etl_like/gpu/pixels.hpp"
 #include "etl_like/gpu/program_kernel.hpp"
 #include "etl_like/gpu/scan.hpp"
 #else
@@ -17,31 +19,7 @@
 
 namespace etl_like::detail::device {
 
-// Stage i is kind kinds[i] of `kernel`, unless it only copies: the library has a kernel for that.
-void run_program(const program& p, const void* kernel, const int* kinds);
-explanation explain_program(const program& p);
-
-template <class Stage>
-inline constexpr bool only_copies = std::same_as<Stage, map_stage<read<typename Stage::result>>>;
-
-// Each type of stage once, so that a repeat adds no code.
-template <class Found, class... Stages>
-struct distinct_kinds {
-  using type = Found;
-};
-template <class... Found, class Stage, class... Rest>
-struct distinct_kinds<stage_list<Found...>, Stage, Rest...>
-    : distinct_kinds<std::conditional_t<only_copies<Stage> || one_of<Stage, Found...>, stage_list<Found...>,
-                                        stage_list<Found..., Stage>>,
-                     Rest...> {};
-
-template <class Stage, class... Kinds>
-constexpr int place_among(stage_list<Kinds...>) {
-  const bool matches[] = {std::same_as<Stage, Kinds>..., true};
-  int place = 0;
-  while (!matches[place]) ++place;
-  return place;
-}
+extern const tiler the_tiler;
 
 #if !ETL_LIKE_GPU_KERNELS
 template <class... Ts>
@@ -52,6 +30,11 @@ const void* program_kernel(Ts...) {
 
 template <class... Ts>
 void scan_lines(Ts... arguments) {
+  program_kernel(arguments...);
+}
+
+template <class... Ts>
+void each_pixel(Ts... arguments) {
   program_kernel(arguments...);
 }
 #endif
@@ -65,31 +48,36 @@ struct backend<gpu::device> {
   // Computing a subtree again costs a GPU less than passing it through memory.
   static constexpr bool shares_subtrees = false;
 
+  static const tiler& get_tiler() { return device::the_tiler; }
+
   template <class Stage>
   static constexpr const void* kernels() {
     return &device::facts_of<Stage>;
   }
 
-  template <class... Stages>
-  static void run(const program& p, stage_list<Stages...>) {
-    using kinds = typename device::distinct_kinds<stage_list<>, Stages...>::type;
-    static constexpr int places[] = {device::place_among<Stages>(kinds{})...};
-    if constexpr (std::same_as<kinds, stage_list<>>) {
-      device::run_program(p, nullptr, places);
-    } else {
-      device::run_program(p, device::program_kernel(kinds{}), places);
-    }
-  }
+  // The library has a kernel for the stages that only copy.
+  template <class Stage>
+  using listed =
+      std::conditional_t<std::same_as<Stage, map_stage<read<typename Stage::result>>>, stage_list<>, stage_list<Stage>>;
 
   template <class... Stages>
-  static explanation explain(const program& p, stage_list<Stages...>) {
-    return device::explain_program(p);
+  static void compile([[maybe_unused]] program& p, [[maybe_unused]] int first,
+                      [[maybe_unused]] stage_list<Stages...> stages) {
+    if constexpr (sizeof...(Stages) > 0) {
+      const stage_type* const types[] = {&type_of_stage<gpu::device, Stages>...};
+      p.assign_kernel(first, device::program_kernel(stages), types);
+    }
   }
 
   template <class Reducer, class T>
   static void scan(const Reducer& reducer, T* data, index_t outer, index_t length, index_t inner) {
     using stored = std::conditional_t<complex_number<T>, compute_t<T>, T>;
     device::scan_lines(reducer, reinterpret_cast<stored*>(data), outer, length, inner);
+  }
+
+  template <class Body>
+  static void each_pixel(const shape_t<3>& grid, index_t, const Body& body) {
+    device::each_pixel(grid, body);
   }
 };
 

@@ -5,7 +5,7 @@
 
 #include "etl_like/gpu/launch.hpp"
 #include "etl_like/gpu/tuning.hpp"
-#include "etl_like/nn/product.hpp"
+#include "etl_like/plan/product.hpp"
 #include "etl_like/simd/element.hpp"
 
 namespace etl_like::detail::device {

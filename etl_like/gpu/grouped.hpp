@@ -7,8 +7,8 @@
 
 #include "etl_like/gpu/block.hpp"
 #include "etl_like/gpu/launch.hpp"
+#include "etl_like/gpu/register_run.hpp"
 #include "etl_like/gpu/table.hpp"
-#include "etl_like/op/fold.hpp"
 
 namespace etl_like::detail::device {
 
@@ -22,29 +22,8 @@ ETL_LIKE_DEVICE typename Reducer::state state_of_run(const Reducer& reducer, con
   lane values[run_length];
   ETL_LIKE_UNROLL
   for (int i = 0; i < run_length; ++i) values[i] = i < count ? static_cast<lane>(first[i * step]) : lane{};
-  if constexpr (spots_constants<Reducer>) {
-    bool is_constant = true;
-    ETL_LIKE_UNROLL
-    for (int i = 1; i < run_length; ++i) is_constant &= values[i] == values[0] || i >= count;
-    if (is_constant) return reducer.repeated(values[0], count);
-  }
-  const auto total = [&]<class Fold>(Fold fold, auto term) {
-    lane result = Fold::identity;
-    ETL_LIKE_UNROLL
-    for (int i = 0; i < run_length; ++i) result = i < count ? fold(result, term(values[i])) : result;
-    return result;
-  };
-  const auto itself = [](lane value) { return value; };
-  const typename Reducer::fold fold{};
-  if constexpr (sweeps_twice<Reducer>) {
-    static_assert(Reducer::terms == 2);
-    const lane pivot = reducer.pivot(total(typename Reducer::pivot_fold{}, itself), count);
-    const lane totals[2] = {total(fold, [&](lane value) { return reducer.template term<0>(value, pivot, 0); }),
-                            total(fold, [&](lane value) { return reducer.template term<1>(value, pivot, 0); })};
-    return reducer.settle(pivot, totals, {count, 0, 0});
-  } else {
-    return reducer.settle(total(fold, itself));
-  }
+  return state_of_registers<run_length>(
+      reducer, [&](int i) { return values[i]; }, [&](int i) { return i < count; });
 }
 
 // A Job has a `reducer`; gather(slot, member, group), the state of one thread's share; and put(slot, state).

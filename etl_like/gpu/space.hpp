@@ -11,7 +11,7 @@ struct device {
   static constexpr bool is_host = false;  ///< Whether CPU code can read an element directly.
 
   /// Uninitialised storage, aligned to 256 bytes.
-  static detail::buffer allocate(std::size_t bytes);
+  static buffer allocate(std::size_t bytes);
   /// Sets bytes to zero.
   static void clear(void* to, std::size_t bytes) { detail::device::fill_bytes(to, 0, bytes); }
   /// Copies within this space.

@@ -105,15 +105,6 @@ class tile {
 
   ETL_LIKE_DEVICE bool has(int element) const { return ((mask_ >> element) & 1U) != 0; }
 
-  // How many exist of `Count` elements that lie `Stride` apart.
-  template <int Count, int Stride>
-  ETL_LIKE_DEVICE int count(int first) const {
-    int present = 0;
-    ETL_LIKE_UNROLL
-    for (int i = 0; i < Count; ++i) present += has(first + i * Stride) ? 1 : 0;
-    return present;
-  }
-
   // Calls visit(element, value of the track). Running sums leave the compiler no table of offsets to keep in registers.
   template <class Visit>
   ETL_LIKE_DEVICE static void walk(const track& t, index_t first, Visit visit) {

@@ -70,16 +70,3 @@ void reduce_regions(const Reducer& reducer, const view<const T, 4>& batch, std::
 }
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA
-
-namespace etl_like::detail {
-
-template <>
-struct region_backend<host> {
-  template <class Reducer, class T, class Result>
-  static void reduce(const Reducer& reducer, const view<const T, 4>& batch, std::span<const region> regions,
-                     Result* results) {
-    reduce_regions(reducer, batch, regions, results);
-  }
-};
-
-}  // namespace etl_like::detail

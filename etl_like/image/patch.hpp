@@ -7,7 +7,7 @@
 
 #include "etl_like/cpu/constant_runs.hpp"
 #include "etl_like/cpu/lanes.hpp"
-#include "etl_like/op/fold.hpp"
+#include "etl_like/op/run.hpp"
 #include "etl_like/simd/load_as.hpp"
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
@@ -52,51 +52,55 @@ class patch_reducer {
   }
 
  private:
+  // The columns of a patch, as a run for op/run.hpp.
+  struct columns_run : run_size {
+    static constexpr index_t room = most_columns;
+    static constexpr int lanes = width;
+    template <class>
+    using total = lane;
+
+    const Reducer& reducer;
+    const patch& p;
+    index_t phase;
+    state* states;
+
+    index_t lines() const { return p.columns; }
+
+    template <class Fold, class Term, std::size_t Terms>
+    ETL_LIKE_INLINE void sweep(Term term, lane (&totals)[Terms][room]) const {
+      patch_reducer::sweep<Fold>(p, term, totals);
+    }
+
+    template <class StateOf>
+    ETL_LIKE_INLINE void deliver(StateOf state_of) const {
+      if constexpr (spots_constants<Reducer> && width > 1) {
+        const auto read = [&](index_t row, index_t c, int valid) {
+          return simd::load_as<lane, T, width>(p.first + row * p.row_bytes + c * index_t{sizeof(T)}, valid);
+        };
+        alignas(cpu::cache_line) lane found[room];
+        if (count > always_exact_count && constants_of_columns<lane, width>(count, p.columns, read, found))
+          return merge_each([&](index_t c) { return found[c] != 0 ? reducer.repeated(found[c], count) : state_of(c); });
+      }
+      merge_each(state_of);
+    }
+
+    template <class StateOf>
+    ETL_LIKE_INLINE void merge_each(StateOf state_of) const {
+      for (index_t first = 0; first < std::min(p.period, p.columns); ++first) {
+        state sum = states[(phase + first) % p.period];
+        for (index_t c = first; c < p.columns; c += p.period) sum = reducer.merge(sum, state_of(c));
+        states[(phase + first) % p.period] = sum;
+      }
+    }
+  };
+
   [[gnu::noinline]] ETL_LIKE_FLATTEN static void reduce_columns(const Reducer& reducer, const patch& p, index_t phase,
                                                                 state* states) {
-    const auto itself = [](auto, auto value, index_t) { return value; };
-    if constexpr (!sweeps_twice<Reducer>) {
-      alignas(64) lane totals[1][most_columns];
-      sweep<fold>(p, itself, totals);
-      merge_columns(reducer, p, phase, states, [&](index_t c) { return reducer.settle(totals[0][c]); });
-    } else {
-      static_assert(Reducer::terms == 2);
-      alignas(64) lane pivots[1][most_columns], totals[2][most_columns];
-      sweep<typename Reducer::pivot_fold>(p, itself, pivots);
-      for (index_t c = 0; c < p.columns; c += width)
-        simd::store<lane>(bytes(pivots[0] + c), reducer.pivot(simd::load<lane, width>(bytes(pivots[0] + c)), p.rows));
-      const auto term = [&](auto k, auto value, index_t c) {
-        return reducer.template term<decltype(k)::value>(value, simd::load<lane, width>(bytes(pivots[0] + c)), 0);
-      };
-      sweep<fold>(p, term, totals);
-      merge_columns(reducer, p, phase, states, [&](index_t c) {
-        return reducer.settle(pivots[0][c], {totals[0][c], totals[1][c]}, {p.rows, 0, 0});
-      });
-    }
+    columns_run run{{p.rows}, reducer, p, phase, states};
+    reduce_run(reducer, run);
   }
 
   static std::byte* bytes(lane* at) { return reinterpret_cast<std::byte*>(at); }
-
-  template <class Settle>
-  static ETL_LIKE_INLINE void merge_columns(const Reducer& reducer, const patch& p, index_t phase, state* states,
-                                            Settle settle) {
-    const auto merge_each = [&](auto state_of) {
-      for (index_t first = 0; first < std::min(p.period, p.columns); ++first) {
-        state total = states[(phase + first) % p.period];
-        for (index_t c = first; c < p.columns; c += p.period) total = reducer.merge(total, state_of(c));
-        states[(phase + first) % p.period] = total;
-      }
-    };
-    if constexpr (spots_constants<Reducer> && width > 1) {
-      const auto read = [&](index_t row, index_t c, int valid) {
-        return simd::load_as<lane, T, width>(p.first + row * p.row_bytes + c * index_t{sizeof(T)}, valid);
-      };
-      alignas(64) lane found[most_columns];
-      if (p.rows > 2 && constants_of_columns<lane, width>(p.rows, p.columns, read, found))
-        return merge_each([&](index_t c) { return found[c] != 0 ? reducer.repeated(found[c], p.rows) : settle(c); });
-    }
-    merge_each(settle);
-  }
 
   template <class Fold, std::size_t Terms, class Term>
   static ETL_LIKE_INLINE void sweep(const patch& p, Term term, lane (&totals)[Terms][most_columns]) {
@@ -123,7 +127,7 @@ class patch_reducer {
   static ETL_LIKE_INLINE void add(const std::byte* row, index_t apart, int count, index_t c, Term term,
                                   lane (&totals)[Terms][most_columns], Valid... valid) {
     const auto term_of = [&](auto k, index_t stream) {
-      return term(k, simd::load_as<lane, T, width>(row + stream * apart + c * index_t{sizeof(T)}, valid...), c);
+      return term(k, simd::load_as<lane, T, width>(row + stream * apart + c * index_t{sizeof(T)}, valid...), c, 0);
     };
     const auto add_term = [&](auto k) {
       auto group = term_of(k, 0);

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "etl_like/core/shape.hpp"
+#include "etl_like/memory/view.hpp"
 
 /// Statistics of image batches, each image over its own region.
 namespace etl_like::image {
@@ -64,11 +64,18 @@ std::vector<region> clip_regions(const char* operation, const shape_t<4>& batch,
 // One channel gives one result. More give one each, and then one for all together.
 ETL_LIKE_FN constexpr index_t results_for(index_t channels) { return channels == 1 ? 1 : channels + 1; }
 
-// Has `reduce(reducer, view, regions, results)`, for a view whose axes are [N, C, H, W].
-template <class Space>
-struct region_backend {
+// on_host.hpp and on_gpu.hpp overload this, for a view whose axes are [N, C, H, W].
+template <class Reducer, class T, class Space, class Result>
+void reduce_regions(const Reducer&, const view<const T, 4, Space>&, std::span<const region>, Result*) {
   static_assert(never<Space>,
                 "etl_like: for images on the GPU, include etl_like/gpu.hpp and compile with nvcc or hipcc");
-};
+}
 
 }  // namespace etl_like::detail
+
+namespace etl_like::image {
+
+/// The regions that a statistic takes: braces or a contiguous container of `roi`, for the length of one call.
+using roi_list = detail::roi_list;
+
+}  // namespace etl_like::image

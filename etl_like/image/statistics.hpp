@@ -20,7 +20,7 @@ tensor<Result, 2, home_of<E>> image_statistic(const char* operation, const Reduc
   const auto planes = order == image::nchw ? stored : permute<0, 3, 1, 2>(stored);
   const auto clipped = clip_regions(operation, planes.shape(), regions.items, needs_an_element<Reducer>);
   tensor<Result, 2, home_of<E>> results(uninitialized, {planes.extent(0), results_for(planes.extent(1))});
-  region_backend<home_of<E>>::reduce(reducer, planes, clipped, results.data());
+  reduce_regions(reducer, planes, std::span<const region>(clipped), results.data());
   return results;
 }
 
@@ -40,27 +40,27 @@ inline namespace ETL_LIKE_ISA {
 /// each image, or none for whole images; another count, or a negative size, throws `shape_error`. The result's type is
 /// that of `etl_like::sum`, and an empty region gives 0.
 template <expression E>
-auto sum(const E& batch, layout order, const detail::roi_list& regions = {}) {
+auto sum(const E& batch, layout order, const roi_list& regions = {}) {
   using value = detail::summed_t<E>;
   return detail::image_statistic<detail::total_t<E>>("image::sum", detail::sum_reducer<value>{}, batch, order, regions);
 }
 
 /// The least pixels, laid out as for `sum`, in the batch's type. NaN propagates; an empty region throws `shape_error`.
 template <expression E>
-auto min(const E& batch, layout order, const detail::roi_list& regions = {}) {
+auto min(const E& batch, layout order, const roi_list& regions = {}) {
   return detail::image_extreme<detail::extreme::least>("image::min", batch, order, regions);
 }
 
 /// The greatest pixels, laid out as for `sum`, in the batch's type. NaN propagates; an empty region throws
 /// `shape_error`.
 template <expression E>
-auto max(const E& batch, layout order, const detail::roi_list& regions = {}) {
+auto max(const E& batch, layout order, const roi_list& regions = {}) {
   return detail::image_extreme<detail::extreme::greatest>("image::max", batch, order, regions);
 }
 
 /// The means, laid out as for `sum`, as `float` (`double` for `double`). An empty region gives NaN.
 template <expression E>
-auto mean(const E& batch, layout order, const detail::roi_list& regions = {}) {
+auto mean(const E& batch, layout order, const roi_list& regions = {}) {
   using value = detail::summed_t<E>;
   return detail::image_statistic<detail::image_mean_t<E>>("image::mean", detail::mean_reducer<value>{}, batch, order,
                                                           regions);
@@ -68,7 +68,7 @@ auto mean(const E& batch, layout order, const detail::roi_list& regions = {}) {
 
 /// The population standard deviations, from centred values, with the layout and type of `mean`.
 template <expression E>
-auto stddev(const E& batch, layout order, const detail::roi_list& regions = {}) {
+auto stddev(const E& batch, layout order, const roi_list& regions = {}) {
   using value =
       std::conditional_t<(sizeof(value_t<E>) < 4), float, detail::statistic_t<E>>;  // float holds those exactly
   return detail::image_statistic<detail::image_mean_t<E>>("image::stddev", detail::variance_reducer<value, true>{{}, 0},

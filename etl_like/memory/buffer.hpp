@@ -72,12 +72,19 @@ struct anywhere {};
 
 }  // namespace detail
 
+/// A shared handle that keeps storage alive. `owner()` gives a tensor's, and `buffer::adopt(data, on_release)` makes
+/// one for memory of your own, to pass to a view's constructor.
+using buffer = detail::buffer;
+
+/// The `space` of scalars and generators, which mix with tensors from any memory space.
+using anywhere = detail::anywhere;
+
 /// The CPU's memory. A memory space allocates, clears and copies raw bytes.
 struct host {
   static constexpr bool is_host = true;  ///< Whether CPU code can read an element directly.
 
   /// Uninitialised storage, aligned to 64 bytes.
-  static detail::buffer allocate(std::size_t bytes);
+  static buffer allocate(std::size_t bytes);
   /// Sets bytes to zero.
   static void clear(void* to, std::size_t bytes);
   /// Copies within this space.
@@ -87,5 +94,8 @@ struct host {
   /// Copies from this space to the host, and waits for the bytes.
   static void download(void* to, const void* from, std::size_t bytes) { copy(to, from, bytes); }
 };
+
+/// Gives back to the system the freed host memory that is kept for reuse, at most 512 MiB.
+void release_cached_memory();
 
 }  // namespace etl_like

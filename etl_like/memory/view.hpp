@@ -10,6 +10,10 @@
 
 namespace etl_like {
 
+/// The iterator of a view: random access, in row-major order.
+template <class T, int Rank>
+using strided_iterator = detail::strided_iterator<T, Rank>;
+
 /// A pointer, extents and strides. It shares its elements, and keeps the tensor that it came from alive.
 /// Assigning to it writes those elements; `T` is `const` in a read-only view.
 template <class T, int Rank, class Space = host>
@@ -19,10 +23,10 @@ class view : public expression_tag {
   static_assert(0 <= Rank && Rank <= max_rank, "etl_like: the rank must be from 0 to etl_like::max_rank");
 
  public:
-  using value_type = std::remove_const_t<T>;           ///< The element type, without `const`.
-  using space = Space;                                 ///< Where the elements live.
-  using iterator = detail::strided_iterator<T, Rank>;  ///< Random access, in row-major order.
-  static constexpr int rank = Rank;                    ///< The number of axes.
+  using value_type = std::remove_const_t<T>;   ///< The element type, without `const`.
+  using space = Space;                         ///< Where the elements live.
+  using iterator = strided_iterator<T, Rank>;  ///< Random access, in row-major order.
+  static constexpr int rank = Rank;            ///< The number of axes.
 
   view() = default;
   view(const view&) = default;      ///< Shares the elements.
@@ -30,7 +34,7 @@ class view : public expression_tag {
   ~view() = default;
 
   /// Wraps memory without checks; `borrow` is the checked form. Strides count elements.
-  view(T* data, const shape_t<Rank>& shape, const shape_t<Rank>& strides, detail::buffer owner = {})
+  view(T* data, const shape_t<Rank>& shape, const shape_t<Rank>& strides, buffer owner = {})
       : data_(data), shape_(shape), strides_(strides), owner_(std::move(owner)) {}
 
   /// A writable view converts to a read-only one.
@@ -64,7 +68,7 @@ class view : public expression_tag {
   index_t size() const { return detail::element_count(shape_); }  ///< The number of elements.
   bool empty() const { return size() == 0; }                      ///< Whether there are no elements.
   T* data() const { return data_; }                               ///< The address of the first element.
-  const detail::buffer& owner() const { return owner_; }          ///< What keeps the elements alive, if anything.
+  const buffer& owner() const { return owner_; }                  ///< What keeps the elements alive, if anything.
 
   /// The extent of an axis; a negative axis counts from the end.
   index_t extent(index_t axis) const {
@@ -154,7 +158,7 @@ class view : public expression_tag {
   T* data_ = nullptr;
   shape_t<Rank> shape_{};
   shape_t<Rank> strides_{};
-  detail::buffer owner_;
+  buffer owner_;
 };
 
 namespace detail {

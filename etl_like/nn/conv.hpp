@@ -6,24 +6,20 @@
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
-enum class conv_pass { forward, to_input, to_weight };
-
 template <conv_pass Pass>
-struct conv_op {
+struct conv_op : on_dense_operands {
   convolution plan;
 
   template <class T, class Space, class A, class B, class... Bias>
-  void operator()(const view<T, 4, Space>& out, const A& first, const B& second, const Bias&... bias) const {
+  void operator()(const view<T, 4, Space>& out, const A& a, const B& b, const Bias&... bias) const {
     if (plan.images == 0) return clear(out);
-    const auto a = packed<Space>(first);
-    const auto b = packed<Space>(second);
+    const auto kernels = convolver_in(Space{}, plan, Pass, std::type_identity<T>{});
     if constexpr (Pass == conv_pass::forward) {
-      const view<const T, 1, Space> shift{packed<Space>(bias)...};
-      layer_kernels<Space>::convolve(plan, a.data(), b.data(), shift.data(), out.data());
+      kernels.forward(a.data(), b.data(), view<const T, 1, Space>{bias...}.data(), out.data());
     } else if constexpr (Pass == conv_pass::to_input) {
-      layer_kernels<Space>::convolve_to_input(plan, a.data(), b.data(), out.data());
+      kernels.to_input(a.data(), b.data(), out.data());
     } else {
-      layer_kernels<Space>::convolve_to_weight(plan, a.data(), b.data(), out.data());
+      kernels.to_weight(a.data(), b.data(), out.data());
     }
   }
 };
@@ -33,7 +29,7 @@ auto convolved(const convolution& plan, const shape_t<4>& shape, const Es&... op
   static_assert(floating<layer_t<Es...>>, "etl_like: conv2d takes real numbers; convolve real(x) and imag(x) apart");
   using type = working_t<Es...>;
   return cast_node<layer_t<Es...>>(
-      make_opaque<type>("conv2d", shape, conv_op<Pass>{plan}, cast_node<type>(operands)...));
+      make_external<type>("conv2d", shape, conv_op<Pass>{{}, plan}, cast_node<type>(operands)...));
 }
 
 template <class X, class W>

@@ -32,17 +32,19 @@ struct scatter_add_body {
   }
 };
 
-struct scatter_add_op {
+struct scatter_add_op : on_dense_operands {
+  static constexpr bool checks = true;
+
   template <class T, class Space, class DY, class Indices>
   void operator()(const view<T, 2, Space>& table, const DY& dy, const Indices& indices) const {
     const index_t rows = table.extent(0), width = table.extent(1);
     std::vector<index_t> order(static_cast<std::size_t>(indices.size()));
-    Space::download(order.data(), packed<Space>(indices).data(), order.size() * sizeof(index_t));
+    Space::download(order.data(), indices.data(), order.size() * sizeof(index_t));
     order = places_by_row(order, rows);
     const auto places = allocate_view<index_t, Space>("embedding_backward", make_shape(order.size()));
     Space::upload(places.data(), order.data(), order.size() * sizeof(index_t));
-    layer_kernels<Space>::each_pixel({rows, 1, width}, 1 + indices.size() / std::max<index_t>(rows, 1),
-                                     scatter_add_body<T>{places.data(), packed<Space>(dy).data(), table.data(), width});
+    backend<Space>::each_pixel({rows, 1, width}, 1 + indices.size() / std::max<index_t>(rows, 1),
+                               scatter_add_body<T>{places.data(), dy.data(), table.data(), width});
   }
 };
 
@@ -68,8 +70,9 @@ auto embedding_backward(const DY& dy, const Indices& indices, const W& weight) {
   shape_t<Indices::rank + 1> shape{};
   *std::copy(indices.shape().begin(), indices.shape().end(), shape.begin()) = weight.extent(1);
   detail::require_shape("embedding_backward", "dy", dy.shape(), shape);
-  return detail::cast_node<detail::layer_t<DY>>(detail::make_opaque<detail::working_t<DY>>(
-      "embedding_backward", weight.shape(), detail::scatter_add_op{}, detail::working(dy), cast<index_t>(indices)));
+  return detail::cast_node<detail::layer_t<DY>>(
+      detail::make_external<detail::working_t<DY>>("embedding_backward", weight.shape(), detail::scatter_add_op{},
+                                                   detail::working(dy), detail::as_indices(indices)));
 }
 
 }  // namespace etl_like::nn::inline ETL_LIKE_ISA

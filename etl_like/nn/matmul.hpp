@@ -20,35 +20,67 @@ inline namespace ETL_LIKE_ISA {
 
 // A vector is a row on the left and a column on the right.
 template <int VectorAxis, class T, int Rank, class Space>
-view<T, std::max(Rank, 2), Space> as_matrices(const view<T, Rank, Space>& operand) {
+auto as_matrices(const view<T, Rank, Space>& operand) {
   if constexpr (Rank == 1) {
-    return expand_dims<VectorAxis>(operand);
+    return view<T, 2, Space>(expand_dims<VectorAxis>(operand));
   } else {
-    return operand;
+    return view<T, Rank, Space>(operand.data(), operand.shape(), operand.strides());
   }
 }
 
-// The operand itself, unless neither its rows nor its columns are adjacent.
-template <class T, int Rank, class Space>
-view<const T, Rank, Space> addressable(const view<const T, Rank, Space>& x) {
-  const auto layout = blas_layout(x.extent(-2), x.extent(-1), x.strides()[Rank - 2], x.strides()[Rank - 1]);
-  return layout.leading > 0 ? x : packed<Space>(x);
+// A product of so few vectors takes less time than a call of BLAS does.
+inline constexpr index_t most_small_steps = 256;
+
+// False, with nothing done, if the product is not small or b's rows have gaps.
+template <class T>
+bool multiply_small(const view<T, 2>& c, const view<const T, 2>& a, const view<const T, 2>& b) {
+  constexpr int lanes = loop_widths<sizeof(T)>::in_register;
+  const index_t m = a.shape()[0], k = a.shape()[1], n = b.shape()[1];
+  if (b.strides()[1] != 1 || std::max({m, k, n}) > most_small_steps ||
+      m * k * ((n + lanes - 1) / lanes) > most_small_steps)
+    return false;
+  for (index_t left = 0; left < n; left += lanes) {
+    const auto valid = static_cast<int>(std::min<index_t>(lanes, n - left));
+    for (index_t i = 0; i < m; ++i) {
+      simd::lanes_t<T, lanes> total = 0;
+      for (index_t j = 0; j < k; ++j)
+        total += simd::load<T, lanes>(reinterpret_cast<const std::byte*>(&b(j, left)), valid) * a(i, j);
+      simd::store<T>(reinterpret_cast<std::byte*>(&c(i, left)), total, valid);
+    }
+  }
+  return true;
 }
 
 struct matmul_op {
+  static constexpr bool is_quick = true;
+
+  // Either the rows or the columns must be adjacent.
+  static bool accepts(extents_ref shape, extents_ref strides) {
+    const std::size_t last = shape.size() - 1;
+    return (last == 0 ? blas_layout(shape[0], 1, strides[0], 1)
+                      : blas_layout(shape[last - 1], shape[last], strides[last - 1], strides[last]))
+               .leading > 0;
+  }
+
   template <class T, int Rank, class Space, class A, class B>
   void operator()(const view<T, Rank, Space>& out, const A& left, const B& right) const {
-    const auto a = as_matrices<0>(stored_form<Space>(left));
-    const auto b = as_matrices<1>(stored_form<Space>(right));
-    if (out.empty() || a.empty()) return clear(out);
-    shape_t<std::max({A::rank, B::rank, 2})> shape{};
-    product_shape(a.shape(), b.shape(), shape);
+    if constexpr (Space::is_host && std::floating_point<T> && A::rank == 2 && B::rank == 2) {
+      if (multiply_small(out, left, right)) return;
+    }
+    multiply_batches(out, as_matrices<0>(left), as_matrices<1>(right));
+  }
 
-    if constexpr (layer_kernels<Space>::template multiplies<T>) {
-      const auto p = addressable(a);
-      const auto q = addressable(b);
-      layer_kernels<Space>::template multiply<T>(describe_product(
-          dtype_of<T>, {p.shape(), p.strides(), p.data()}, {q.shape(), q.strides(), q.data()}, out.data(), shape));
+ private:
+  template <class T, int Rank, class Space, class A, class B>
+  __attribute__((noinline)) static void multiply_batches(const view<T, Rank, Space>& out, const A& a, const B& b) {
+    if (a.empty()) return clear(out);
+    shape_t<std::max(A::rank, B::rank)> shape{};
+    product_shape(a.shape(), b.shape(), shape);
+    if constexpr (multiplies<Space, T>) {
+      multiply(Space{},
+               describe_product(dtype_of<T>, {a.shape(), a.strides(), a.data()}, {b.shape(), b.strides(), b.data()},
+                                out.data(), shape),
+               std::type_identity<T>{});
     } else {
       // The products are summed as they are made, so none is stored.
       reshape(out, shape) = cast<T>(sum<-2>(cast<compute_t<T>>(expand_dims<-1>(a)) * expand_dims<-3>(b)));
@@ -70,8 +102,8 @@ auto matmul(const A& a, const B& b) {
   using type = detail::common_t<A, B>;
   shape_t<std::max({A::rank, B::rank, 2}) - (A::rank == 1) - (B::rank == 1)> shape{};
   detail::product_shape(a.shape(), b.shape(), shape);
-  return detail::make_opaque<type>("matmul", shape, detail::matmul_op{}, detail::cast_node<type>(a),
-                                   detail::cast_node<type>(b));
+  return detail::make_external<type>("matmul", shape, detail::matmul_op{}, detail::cast_node<type>(a),
+                                     detail::cast_node<type>(b));
 }
 
 }  // namespace etl_like::inline ETL_LIKE_ISA

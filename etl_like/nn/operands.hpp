@@ -16,6 +16,7 @@ void require_within(const char* layer, const char* name, double value, double lo
 
 // Throws index_error unless 0 <= value < limit.
 void require_index(const char* layer, const char* name, index_t value, index_t limit);
+void require_indices(const char* layer, const char* name, extents_ref values, index_t limit, index_t exempt);
 
 inline namespace ETL_LIKE_ISA {
 
@@ -38,18 +39,34 @@ auto weighted(const Factor& factor, const E& x) {
   return where(factor == 0, 0, factor * x);
 }
 
+// Indices of any integer type. One too large for index_t stays too large.
+template <expression E>
+auto as_indices(E&& indices) {
+  if constexpr (unsigned_64<value_t<E>>) {
+    return saturate_cast<index_t>(std::forward<E>(indices));
+  } else {
+    return cast<index_t>(std::forward<E>(indices));
+  }
+}
+
 struct checked_indices_op {
+  static constexpr bool checks = true;
+  static bool accepts(extents_ref shape, extents_ref strides) { return is_dense(shape, strides); }
+
   const char* layer;
   const char* name;
   index_t limit;
-  std::optional<index_t> exempt;
+  index_t exempt;
 
-  template <int Rank, class Space, class Source>
-  void operator()(const view<index_t, Rank, Space>& out, const Source& indices) const {
-    out.assign(indices);
-    const auto inside = (out >= 0 && out < limit) || (out == exempt.value_or(0) && exempt.has_value());
-    if (out.empty() || all(inside).item()) return;
-    require_index(layer, name, max(where(inside, std::numeric_limits<index_t>::min(), out)).item(), limit);
+  template <int Rank, class Space>
+  void operator()(const view<index_t, Rank, Space>& out, const view<const index_t, Rank, Space>& indices) const {
+    const auto count = static_cast<std::size_t>(out.size());
+    if constexpr (Space::is_host) {
+      require_indices(layer, name, {indices.data(), count}, limit, exempt);
+    } else if (const auto inside = (indices >= 0 && indices < limit) || indices == exempt; !all(inside).item()) {
+      require_index(layer, name, max(where(inside, std::numeric_limits<index_t>::min(), indices)).item(), limit);
+    }
+    Space::copy(out.data(), indices.data(), count * sizeof(index_t));
   }
 };
 
@@ -58,7 +75,10 @@ template <expression E>
 auto checked_indices(const char* layer, const char* name, const E& indices, index_t limit,
                      std::optional<index_t> exempt = {}) {
   static_assert(integer<value_t<E>>, "etl_like: labels and indices must be integers; use etl_like::cast");
-  return make_opaque<index_t>(layer, indices.shape(), checked_indices_op{layer, name, limit, exempt}, indices);
+  return make_external<index_t>(
+      layer, indices.shape(),
+      checked_indices_op{layer, name, limit, exempt.value_or(limit > 0 ? 0 : std::numeric_limits<index_t>::min())},
+      as_indices(indices));
 }
 
 }  // namespace ETL_LIKE_ISA

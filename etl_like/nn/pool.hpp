@@ -6,32 +6,30 @@
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
-struct max_pool_op {
+struct max_pool_op : on_dense_operands {
   pooling plan;
 
   template <class T, class Space, class X>
   void operator()(const view<T, 4, Space>& y, const X& x) const {
-    each_window<Space>(plan, max_pool_body<T>{plan, packed<Space>(x).data(), y.data()});
+    each_window<Space>(plan, max_pool_body<T>{plan, x.data(), y.data()});
   }
 
   template <class T, class Space, class DY, class X>
   void operator()(const view<T, 4, Space>& dx, const DY& dy, const X& x) const {
-    dx.assign(0);
-    each_window_apart<Space>(
-        plan, max_unpool_body<T, value_t<X>>{plan, packed<Space>(x).data(), packed<Space>(dy).data(), dx.data()});
+    clear(dx);
+    each_window_apart<Space>(plan, max_unpool_body<T, value_t<X>>{plan, x.data(), dy.data(), dx.data()});
   }
 };
 
 template <bool Backward>
-struct avg_pool_op {
+struct avg_pool_op : on_dense_operands {
   pooling plan;
   bool with_padding;
 
   template <class T, class Space, class E>
-  void operator()(const view<T, 4, Space>& out, const E& source) const {
-    const auto in = packed<Space>(source);
+  void operator()(const view<T, 4, Space>& out, const E& in) const {
     if constexpr (Backward) {
-      out.assign(0);
+      clear(out);
       each_window_apart<Space>(plan, avg_unpool_body<T>{plan, with_padding, in.data(), out.data()});
     } else {
       each_window<Space>(plan, avg_pool_body<T>{plan, with_padding, in.data(), out.data()});
@@ -54,7 +52,7 @@ namespace etl_like::nn::inline ETL_LIKE_ISA {
 template <expression X>
 auto max_pool2d(const X& x, const pool2d_options& options = {}) {
   const auto plan = detail::plan_pool2d("max_pool2d", x, options);
-  return detail::make_opaque<value_t<X>>("max_pool2d", plan.result_shape(), detail::max_pool_op{plan}, x);
+  return detail::make_external<value_t<X>>("max_pool2d", plan.result_shape(), detail::max_pool_op{{}, plan}, x);
 }
 
 /// The gradient of `x`. Each window's goes to its first greatest element.
@@ -62,16 +60,16 @@ template <expression DY, expression X>
 auto max_pool2d_backward(const DY& dy, const X& x, const pool2d_options& options = {}) {
   const auto plan = detail::plan_pool2d("max_pool2d_backward", x, options);
   detail::require_shape("max_pool2d_backward", "dy", dy.shape(), plan.result_shape());
-  return detail::cast_node<detail::layer_t<DY>>(detail::make_opaque<detail::working_t<DY>>(
-      "max_pool2d_backward", x.shape(), detail::max_pool_op{plan}, detail::working(dy), x));
+  return detail::cast_node<detail::layer_t<DY>>(detail::make_external<detail::working_t<DY>>(
+      "max_pool2d_backward", x.shape(), detail::max_pool_op{{}, plan}, detail::working(dy), x));
 }
 
 /// The mean of each window of `x` [N, C, H, W], of any real type. Integers give `float`.
 template <expression X>
 auto avg_pool2d(const X& x, const pool2d_options& options = {}) {
   const auto plan = detail::plan_pool2d("avg_pool2d", x, options);
-  return detail::cast_node<detail::layer_t<X>>(detail::make_opaque<detail::working_t<X>>(
-      "avg_pool2d", plan.result_shape(), detail::avg_pool_op<false>{plan, options.count_include_pad},
+  return detail::cast_node<detail::layer_t<X>>(detail::make_external<detail::working_t<X>>(
+      "avg_pool2d", plan.result_shape(), detail::avg_pool_op<false>{{}, plan, options.count_include_pad},
       detail::working(x)));
 }
 
@@ -80,8 +78,8 @@ template <expression DY, expression X>
 auto avg_pool2d_backward(const DY& dy, const X& x, const pool2d_options& options = {}) {
   const auto plan = detail::plan_pool2d("avg_pool2d_backward", x, options);
   detail::require_shape("avg_pool2d_backward", "dy", dy.shape(), plan.result_shape());
-  return detail::cast_node<detail::layer_t<DY>>(detail::make_opaque<detail::working_t<DY>>(
-      "avg_pool2d_backward", x.shape(), detail::avg_pool_op<true>{plan, options.count_include_pad},
+  return detail::cast_node<detail::layer_t<DY>>(detail::make_external<detail::working_t<DY>>(
+      "avg_pool2d_backward", x.shape(), detail::avg_pool_op<true>{{}, plan, options.count_include_pad},
       detail::working(dy)));
 }
 

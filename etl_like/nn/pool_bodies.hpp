@@ -161,8 +161,8 @@ struct spaced_body {
 
 template <class Space, class Body>
 void each_window(const pooling& p, const Body& body) {
-  layer_kernels<Space>::each_pixel({p.images * p.channels, p.down.output, p.across.output},
-                                   p.down.kernel * p.across.kernel, body);
+  backend<Space>::each_pixel({p.images * p.channels, p.down.output, p.across.output}, p.down.kernel * p.across.kernel,
+                             body);
 }
 
 // Takes the windows in rounds, within which none overlap. So bodies may add to the image without atomics, and every

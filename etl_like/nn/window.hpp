@@ -1,7 +1,7 @@
 // The options and geometry of a window that slides over images, shared by convolution and pooling.
 #pragma once
 
-#include "etl_like/nn/product.hpp"
+#include "etl_like/plan/product.hpp"
 
 namespace etl_like::nn {
 
@@ -70,6 +70,8 @@ struct convolution {
   ETL_LIKE_FN index_t depth() const { return inputs * down.kernel * across.kernel; }
   shape_t<4> result_shape() const { return {images, groups * outputs, down.output, across.output}; }
 };
+
+enum class conv_pass { forward, to_input, to_weight };
 
 struct pooling {
   index_t images, channels;

@@ -10,7 +10,7 @@ namespace etl_like::detail::inline ETL_LIKE_ISA {
 // Rough cycles a vector. The planner stores a repeated subtree, and does not recompute it, once it costs
 // `worth_storing`.
 namespace cost {
-inline constexpr int none = 0, cheap = 1, division = 4, worth_storing = 6, heavy = 16;
+inline constexpr int none = 0, cheap = 1, division = 4, second_sweep = 4, worth_storing = 6, heavy = 16;
 }
 
 // A rule says, from the operands' promoted type T, what they are converted to and what comes out.

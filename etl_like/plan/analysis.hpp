@@ -1,12 +1,11 @@
-// Decides, from types alone, which subtrees become stages of their own. Every reduction does. A map does if it is
-// costly and may repeat, or if it is constant along an axis that its parent walks.
+// Decides, from types alone, which subtrees become stages of their own. Every reduction and external operation does. A
+// map does if it is costly and may repeat, or if it is constant along an axis that its parent walks.
 #pragma once
 
 #include "etl_like/expr/node.hpp"
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
-// The children that a node's program also holds. An opaque node's are evaluated apart.
 template <class E>
 struct children {
   using type = boost::hana::basic_tuple<>;
@@ -15,17 +14,42 @@ template <class T, class Op, class... Args>
 struct children<map_node<T, Op, Args...>> {
   using type = boost::hana::basic_tuple<Args...>;
 };
+template <class T, int Rank, class Op, class... Args>
+struct children<external_node<T, Rank, Op, Args...>> {
+  using type = boost::hana::basic_tuple<Args...>;
+};
 template <class E>
 requires requires { E::arg; }
 struct children<E> {
   using type = boost::hana::basic_tuple<decltype(E::arg)>;
 };
 
+template <class E>
+using children_t = typename children<E>::type;
+
+// Counts the subtrees of the type Target, or the reductions of such a subtree. It stops where the count no longer
+// matters, since a formula that shares its nodes may have more paths than an int can hold.
+inline constexpr int many = 64;
+
+template <class Target>
+struct reduction_of;
+
+template <class Target, class E>
+inline constexpr bool matches = std::same_as<Target, E>;
+template <class Target, class Reducer, axis_set Axes, bool Keep>
+inline constexpr bool matches<reduction_of<Target>, reduce_node<Reducer, Axes, Keep, Target>> = true;
+
 template <class Target, class Trees>
 inline constexpr int occurrences = 0;
 template <class Target, class... Es>
 inline constexpr int occurrences<Target, boost::hana::basic_tuple<Es...>> =
-    (0 + ... + (std::same_as<Target, Es> ? 1 : occurrences<Target, typename children<Es>::type>));
+    std::min(many, (0 + ... + (matches<Target, Es> ? 1 : occurrences<Target, children_t<Es>>)));
+
+// How many operands that vary along these axes the maps at the top of a tree read.
+template <axis_set Axes, class E>
+inline constexpr int reads_along = (E::varying & Axes) == Axes&& E::varying != 0 ? 1 : 0;
+template <axis_set Axes, class T, class Op, class... Args>
+inline constexpr int reads_along<Axes, map_node<T, Op, Args...>> = std::min(many, (0 + ... + reads_along<Axes, Args>));
 
 // Forest is the tuple of all the right-hand sides. Below a slice a repeat is not shared, since that would compute the
 // elements that the slice leaves out.
@@ -38,14 +62,24 @@ struct context {
   static constexpr bool shares = Shares;
 };
 
+template <class Space, class E>
+using lone_context = context<Space, boost::hana::basic_tuple<E>>;
+
 // What one element costs, leaving out subtrees that are stages.
 template <class Context, class E>
 inline constexpr int weight = 0;
 
 template <class Context, class E>
 consteval bool is_shared() {
-  if constexpr (Context::shares && weight<Context, E> >= cost::worth_storing) {
-    return occurrences<E, typename Context::forest> > 1;
+  using forest = typename Context::forest;
+  if constexpr (!Context::shares || weight<Context, E> == 0) {
+    return false;
+  } else if constexpr (weight<Context, E> >= cost::worth_storing) {
+    return occurrences<E, forest> > 1;
+  } else if constexpr (reads_along<E::varying, E> > 1 || reads_along<0, E> > 2) {
+    // As in the norm of a sum: storing it saves reads, and the rest of the formula then has the kernels of any norm.
+    constexpr int reduced = occurrences<reduction_of<E>, forest>;
+    return reduced > 0 && (reduced == many || occurrences<E, forest> > reduced);
   } else {
     return false;
   }
@@ -80,11 +114,13 @@ inline constexpr bool is_reread = Context::shares && ((sweeps_twice<Reducer> && 
 
 // Whether strides can express any reshape of it: its only operand, if it has one, is dense.
 template <class E>
-inline constexpr bool always_reshapes = is_opaque<E> || E::varying == 0;
+inline constexpr bool always_reshapes = E::varying == 0;
 template <int Rank>
 inline constexpr bool always_reshapes<counter_node<Rank>> = Rank <= 1;
 template <class Reducer, axis_set Axes, bool Keep, class Arg>
 inline constexpr bool always_reshapes<reduce_node<Reducer, Axes, Keep, Arg>> = true;
+template <class T, int Rank, class Op, class... Args>
+inline constexpr bool always_reshapes<external_node<T, Rank, Op, Args...>> = true;
 template <class T, class Op, class Arg>
 inline constexpr bool always_reshapes<map_node<T, Op, Arg>> = always_reshapes<Arg>;
 

@@ -3,12 +3,13 @@
 
 #include "etl_like/op/user.hpp"
 #include "etl_like/plan/analysis.hpp"
-#include "etl_like/plan/evaluator.hpp"
+#include "etl_like/plan/formula_body.hpp"
 #include "etl_like/plan/program.hpp"
+#include "etl_like/plan/stage_types.hpp"
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
-// Stages lists the types of the stages that were added, in the program's order, repeats included.
+// Stages has the types of the stages that were added, for a back end that lists them.
 template <class Tree, class Stages = stage_list<>>
 struct bound {
   using tree_type = Tree;
@@ -17,51 +18,36 @@ struct bound {
   Tree tree;
 };
 
-template <class Stage>
-consteval stage_type describe_stage(const void* kernels) {
-  static_assert(std::is_trivially_copy_constructible_v<Stage> && alignof(Stage) <= 64);
-  const auto same = [](const void* a, const void* b) {
-    return static_cast<const Stage*>(a)->same(*static_cast<const Stage*>(b));
-  };
-  stage_type type{kernels, same, "map", sizeof(Stage), sizeof(typename Stage::result), false, false};
-  type.cost = tree_cost<decltype(Stage::tree)>;
-  if constexpr (requires { Stage::reducer; }) {
-    type.cost += !folds<decltype(Stage::reducer)> ? cost::heavy : sweeps_twice<decltype(Stage::reducer)> ? 4 : 0;
-    type.name = decltype(Stage::reducer)::name;
-    type.reduces = true;
-    type.needs_an_element = needs_an_element<decltype(Stage::reducer)>;
-  } else {
-    type.cost += cost::cheap;
-    type.copies = std::same_as<Stage, map_stage<read<typename Stage::result>>>;
-  }
-  return type;
-}
-
-template <class Space, class Stage>
-inline constexpr stage_type type_of_stage = describe_stage<Stage>(backend<Space>::template kernels<Stage>());
-
-// Evaluates `e` into dense storage; tensor/assign.hpp defines it.
-template <class Space, class E>
-void compute_into(void* data, const E& e);
-
-// Program may be something lighter that only has push_memory, for a tree of leaves, scalars and maps with no stage in
-// it.
+// Program may also be the short cut of cpu/direct.hpp, for the kinds of node that it takes.
 template <class Context, class Program = program>
 struct binder {
   using space = typename Context::space;
+  template <class Inner, class Stage>
+  using stages_with = decltype(typename Inner::stages{} + typename backend<space>::template listed<Stage>{});
 
   // Binds `e` in place, or as a stage of its own if Cut.
   template <bool Cut, class E>
   static auto child(Program& p, const E& e) {
     if constexpr (Cut) {
-      const int first = p.pending();
-      const auto inner = bind(p, e);
+      return stored(p, e);
+    } else {
+      return bind(p, e);
+    }
+  }
+
+  // Binds `e` so that it is one operand.
+  template <class E>
+  static auto stored(Program& p, const E& e) {
+    using value = read<typename E::value_type>;
+    [[maybe_unused]] const int first = p.pending();
+    const auto inner = bind(p, e);
+    if constexpr (std::same_as<decltype(inner.tree), value>) {
+      return inner;
+    } else {
       using stage = map_stage<decltype(inner.tree)>;
       const stage payload{inner.tree};
       p.close_map(first, type_of_stage<space, stage>, &payload, e.shape());
-      return bound<read<typename E::value_type>, decltype(typename decltype(inner)::stages{} + stage_list<stage>{})>{};
-    } else {
-      return bind(p, e);
+      return bound<value, stages_with<decltype(inner), stage>>{};
     }
   }
 
@@ -77,14 +63,20 @@ struct binder {
   }
 
   template <int Rank>
-  static bound<count> bind(program& p, const counter_node<Rank>& e) {
+  static bound<count> bind(Program& p, const counter_node<Rank>& e) {
     p.push_counter(e.shape(), e.strides);
+    return {};
+  }
+
+  template <class T, int Rank, class Space>
+  static bound<read<T>> bind(program& p, const formula_node<T, Rank, Space>& e) {
+    p.push_formula(*static_cast<const formula_body*>(e.body.data()));
     return {};
   }
 
   template <class T, class Op, class... Args>
   static auto bind(Program& p, const map_node<T, Op, Args...>& e) {
-    return boost::hana::unpack(e.args, [&](const Args&... args) {
+    return once(p, e.args, [&](const Args&... args) {
       constexpr axis_set walked = map_node<T, Op, Args...>::varying;
       using tree = call<T, std::decay_t<decltype(lend(e.op))>,
                         typename decltype(child<is_cut<Context, Args, walked>>(p, args))::tree_type...>;
@@ -95,60 +87,78 @@ struct binder {
     });
   }
 
+  // The payload of a reduction, with its operands left pending.
   template <class Reducer, axis_set Axes, bool Keep, class Arg>
-  static auto bind(program& p, const reduce_node<Reducer, Axes, Keep, Arg>& e) {
+  static auto open_reduction(Program& p, const reduce_node<Reducer, Axes, Keep, Arg>& e) {
     using inside = typename Context::fresh;
     constexpr bool cut = is_cut<inside, Arg, all_axes(Arg::rank)> || is_reread<inside, Reducer, Arg>;
-    const int first = p.pending();
-    const auto inner = binder<inside>::template child<cut>(p, e.arg);
+    const auto inner = binder<inside, Program>::template child<cut>(p, e.arg);
     using stage = reduce_stage<std::decay_t<decltype(lend(e.reducer))>, decltype(inner.tree)>;
-    const stage payload{lend(e.reducer), inner.tree};
-    p.close_reduce(first, type_of_stage<space, stage>, &payload, e.arg.shape(), Axes, Keep, indexed<Reducer>);
-    return bound<read<typename Reducer::result>, decltype(typename decltype(inner)::stages{} + stage_list<stage>{})>{};
+    return bound<stage, stages_with<decltype(inner), stage>>{{lend(e.reducer), inner.tree}};
+  }
+
+  template <class Reducer, axis_set Axes, bool Keep, class Arg>
+  static auto bind(Program& p, const reduce_node<Reducer, Axes, Keep, Arg>& e) {
+    const int first = p.pending();
+    const auto stage = open_reduction(p, e);
+    p.close_reduce(first, type_of_stage<space, decltype(stage.tree)>, &stage.tree, e.arg.shape(), Axes, Keep,
+                   indexed<Reducer>);
+    return bound<read<typename Reducer::result>, typename decltype(stage)::stages>{};
   }
 
   template <int Rank, axis_set Varying, class Arg>
-  static auto bind(program& p, const reindex_node<Rank, Varying, Arg>& e) {
+  static auto bind(Program& p, const reindex_node<Rank, Varying, Arg>& e) {
     const int first = p.pending();
-    const auto inner = binder<typename Context::reindexed>::bind(p, e.arg);
+    const auto inner = binder<typename Context::reindexed, Program>::bind(p, e.arg);
     p.reindex(first, e.mapping.start, e.mapping.shape, e.mapping.source, e.mapping.step);
     return inner;
   }
 
+  // Where strides cannot express it, the operand becomes a stage with a dense result.
   template <int Rank, class Arg>
   static auto bind(program& p, const reshape_node<Rank, Arg>& e) {
-    using T = typename Arg::value_type;
     const int first = p.pending();
     const auto inner = binder<typename Context::reindexed>::bind(p, e.arg);
+    using tree = decltype(inner.tree);
     [[maybe_unused]] const bool staged = !p.reshape(first, e.arg.shape(), e.shape());
     if constexpr (always_reshapes<Arg>) {
       return inner;
-    } else {
-      constexpr bool is_read = std::same_as<decltype(inner.tree), read<T>>;
+    } else if constexpr (std::same_as<tree, read<typename Arg::value_type>>) {
       if (staged) {
-        is_read ? p.discard(first) : p.mark_unused(first);
-        if (void* data = p.push_opaque(nullptr, sizeof(T), e.shape(), space::allocate))
-          compute_into<space>(data, e.arg);
+        p.close_copy(e.arg.shape());
+        p.reshape(first, e.arg.shape(), e.shape());
       }
-      if constexpr (is_read) {
-        return inner;
-      } else {
-        if (!staged) p.push_unused();
-        return bound<either<decltype(inner.tree)>, typename decltype(inner)::stages>{{inner.tree, staged}};
+      return inner;
+    } else {
+      if (staged) {
+        const map_stage<tree> payload{inner.tree};
+        p.close_map(first, type_of_stage<space, map_stage<tree>>, &payload, e.arg.shape(), true);
+        p.reshape(first, e.arg.shape(), e.shape());
       }
+      staged ? p.insert_unused(first, tree::operands) : p.insert_unused(p.pending(), 1);
+      return bound<either<tree>, stages_with<decltype(inner), map_stage<tree>>>{{inner.tree, staged}};
     }
   }
 
   template <class T, int Rank, class Op, class... Args>
-  static bound<read<T>> bind(program& p, const opaque_node<T, Rank, Op, Args...>& e) {
-    if (void* data = p.push_opaque(e.recipe.data(), sizeof(T), e.shape(), space::allocate))
-      compute_into<space>(data, e);
-    return {};
+  static auto bind(program& p, const external_node<T, Rank, Op, Args...>& e) {
+    using stage = std::conditional_t<
+        joins<Op>, external_stage<Op, view<T, Rank, space>>,
+        external_stage<Op, view<T, Rank, space>, view<const typename Args::value_type, Args::rank, space>...>>;
+    using inside = binder<typename Context::fresh>;
+    return once(p, e.args, [&](const Args&... args) {
+      const int first = p.pending();
+      ((inside::stored(p, args), p.hand_over(stage::type, args.shape())), ...);
+      const Op* op = &e.operation();
+      if constexpr (requires { op->hand_over(p, stage::type, e.shape()); }) op->hand_over(p, stage::type, e.shape());
+      p.close_external(first, stage::type, &op, e.name, e.shape());
+      return bound<read<T>, decltype((stage_list<>{} + ... + typename decltype(inside::stored(p, args))::stages{}))>{};
+    });
   }
 
-  // Adds the stage that writes `e`, converted and broadcast, to `to`.
+  // Adds the stage that writes `e`, converted and broadcast, to `to`. Returns the types of the stages.
   template <class T, int Rank, class E>
-  static auto output(program& p, const view<T, Rank, space>& to, const E& e) {
+  static auto output(Program& p, const view<T, Rank, space>& to, const E& e) {
     const auto inner = child<is_cut<Context, E, (E::rank < Rank ? all_axes(Rank) : E::varying)>>(p, e);
     const auto tree = [&] {
       if constexpr (std::same_as<T, typename E::value_type>) {
@@ -160,7 +170,24 @@ struct binder {
     using stage = map_stage<std::remove_const_t<decltype(tree)>>;
     const stage payload{tree};
     p.close_output(type_of_stage<space, stage>, &payload, to.data(), to.shape(), to.strides());
-    return typename decltype(inner)::stages{} + stage_list<stage>{};
+    return stages_with<decltype(inner), stage>{};
+  }
+
+ private:
+  // Calls `bind_children` on a node's children, unless they are shared and it has been called on them.
+  template <class Holder, class Bind>
+  static auto once([[maybe_unused]] Program& p, const Holder& args, Bind bind_children) {
+    if constexpr (has_identity<Holder> && std::same_as<Program, program>) {
+      using result = decltype(args.get().apply(bind_children));
+      static char way;  // not const, so that no linker merges it with another
+      if (const void* known = p.recall(&args.get(), &way)) return *static_cast<const result*>(known);
+      const int first = p.pending();
+      const result fresh = args.get().apply(bind_children);
+      p.remember(&args.get(), &way, first, &fresh, sizeof fresh);
+      return fresh;
+    } else {
+      return args.get().apply(bind_children);
+    }
   }
 };
 

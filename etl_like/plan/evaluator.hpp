@@ -2,22 +2,21 @@
 // operands, numbered from left to right; their addresses and strides travel beside it, in the program's table.
 #pragma once
 
-#include <cstring>
 #include <utility>
 
 #include "etl_like/op/arithmetic.hpp"
 #include "etl_like/op/convert.hpp"
+#include "etl_like/plan/stage.hpp"
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
-// Equal bytes, so NaN equals itself. Padding can only hide a repeat.
+// Padding among the bytes can only hide a repeat.
 template <class T>
-bool same_bytes(const T& a, const T& b) {
-  // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison)
-  return std::is_empty_v<T> || std::memcmp(&a, &b, sizeof(T)) == 0;
+void list_bytes([[maybe_unused]] const T& value, [[maybe_unused]] constant_bytes& list) {
+  if constexpr (!std::is_empty_v<T>) list.append(reinterpret_cast<const std::byte*>(&value), sizeof(T));
 }
 
-// Each evaluator has a value_type, a count of operands, and `same`, which compares its constants with a twin's.
+// Each evaluator has a value_type, a count of operands, and list_constants.
 
 // An element of a tensor, or of an earlier stage's result.
 template <class T>
@@ -25,7 +24,7 @@ struct read {
   using value_type = T;
   static constexpr int operands = 1;
 
-  bool same(const read&) const { return true; }
+  void list_constants(constant_bytes&) const {}
 };
 
 // An operand whose "address" is the value.
@@ -33,7 +32,7 @@ struct count {
   using value_type = index_t;
   static constexpr int operands = 1;
 
-  bool same(const count&) const { return true; }
+  void list_constants(constant_bytes&) const {}
 };
 
 template <class T>
@@ -43,7 +42,7 @@ struct constant {
 
   compute_t<T> value;
 
-  bool same(const constant& other) const { return same_bytes(value, other.value); }
+  void list_constants(constant_bytes& list) const { list_bytes(value, list); }
 };
 
 template <std::size_t I, class Tree>
@@ -64,8 +63,9 @@ struct basic_call<T, Op, std::index_sequence<I...>, Args...> : branch<I, Args>..
 
   Op op;
 
-  bool same(const basic_call& other) const {
-    return same_bytes(op, other.op) && (this->branch<I, Args>::tree.same(other.branch<I, Args>::tree) && ...);
+  void list_constants(constant_bytes& list) const {
+    list_bytes(op, list);
+    (this->branch<I, Args>::tree.list_constants(list), ...);
   }
 };
 
@@ -81,7 +81,10 @@ struct either {
   Tree tree;
   bool staged;
 
-  bool same(const either& other) const { return staged == other.staged && tree.same(other.tree); }
+  void list_constants(constant_bytes& list) const {
+    list_bytes(staged, list);
+    tree.list_constants(list);
+  }
 };
 
 template <class Tree>
@@ -109,7 +112,7 @@ ETL_LIKE_FN ETL_LIKE_INLINE L as_operand(L value) {
   }
 }
 
-// The two kinds of stage.
+// The payloads of maps and reductions.
 
 template <class Tree>
 struct map_stage {
@@ -117,7 +120,7 @@ struct map_stage {
 
   Tree tree;
 
-  bool same(const map_stage& other) const { return tree.same(other.tree); }
+  void list_constants(constant_bytes& list) const { tree.list_constants(list); }
 };
 
 // An indexed reducer's index is one more operand, after the tree's.
@@ -128,14 +131,30 @@ struct reduce_stage {
   Reducer reducer;
   Tree tree;
 
-  bool same(const reduce_stage& other) const { return same_bytes(reducer, other.reducer) && tree.same(other.tree); }
+  void list_constants(constant_bytes& list) const {
+    list_bytes(reducer, list);
+    tree.list_constants(list);
+  }
 };
 
+// A set of types of stage.
 template <class... Stages>
 struct stage_list {
-  template <class... More>
-  constexpr stage_list<Stages..., More...> operator+(stage_list<More...>) const {
-    return {};
+  static constexpr int size = sizeof...(Stages);
+
+  // `size` if it is not here.
+  template <class Stage>
+  static consteval int place_of() {
+    int place = 0;
+    static_cast<void>(((!std::same_as<Stage, Stages> && ++place != 0) && ...));
+    return place;
+  }
+
+  constexpr stage_list operator+(stage_list<>) const { return {}; }
+  template <class Next, class... More>
+  constexpr auto operator+(stage_list<Next, More...>) const {
+    return std::conditional_t<one_of<Next, Stages...>, stage_list, stage_list<Stages..., Next>>{} +
+           stage_list<More...>{};
   }
 };
 

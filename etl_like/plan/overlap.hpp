@@ -1,7 +1,7 @@
 // Whether strided accesses touch the same bytes. A "no" is certain; a search that grows too long answers "yes".
 #pragma once
 
-#include "etl_like/plan/program.hpp"
+#include "etl_like/plan/stage.hpp"
 
 namespace etl_like::detail {
 
@@ -13,11 +13,5 @@ bool may_overlap_itself(const access& a, extents_ref extents);
 inline bool same_elements(const access& a, const access& b) {
   return a.origin == b.origin && a.producer == b.producer && a.bytes == b.bytes && a.strides == b.strides;
 }
-
-inline extents_ref extents_of(const stage& s) { return {s.extents.data(), static_cast<std::size_t>(s.rank)}; }
-
-// Whether any element of a strided array, given as a view gives it, lies in [begin, begin + length).
-bool reaches_into(const void* data, int bytes, extents_ref shape, extents_ref strides, const void* begin,
-                  index_t length);
 
 }  // namespace etl_like::detail

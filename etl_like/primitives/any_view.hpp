@@ -34,13 +34,13 @@ class any_view {
   const void* data() const { return data_; }                 ///< The address of the first element.
   const shape_t<Rank>& shape() const { return shape_; }      ///< The extents.
   const shape_t<Rank>& strides() const { return strides_; }  ///< The step along each axis, in elements.
-  const detail::buffer& owner() const { return owner_; }     ///< What keeps the elements alive, if anything.
+  const buffer& owner() const { return owner_; }             ///< What keeps the elements alive, if anything.
 
  private:
   const void* data_;
   dtype type_;
   shape_t<Rank> shape_, strides_;
-  detail::buffer owner_;
+  buffer owner_;
 };
 
 }  // namespace etl_like

@@ -62,12 +62,16 @@ namespace etl_like::detail::inline ETL_LIKE_ISA {
 
 template <class Source, class Space>
 struct scaled_list_op {
-  static constexpr bool handles_overlap = true;
+  static constexpr bool writes_freely = true;
 
   std::vector<scaled_term> terms;
 
-  bool reads(extents_ref shape, const void* begin, index_t length) const {
-    return terms_reach_into(terms, shape, begin, length);
+  // The sources are the stage's operands too, so that the program knows what it reads.
+  void hand_over(program& p, const stage_type& type, extents_ref shape) const {
+    for (const scaled_term& t : terms) {
+      p.push_memory(t.data, static_cast<int>(size_of(t.type)), shape, t.strides);
+      p.hand_over(type, shape);
+    }
   }
 
   template <class T, int Rank, class To, class Witness>
@@ -93,6 +97,13 @@ auto scaled_formula(const scale_list& scales, std::index_sequence<I...>, Es&&...
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA
 
+namespace etl_like {
+
+/// The scales that `scaled_sum` takes: braces, or any container of numbers.
+using scale_list = detail::scale_list;
+
+}  // namespace etl_like
+
 namespace etl_like::inline ETL_LIKE_ISA {
 
 /// `scales[0] * first + scales[1] * ...`, lazily. The sources have one shape, and any real types and layouts.
@@ -101,7 +112,7 @@ namespace etl_like::inline ETL_LIKE_ISA {
 /// `Out`: integers round ties to even and saturate, and NaN gives 0. Without `Out` the result is `float`, or `double`
 /// if a source is. Throws `shape_error` if the shapes or the counts differ.
 template <class Out = void, expression First, expression... Rest>
-auto scaled_sum(const detail::scale_list& scales, First&& first, Rest&&... rest) {
+auto scaled_sum(const scale_list& scales, First&& first, Rest&&... rest) {
   static_assert(((rank_of<Rest> == rank_of<First>)&&...),
                 "etl_like: scaled_sum needs sources of one shape; use broadcast_to, or write s * a + t * b");
   using result = typename detail::scaled_result<Out, value_t<First>, value_t<Rest>...>::type;
@@ -115,7 +126,7 @@ auto scaled_sum(const detail::scale_list& scales, First&& first, Rest&&... rest)
 /// The same for a container of tensors, views or `any_view`s, which must not be empty. The expression holds its own
 /// list. A list of `any_view`s gives `float` unless `Out` is named, since its types are not known when compiling.
 template <class Out = void, detail::source_list Sources>
-auto scaled_sum(const detail::scale_list& scales, const Sources& sources) {
+auto scaled_sum(const scale_list& scales, const Sources& sources) {
   using item = detail::item_t<Sources>;
   using space = typename item::space;
   using source = typename detail::listed_element<item>::type;
@@ -131,9 +142,9 @@ auto scaled_sum(const detail::scale_list& scales, const Sources& sources) {
     op.terms.push_back({*scale++, erased.type(), erased.data(), {}, erased.owner()});
     std::copy(erased.strides().begin(), erased.strides().end(), op.terms.back().strides.begin());
   }
-  // An opaque node takes its memory space from its arguments, so it gets an empty one.
-  return detail::make_opaque<typename detail::scaled_result<Out, source>::type>("scaled_sum", shape, std::move(op),
-                                                                                view<const float, 1, space>());
+  // An external node takes its memory space from its arguments, so it gets an empty one.
+  return detail::make_external<typename detail::scaled_result<Out, source>::type>("scaled_sum", shape, std::move(op),
+                                                                                  view<const float, 1, space>());
 }
 
 }  // namespace etl_like::inline ETL_LIKE_ISA

@@ -29,8 +29,6 @@ bool needs_double(std::span<const scaled_term> terms, dtype result);
 void check_term_count(std::size_t scales, std::size_t sources);
 void check_term_shape(extents_ref first, extents_ref other);
 
-bool terms_reach_into(std::span<const scaled_term> terms, extents_ref shape, const void* begin, index_t length);
-
 // Makes `p` one stage that reads the terms, then `spare` unused operands, and writes `to`. The back end's scheduler
 // then treats it as any formula: it tiles, gathers, threads, and takes a temporary if an overlap needs one.
 void bind_terms(program& p, const stage_type& type, const void* payload, std::span<const scaled_term> terms, int spare,

@@ -1,132 +1,98 @@
-// Maths functions on packs. xsimd does most; arguments at which it is wrong or slow go to the standard library.
+// Maths functions on packs.
 #pragma once
 
 #include "etl_like/simd/memory.hpp"
 
-ETL_LIKE_BEGIN_INTRINSICS
-
-// Current xsimd does not parse under the GPU compilers, so there the standard library does each lane.
-#if defined(__CUDACC__) || defined(__HIPCC__)
-#define ETL_LIKE_XSIMD 0
-#else
-#define ETL_LIKE_XSIMD 1
-#include <xsimd/xsimd.hpp>
+#if !ETL_LIKE_DEVICE_PASS
+#include "etl_like/simd/compiled.hpp"
 #endif
+#if defined(__aarch64__) && !ETL_LIKE_DEVICE_PASS
+#include <arm_neon.h>
+#elif defined(__SSE4_1__) && !ETL_LIKE_DEVICE_PASS
+#include <smmintrin.h>
+#endif
+
+ETL_LIKE_BEGIN_INTRINSICS
 
 namespace etl_like::detail::inline ETL_LIKE_ISA::simd {
 
-#if ETL_LIKE_XSIMD
-// xsimd 8's code for AVX-512BW does not compile unoptimised, and floating lanes need none of it. With AVX but no AVX2,
-// xsimd's default is wider than our registers.
-#if ETL_LIKE_VECTOR_BYTES == 64
-using arch = xsimd::avx512dq;
-#elif XSIMD_WITH_SSE4_2
-using arch = std::conditional_t<sizeof(xsimd::batch<float>) == vector_bytes, xsimd::default_arch,
-                                std::conditional_t<vector_bytes == 32, xsimd::avx2, xsimd::sse4_2>>;
-#else
-using arch = xsimd::default_arch;
-#endif
-
-template <class T, int N>
-ETL_LIKE_INLINE xsimd::batch<T, arch> to_batch(pack<T, N> x) {
-  return (typename xsimd::batch<T, arch>::register_type)x.v;
-}
-
-template <class T>
-ETL_LIKE_INLINE auto from_batch(xsimd::batch<T, arch> x) {
-  constexpr int lanes = vector_bytes / sizeof(T);
-  return pack<T, lanes>::of((register_t<T, lanes>)x.data);
-}
-#define ETL_LIKE_ONE_REGISTER(name, xsimd_name) from_batch(xsimd::xsimd_name(to_batch(x)))
-#else
-#define ETL_LIKE_ONE_REGISTER(name, xsimd_name) each_lane<T, N>([](T v) { return name(v); }, N, spilled<T, N>(x))
-#endif
-
+// Defines a function of packs from its value for one register, x.v.
 #define ETL_LIKE_PACK_FUNCTION(name, ...)         \
   template <std::floating_point T, int N>         \
   ETL_LIKE_INLINE pack<T, N> name(pack<T, N> x) { \
     if constexpr (is_split<T, N>) {               \
       return {name(x.lo), name(x.hi)};            \
     } else {                                      \
-      return __VA_ARGS__;                         \
+      return pack<T, N>::of(__VA_ARGS__);         \
     }                                             \
   }
 
-// On NEON, xsimd 8 refines an estimate for a float's root. That loses the sign of zero, and digits of what builds on
-// it.
-#if defined(__aarch64__) && ETL_LIKE_XSIMD
-template <class T>
-inline constexpr bool has_exact_roots = sizeof(T) == 8;
+// The same from an instruction for floats and one for doubles.
+#define ETL_LIKE_INSTRUCTION(name, for_float, for_double) \
+  ETL_LIKE_PACK_FUNCTION(name, [](auto v) {               \
+    if constexpr (sizeof(T) == 4) {                       \
+      return for_float;                                   \
+    } else {                                              \
+      return for_double;                                  \
+    }                                                     \
+  }(x.v))
 
-inline pack<float, 4> neon_sqrt(pack<float, 4> x) { return pack<float, 4>::of(vsqrtq_f32(x.v)); }
-inline pack<double, 2> neon_sqrt(pack<double, 2> x) { return pack<double, 2>::of(vsqrtq_f64(x.v)); }
-ETL_LIKE_PACK_FUNCTION(sqrt, neon_sqrt(x))
-#else
-template <class T>
-inline constexpr bool has_exact_roots = true;
-
-ETL_LIKE_PACK_FUNCTION(sqrt, ETL_LIKE_ONE_REGISTER(sqrt, sqrt))
-#endif
-
-// Without SSE4.1 xsimd rounds through integers, which loses the sign of a zero.
 template <class T, int N>
 ETL_LIKE_INLINE pack<T, N> with_sign_of(pack<T, N> x, pack<T, N> magnitude) {
   return magnitude | (x & T(-T(0)));
 }
 
-ETL_LIKE_PACK_FUNCTION(floor, with_sign_of(x, ETL_LIKE_ONE_REGISTER(floor, floor)))
-ETL_LIKE_PACK_FUNCTION(ceil, with_sign_of(x, ETL_LIKE_ONE_REGISTER(ceil, ceil)))
-ETL_LIKE_PACK_FUNCTION(round, with_sign_of(x, ETL_LIKE_ONE_REGISTER(round, nearbyint)))
+#if ETL_LIKE_DEVICE_PASS
+// It parses host code, but has no packs.
+#elif ETL_LIKE_VECTOR_BYTES == 64
+ETL_LIKE_INSTRUCTION(sqrt, _mm512_sqrt_ps(v), _mm512_sqrt_pd(v))
+#define ETL_LIKE_ROUNDING(name, mode, neon) \
+  ETL_LIKE_INSTRUCTION(name, _mm512_maskz_roundscale_ps(0xffff, v, mode), _mm512_maskz_roundscale_pd(0xff, v, mode))
+#elif ETL_LIKE_VECTOR_BYTES == 32
+ETL_LIKE_INSTRUCTION(sqrt, _mm256_sqrt_ps(v), _mm256_sqrt_pd(v))
+#define ETL_LIKE_ROUNDING(name, mode, neon) \
+  ETL_LIKE_INSTRUCTION(name, _mm256_round_ps(v, mode), _mm256_round_pd(v, mode))
+#elif defined(__SSE2__)
+ETL_LIKE_INSTRUCTION(sqrt, _mm_sqrt_ps(v), _mm_sqrt_pd(v))
+#if defined(__SSE4_1__)
+#define ETL_LIKE_ROUNDING(name, mode, neon) ETL_LIKE_INSTRUCTION(name, _mm_round_ps(v, mode), _mm_round_pd(v, mode))
+#endif
+#elif defined(__aarch64__)
+ETL_LIKE_INSTRUCTION(sqrt, vsqrtq_f32(v), vsqrtq_f64(v))
+#define ETL_LIKE_ROUNDING(name, mode, neon) ETL_LIKE_INSTRUCTION(name, neon##_f32(v), neon##_f64(v))
+#else
+ETL_LIKE_PACK_FUNCTION(sqrt, each_lane<T, N>([](T v) { return sqrt(v); }, N, spilled<T, N>(x)).v)
+#endif
 
-// `trusted` says where xsimd's answer is used, and `restores_sign` mends a -0 that it loses. These are long, so one
-// copy serves every kernel.
-#define ETL_LIKE_GUARDED_FUNCTION(name, trusted, restores_sign)                           \
-  template <class T, int N>                                                               \
-  __attribute__((noinline)) register_t<T, N> name##_register(register_t<T, N> argument) { \
-    const auto all = pack<T, N>::of(argument);                                            \
-    [[maybe_unused]] const auto size = abs(all);                                          \
-    const auto usual = trusted;                                                           \
-    const auto x = select(usual, all, pack<T, N>(T(0.5)));                                \
-    auto result = ETL_LIKE_ONE_REGISTER(name, name);                                      \
-    if constexpr (restores_sign) result = with_sign_of(x, result);                        \
-    if (any(!usual)) {                                                                    \
-      for (int i = 0; i < N; ++i) {                                                       \
-        if (usual.bits.v[i] == 0) result.v[i] = name(T(argument[i]));                     \
-      }                                                                                   \
-    }                                                                                     \
-    return result.v;                                                                      \
-  }                                                                                       \
-  ETL_LIKE_PACK_FUNCTION(name, pack<T, N>::of(name##_register<T, N>(x.v)))
-
-template <class T>
-inline constexpr T exp_limit = sizeof(T) == 4 ? 80 : 700;
-
-// xsimd's pi has too few digits for large angles, and in double for those very near a multiple of pi / 2.
-template <class T, int N>
-ETL_LIKE_INLINE auto reduces_accurately(pack<T, N> size) {
-  if constexpr (sizeof(T) == 4) {
-    return size < 200;
-  } else {
-    const auto quarters = size * T(0.6366197723675814);
-    return size < 1 || (size < 200 && abs(quarters - round(quarters)) > T(1e-9));
-  }
+#if defined(ETL_LIKE_ROUNDING)
+ETL_LIKE_ROUNDING(floor, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC, vrndmq)
+ETL_LIKE_ROUNDING(ceil, _MM_FROUND_TO_POS_INF | _MM_FROUND_NO_EXC, vrndpq)
+ETL_LIKE_ROUNDING(round, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC, vrndnq)
+#undef ETL_LIKE_ROUNDING
+#else
+// From this size every value is whole, so adding it rounds the fraction away.
+template <std::floating_point T, int N>
+ETL_LIKE_INLINE pack<T, N> round(pack<T, N> x) {
+  constexpr T whole = 1 / std::numeric_limits<T>::epsilon();
+  const pack<T, N> size = abs(x);
+  return select(size < whole, with_sign_of(x, abs(rounded(size + whole) - whole)), x);
 }
+template <std::floating_point T, int N>
+ETL_LIKE_INLINE pack<T, N> floor(pack<T, N> x) {
+  const pack<T, N> near = round(x);
+  return select(near > x, near - 1, near);
+}
+template <std::floating_point T, int N>
+ETL_LIKE_INLINE pack<T, N> ceil(pack<T, N> x) {
+  return -floor(-x);
+}
+#endif
 
-ETL_LIKE_GUARDED_FUNCTION(cbrt, size >= smallest_normal<T> && size < (has_exact_roots<T> ? highest<T> : 0), false)
-ETL_LIKE_GUARDED_FUNCTION(log, all >= smallest_normal<T> && all < highest<T>, false)
-ETL_LIKE_GUARDED_FUNCTION(log2, all >= smallest_normal<T> && all < highest<T>, false)
-ETL_LIKE_GUARDED_FUNCTION(log1p, all > -1 && all < T(1e30), true)
-ETL_LIKE_GUARDED_FUNCTION(expm1, size < exp_limit<T>, true)
-ETL_LIKE_GUARDED_FUNCTION(sinh, size < exp_limit<T>, false)
-ETL_LIKE_GUARDED_FUNCTION(cosh, size < exp_limit<T>, false)
-ETL_LIKE_GUARDED_FUNCTION(tanh, size < highest<T>, false)
-ETL_LIKE_GUARDED_FUNCTION(erf, size < T(sizeof(T) == 4 ? 1e9 : 0), false)  // xsimd's is up to 67 ULP off in double
-ETL_LIKE_GUARDED_FUNCTION(sin, reduces_accurately(size), false)
-ETL_LIKE_GUARDED_FUNCTION(cos, reduces_accurately(size), false)
-ETL_LIKE_GUARDED_FUNCTION(tan, reduces_accurately(size), false)
-ETL_LIKE_GUARDED_FUNCTION(asin, size <= (has_exact_roots<T> ? 1 : -1), false)
-ETL_LIKE_GUARDED_FUNCTION(acos, size <= (has_exact_roots<T> ? 1 : -1), false)
-ETL_LIKE_GUARDED_FUNCTION(atan, size < highest<T>, false)
+#if !ETL_LIKE_DEVICE_PASS
+#define ETL_LIKE_CALL_COMPILED(name) ETL_LIKE_PACK_FUNCTION(name, compiled::registers<T, vector_bytes>::name(x.v))
+ETL_LIKE_COMPILED_FUNCTIONS(ETL_LIKE_CALL_COMPILED)
+#undef ETL_LIKE_CALL_COMPILED
+#endif
 
 // a * b + c, in one instruction where there is one.
 template <class T, int N>
@@ -198,9 +164,8 @@ ETL_LIKE_INLINE pack<T, N> normal_below(pack<T, N> x) {
   }
 }
 
-#undef ETL_LIKE_GUARDED_FUNCTION
 #undef ETL_LIKE_PACK_FUNCTION
-#undef ETL_LIKE_ONE_REGISTER
+#undef ETL_LIKE_INSTRUCTION
 
 // exp(y log x) loses the bits of y log x's integer part, which only float can win back by computing in double.
 template <class T, int N>

@@ -5,7 +5,6 @@
 #include "etl_like/cpu/direct.hpp"
 #include "etl_like/expr/reshape.hpp"
 #include "etl_like/plan/bind.hpp"
-#include "etl_like/plan/overlap.hpp"
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
@@ -16,7 +15,7 @@ decltype(auto) source_node(const E& source) {
     static_assert(kind_of<E> <= kind_of<T> || (integer<E> && std::same_as<T, bool>),
                   "etl_like: this assigns to a lower kind of number; convert the scalar first");
     return scalar_node<T>(checked_scalar<T>("assign", source));
-  } else if constexpr (stored<E>) {
+  } else if constexpr (stored<E> || is_formula<E>) {
     return as_node(source);
   } else if constexpr (widens_for<node_t<E>, T>) {
     return in_double::of(static_cast<const node_t<E>&>(source));
@@ -45,7 +44,7 @@ struct assignment {
   assignment(const view<T, Rank, Space>& destination, const E& source) : to(destination), from(source) {
     check_alignment<Rank, E>();
     if constexpr (E::rank == Rank) {
-      if (from.shape() == to.shape()) return;
+      if (same_values(from.shape(), to.shape())) return;
     }
     if constexpr (E::rank > 0) check_broadcasts_to("assign", from.shape(), to.shape());
   }
@@ -59,63 +58,26 @@ struct assignments {
   using bind =
       binder<context<space, boost::hana::basic_tuple<typename First::source_type, typename Rest::source_type...>>>;
 
-  static auto build(program& p, const First& first, const Rest&... rest) {
+  static void build(program& p, const First& first, const Rest&... rest) {
     const auto head = bind::output(p, first.to, first.from);
     (bind::output(p, rest.to, rest.from), ...);
+    backend<space>::compile(p, 0, (head + ... + decltype(bind::output(p, rest.to, rest.from)){}));
     p.seal();
-    return (head + ... + decltype(bind::output(p, rest.to, rest.from)){});
   }
 
-  static void run(const First& first, const Rest&... rest) {
-    program p(false);
-    backend<space>::run(p, build(p, first, rest...));
+  // Out of line, so that a caller which takes the short cut carries none of this.
+  __attribute__((noinline)) static void run(const First& first, const Rest&... rest) {
+    program p(backend<space>::get_tiler());
+    build(p, first, rest...);
+    detail::run(p);
   }
 
   static explanation explain(const First& first, const Rest&... rest) {
-    program p(true);
-    explanation plan = backend<space>::explain(p, build(p, first, rest...));
-    plan.passes += p.opaque_count();
-    plan.scratch_bytes += p.opaque_bytes();
-    return plan;
+    program p(backend<space>::get_tiler());
+    build(p, first, rest...);
+    return detail::explain(p);
   }
 };
-
-// An opaque operation that holds its sources itself and runs a program of its own. It takes a destination of any
-// layout, even one that it reads, and says what it reads through reads(shape, begin, length).
-template <class E>
-concept handles_overlap = decltype(E::parts::op)::handles_overlap;
-
-// Whether evaluating `e` may read any of the bytes [begin, begin + length). A reduction of nothing counts too, since it
-// may throw, and those bytes must then be as they were.
-template <class E>
-bool reads(const E& e, const void* begin, index_t length) {
-  [[maybe_unused]] const auto any_of = [&](const auto&... args) { return (reads(args, begin, length) || ...); };
-  if constexpr (is_leaf<E>) {
-    return reaches_into(e.data, sizeof(*e.data), e.shape(), e.strides, begin, length);
-  } else if constexpr (handles_overlap<E>) {
-    return e.open([&](const auto& op, const auto&...) { return op.reads(e.shape(), begin, length); });
-  } else if constexpr (is_opaque<E>) {
-    return e.open([&](const auto&, const auto&... args) { return any_of(args...); });
-  } else if constexpr (requires { e.args; }) {
-    return boost::hana::unpack(e.args, any_of);
-  } else if constexpr (requires { e.arg; }) {
-    return e.arg.size() == 0 || any_of(e.arg);
-  } else {
-    return false;
-  }
-}
-
-// An opaque result needs no buffer if it can be computed where it is wanted.
-template <class T, int Rank, class Space, class E>
-bool computes_in_place([[maybe_unused]] const view<T, Rank, Space>& to, [[maybe_unused]] const E& e) {
-  if constexpr (is_opaque<E> && std::same_as<T, typename E::value_type> && Rank == E::rank) {
-    if constexpr (handles_overlap<E>) return to.shape() == e.shape();
-    return to.shape() == e.shape() && to.is_contiguous() &&
-           !reads(e, to.data(), to.size() * static_cast<index_t>(sizeof(T)));
-  } else {
-    return false;
-  }
-}
 
 // A reshape that might be staged, as the last step of a group norm is. Reshaping the destination instead is free.
 template <class To, class E>
@@ -138,23 +100,10 @@ void assign_node(const view<T, Rank, Space>& to, const E& e) {
     if (shape_t<inner> strides{}; reshape_destination(to, e, strides))
       return assign_node(view<T, inner, Space>(to.data(), e.arg.shape(), strides), e.arg);
   }
-  if constexpr (handles_overlap<E> && std::same_as<T, typename E::value_type> && Rank == E::rank) {
-    if (computes_in_place(to, e)) return e.open([&](const auto& op, const auto&... args) { op(to, args...); });
-  } else if constexpr (is_opaque<E>) {
-    if (computes_in_place(to, e)) return compute_into<Space>(to.data(), e);
+  if constexpr (Space::is_host && may_run_directly<E>) {
+    if (run_directly(to, e)) return;
   }
   assignments<assignment<T, Rank, Space, E>>::run(pair);
-}
-
-template <class Space, class E>
-void compute_into(void* data, const E& e) {
-  using T = typename E::value_type;
-  const view<T, E::rank, Space> to(static_cast<T*>(data), e.shape(), dense_strides(e.shape()));
-  if constexpr (is_opaque<E>) {
-    e.open([&](const auto& op, const auto&... args) { op(to, args...); });
-  } else {
-    assign_node(to, e);
-  }
 }
 
 struct engine {
@@ -166,8 +115,21 @@ struct engine {
 
   template <class D, class E>
   static void assign_in_shape(D& destination, const E& source) {
-    assign(window_of(destination), source);
+    if constexpr (is_formula<D>) {
+      check_broadcasts_to("assign", source.shape(), destination.shape());
+      destination = source;
+    } else {
+      assign(window_of(destination), source);
+    }
   }
+
+  // The body of a formula<T, Rank, Space>; tensor/formula.hpp defines it.
+  template <class T, int Rank, class Space, class E>
+  static buffer hold(const E& source);
+
+  template <class E>
+  requires is_formula<E>
+  static typename E::value_type item(const E& e) { return item(as_node(e)); }
 
   template <class E>
   static typename E::value_type item(const E& e) {
@@ -175,7 +137,7 @@ struct engine {
     if (e.size() != 1) throw_shape_error("item", "needs one element, but the shape is {}", e.shape());
     if constexpr (home_of<E>::is_host) {
       T value{};
-      if constexpr (may_reduce_directly<E>) {
+      if constexpr (is_whole_reduction<E> && may_run_directly<E>) {
         if (reduce_directly(e, value)) return value;
       }
       assign_node(view<T, E::rank>(&value, e.shape(), {}), e);

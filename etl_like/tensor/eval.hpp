@@ -3,6 +3,7 @@
 
 #include <tuple>
 
+#include "etl_like/expr/operators.hpp"
 #include "etl_like/tensor/assign.hpp"
 #include "etl_like/tensor/tensor.hpp"
 
@@ -125,7 +126,31 @@ class tied {
     return *this;
   }
 
-  /// The plan of that assignment, which is not run.
+  /// @name Each destination with its source, together, broadcast into the shape that is there
+  /// @{
+  template <class... Es>
+  tied& operator+=(const std::tuple<Es...>& sources) {
+    return update(
+        sources, [](const auto& old, const auto& source) { return old + source; }, std::index_sequence_for<Ds...>{});
+  }
+  template <class... Es>
+  tied& operator-=(const std::tuple<Es...>& sources) {
+    return update(
+        sources, [](const auto& old, const auto& source) { return old - source; }, std::index_sequence_for<Ds...>{});
+  }
+  template <class... Es>
+  tied& operator*=(const std::tuple<Es...>& sources) {
+    return update(
+        sources, [](const auto& old, const auto& source) { return old * source; }, std::index_sequence_for<Ds...>{});
+  }
+  template <class... Es>
+  tied& operator/=(const std::tuple<Es...>& sources) {
+    return update(
+        sources, [](const auto& old, const auto& source) { return old / source; }, std::index_sequence_for<Ds...>{});
+  }
+  /// @}
+
+  /// The plan of `*this = sources`, which is not run.
   template <class... Es>
   explanation explain(const std::tuple<Es...>& sources) {
     return pair_up(
@@ -134,6 +159,14 @@ class tied {
   }
 
  private:
+  template <class... Es, class F, std::size_t... I>
+  tied& update(const std::tuple<Es...>& sources, F combine, std::index_sequence<I...>) {
+    static_assert(sizeof...(Es) == sizeof...(Ds), "etl_like: tie needs one source for each destination");
+    tied<decltype(detail::window_of(std::get<I>(destinations_)))...>(detail::window_of(std::get<I>(destinations_))...) =
+        std::make_tuple(combine(std::get<I>(destinations_), std::get<I>(sources))...);
+    return *this;
+  }
+
   template <class... Es, class F, std::size_t... I>
   auto pair_up(const std::tuple<Es...>& sources, F f, std::index_sequence<I...>) {
     static_assert(sizeof...(Es) == sizeof...(Ds), "etl_like: tie needs one source for each destination");
@@ -157,6 +190,14 @@ requires detail::operands<Ds...> tied<detail::destination_t<Ds&>...> tie(Ds&... 
   return tied<detail::destination_t<Ds&>...>(detail::as_destination(destinations)...);
 }
 
+/// The values of all these, in new tensors, computed together as `tie` computes them.
+template <class... Es>
+requires(sizeof...(Es) > 0 && (expression<Es> && ...)) auto eval(const std::tuple<Es...>& sources) {
+  std::tuple<tensor<value_t<Es>, rank_of<Es>, detail::home_of<std::remove_cvref_t<Es>>>...> results;
+  std::apply([&](auto&... each) { etl_like::tie(each...) = sources; }, results);
+  return results;
+}
+
 /// The plan of `destination = e`, which is not run. It shows any temporary that an overlap needs.
 template <expression D, operand E>
 explanation explain(D&& destination, const E& e) {
@@ -168,7 +209,6 @@ explanation explain(D&& destination, const E& e) {
     if (shape_t<inner::rank> strides{}; detail::reshape_destination(pair.to, pair.from, strides))
       return explain(inner(pair.to.data(), pair.from.arg.shape(), strides), pair.from.arg);
   }
-  if (detail::computes_in_place(pair.to, pair.from)) return {.passes = 1, .sweeps = {}};
   return detail::explain_outputs(std::move(output));
 }
 

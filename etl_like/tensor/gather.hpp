@@ -1,22 +1,34 @@
-// Operations that move elements about, each computed whole into a buffer.
+// Operations that move elements about. Each is an external stage.
 #pragma once
 
 #include "etl_like/expr/reductions.hpp"
 #include "etl_like/tensor/eval.hpp"
 
+namespace etl_like::detail {
+
+// A host array of any type and layout.
+struct erased_array {
+  const void* data;
+  dtype type;
+  extents_ref shape, strides;
+};
+
+template <class Index>
+void check_taken(Index index, int axis, index_t extent) {
+  if (std::cmp_less(+index, -extent) || std::cmp_greater_equal(+index, extent))
+    throw_index_error("take", static_cast<index_t>(index), axis, extent);
+}
+
+// Into a dense result. It throws index_error before it writes.
+void take_on_host(void* result, const erased_array& x, int axis, const erased_array& indices);
+
+}  // namespace etl_like::detail
+
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
 template <int Axis>
 struct concatenate_op {
-  template <class Out, class... Parts>
-  void operator()(const Out& out, const Parts&... parts) const {
-    index_t end = 0;
-    const auto place = [&](const auto& part) {
-      end += part.extent(Axis);
-      slice<Axis>(out, end - part.extent(Axis), end) = part;
-    };
-    (place(parts), ...);
-  }
+  static constexpr int join_axis = Axis;
 };
 
 template <class T>
@@ -31,38 +43,41 @@ struct fetch_fn : element_functor {
 
 template <int Axis>
 struct take_op {
-  template <class T, int Rank, class Space, class Source, class Indices>
-  void operator()(const view<T, Rank, Space>& out, const Source& x, const Indices& indices) const {
-    const auto from = stored_form<Space>(x);
-    const auto chosen = stored_form<Space>(indices);
-    const index_t extent = from.extent(Axis);
-    if (chosen.size() > 0) {
-      for (const auto index : {min(chosen).item(), max(chosen).item()}) {
-        if (std::cmp_less(+index, -extent) || std::cmp_greater_equal(+index, extent)) {
-          throw_index_error("take", static_cast<index_t>(index), Axis, extent);
+  static constexpr bool checks = true;
+
+  template <class T, int Rank, int From, class Index, int Picks, class Space>
+  void operator()(const view<T, Rank, Space>& out, const view<const T, From, Space>& x,
+                  const view<const Index, Picks, Space>& indices) const {
+    if constexpr (Space::is_host) {
+      take_on_host(out.data(), {x.data(), dtype_of<T>, x.shape(), x.strides()}, Axis,
+                   {indices.data(), dtype_of<Index>, indices.shape(), indices.strides()});
+    } else {
+      const index_t extent = x.extent(Axis);
+      for (const Index index : {min(indices).item(), max(indices).item()}) {
+        check_taken(index, Axis, extent);
+      }
+      shape_t<Rank> offsets{}, picks{};
+      for (int axis = 0; axis < Rank; ++axis) {
+        if (axis >= Axis && axis < Axis + Picks) {
+          if constexpr (Picks > 0) picks[axis] = indices.strides()[axis - Axis];
+        } else {
+          offsets[axis] = x.strides()[axis < Axis ? axis : axis - Picks + 1];
         }
       }
+      const view<const Index, Rank, Space> spread(indices.data(), out.shape(), picks);
+      out.assign(make_map<T>("take", fetch_fn<T>{{}, x.data(), x.strides()[Axis], extent},
+                             counter_node<Rank>(out.shape(), offsets), cast<index_t>(spread)));
     }
-    shape_t<Rank> offsets{}, picks{};
-    for (int axis = 0; axis < Rank; ++axis) {
-      if (axis >= Axis && axis < Axis + Indices::rank) {
-        if constexpr (Indices::rank > 0) picks[axis] = chosen.strides()[axis - Axis];
-      } else {
-        offsets[axis] = from.strides()[axis < Axis ? axis : axis - Indices::rank + 1];
-      }
-    }
-    const view<const typename Indices::value_type, Rank, Space> spread(chosen.data(), out.shape(), picks);
-    out.assign(make_map<T>("take", fetch_fn<T>{{}, from.data(), from.strides()[Axis], extent},
-                           counter_node<Rank>(out.shape(), offsets), cast<index_t>(spread)));
   }
 };
 
+// Its operand is laid in the result, and scanned there.
 template <int Axis>
 struct cumsum_op {
-  template <class T, int Rank, class Space, class Source>
-  void operator()(const view<T, Rank, Space>& out, const Source& x) const {
-    if (out.empty()) return;
-    out.assign(x);
+  static constexpr int join_axis = Axis;
+
+  template <class T, int Rank, class Space>
+  void operator()(const view<T, Rank, Space>& out) const {
     const index_t inner = out.strides()[Axis];
     backend<Space>::scan(sum_reducer<T>{}, out.data(), out.size() / (out.extent(Axis) * inner), out.extent(Axis),
                          inner);
@@ -88,8 +103,10 @@ auto concatenate(First&& first, Rest&&... rest) {
     }
   };
   (append(rest.shape()), ...);
-  return detail::make_opaque<detail::common_t<First, Rest...>>("concatenate", shape, detail::concatenate_op<axis>{},
-                                                               std::forward<First>(first), std::forward<Rest>(rest)...);
+  using type = detail::common_t<First, Rest...>;
+  return detail::make_external<type>("concatenate", shape, detail::concatenate_op<axis>{},
+                                     detail::cast_node<type>(std::forward<First>(first)),
+                                     detail::cast_node<type>(std::forward<Rest>(rest))...);
 }
 
 /// The slices of `x` at `indices` along `Axis`, which the indices' own axes replace. A negative index counts from the
@@ -102,16 +119,17 @@ auto take(E&& x, Indices&& indices) {
   auto next = std::copy_n(x.shape().begin(), axis, shape.begin());
   for (const index_t extent : indices.shape()) *next++ = extent;
   for (int after = axis + 1; after < rank_of<E>; ++after) *next++ = x.shape()[after];
-  return detail::make_opaque<value_t<E>>("take", shape, detail::take_op<axis>{}, std::forward<E>(x),
-                                         std::forward<Indices>(indices));
+  return detail::make_external<value_t<E>>("take", shape, detail::take_op<axis>{}, std::forward<E>(x),
+                                           std::forward<Indices>(indices));
 }
 
 /// The running sums along `Axis`, with the type and accuracy of `sum`.
 template <int Axis, expression E>
 auto cumsum(E&& x) {
   const auto shape = x.shape();
-  return detail::make_opaque<detail::total_t<E>>(
-      "cumsum", shape, detail::cumsum_op<detail::checked_axis<Axis, rank_of<E>>()>{}, std::forward<E>(x));
+  return detail::make_external<detail::total_t<E>>("cumsum", shape,
+                                                   detail::cumsum_op<detail::checked_axis<Axis, rank_of<E>>()>{},
+                                                   detail::cast_node<detail::total_t<E>>(std::forward<E>(x)));
 }
 
 }  // namespace etl_like::inline ETL_LIKE_ISA

@@ -80,7 +80,7 @@ struct plain_loops {
         return call<T, typename Args::value_type...>(e.op, inputs.data()[broadcast_position(inputs.shape(), index)]...);
       });
     };
-    return boost::hana::unpack(e.args, [&](const Args&... args) { return combine(of(args)...); });
+    return e.args.get().apply([&](const Args&... args) { return combine(of(args)...); });
   }
 
   template <class Reducer, axis_set Axes, bool Keep, class Arg>
@@ -123,12 +123,29 @@ struct plain_loops {
     return tabulate(e, [&](const auto&) { return *in++; });
   }
 
-  // An opaque operation runs its own code, on its arguments in double.
+  // An external operation runs its own code, on its arguments in double.
   template <class T, int Rank, class Op, class... Args>
-  static auto of(const opaque_node<T, Rank, Op, Args...>& e) {
+  static auto of(const external_node<T, Rank, Op, Args...>& e) {
     tensor<exact_t<T>, Rank> result(e.shape());
-    e.open([&](const Op& op, const Args&... args) { op(view_of(result), as_node(of(args))...); });
+    const auto run = [&](const auto&... inputs) {
+      if constexpr (joins<Op>) {
+        index_t end = 0;
+        ((end += inputs.extent(Op::join_axis),
+          slice<Op::join_axis>(result, end - inputs.extent(Op::join_axis), end) = inputs),
+         ...);
+        if constexpr (std::is_invocable_v<const Op&, view<exact_t<T>, Rank>>) e.operation()(view_of(result));
+      } else {
+        e.operation()(view_of(result), view_of(inputs)...);
+      }
+    };
+    if (!result.empty()) e.args.get().apply([&](const Args&... args) { run(of(args)...); });
     return result;
+  }
+
+  // What is inside a formula is hidden, so it is evaluated as usual.
+  template <class T, int Rank, class Space>
+  static auto of(const formula_node<T, Rank, Space>& e) {
+    return of(as_node(eval(e)));
   }
 
  private:

@@ -174,7 +174,7 @@ class tensor : public expression_tag {
   bool empty() const { return window_.empty(); }                       ///< Whether there are no elements.
   T* data() { return window_.data(); }                                 ///< The elements, aligned to 64 bytes.
   const T* data() const { return window_.data(); }                     ///< The elements, aligned to 64 bytes.
-  const detail::buffer& owner() const { return window_.owner(); }      ///< What keeps the elements alive.
+  const buffer& owner() const { return window_.owner(); }              ///< What keeps the elements alive.
   T item() const { return window_.item(); }  ///< The only element; throws unless there is one.
 
   /// Rank 0 converts to its element.
@@ -243,7 +243,7 @@ class tensor : public expression_tag {
   }
 
   std::size_t bytes() const { return static_cast<std::size_t>(size()) * sizeof(T); }
-  bool holds(const shape_t<Rank>& extents) const { return data() != nullptr && shape() == extents; }
+  bool holds(const shape_t<Rank>& extents) const { return data() != nullptr && detail::same_values(shape(), extents); }
 
   bool loses_watcher_to(const tensor& incoming) const {
     return owner().is_linked() && incoming.data() != nullptr && !incoming.owner().is_watched();
@@ -273,9 +273,8 @@ class tensor : public expression_tag {
 
 /// `tensor t = expression;` takes the expression's type and rank.
 template <expression E>
-tensor(const E&)
-    -> tensor<value_t<E>, E::rank,
-              std::conditional_t<std::same_as<typename E::space, detail::anywhere>, host, typename E::space>>;
+tensor(const E&) -> tensor<value_t<E>, E::rank,
+                           std::conditional_t<std::same_as<typename E::space, anywhere>, host, typename E::space>>;
 
 namespace detail {
 

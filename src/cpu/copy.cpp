@@ -61,12 +61,17 @@ constexpr kernel_table copy_table{
     0,       nullptr, nullptr,
     nullptr, nullptr, nullptr};
 
+template <int Bytes>
+constexpr stage_type copy_stage{stage_kind::map, &copy_table<Bytes>, nullptr, "copy", 0, Bytes, 2, true};
+
 }  // namespace
 
-const kernel_table& copy_kernels(int bytes) {
-  static constexpr std::array tables{copy_table<1>, copy_table<2>, copy_table<4>, copy_table<8>, copy_table<16>};
-  return tables.at(static_cast<std::size_t>(std::countr_zero(static_cast<unsigned>(bytes))));
+const stage_type& copy_type(int bytes) {
+  static constexpr std::array types{copy_stage<1>, copy_stage<2>, copy_stage<4>, copy_stage<8>, copy_stage<16>};
+  return types.at(static_cast<std::size_t>(std::countr_zero(static_cast<unsigned>(bytes))));
 }
+
+const kernel_table& copy_kernels(int bytes) { return *static_cast<const kernel_table*>(copy_type(bytes).kernels); }
 
 void copy_block(const block_operand& to, const block_operand& from, index_t rows, index_t columns, int bytes) {
   copy_kernels(bytes).map({nullptr, &from, to, rows, columns, false, 0});

@@ -10,5 +10,6 @@ void copy_block(const block_operand& to, const block_operand& from, index_t rows
 
 // A map stage's kernels for copying elements of 1, 2, 4, 8 or 16 bytes.
 const kernel_table& copy_kernels(int bytes);
+const stage_type& copy_type(int bytes);
 
 }  // namespace etl_like::detail::cpu

@@ -1,8 +1,8 @@
-// Describes the schedule that `run` would use, by building it.
+// Reads a schedule into an explanation.
+#include "explain.hpp"
+
 #include <algorithm>
 
-#include "etl_like/plan/overlap.hpp"
-#include "flat.hpp"
 #include "worker.hpp"
 
 namespace etl_like::detail::cpu {
@@ -11,28 +11,20 @@ namespace {
 explanation::loop describe(const stage& s, bool copies, const char* shape, bool split) {
   return {copies        ? "copy"
           : s.is_output ? "output"
-                        : s.type->name,
+                        : s.name,
           shape,
           split,
           {extents_of(s).rbegin(), extents_of(s).rend()}};
 }
 
-explanation::sweep describe_flat(const program& p, index_t largest) {
-  explanation::sweep sweep{.loops = {}, .tile_elements = largest};
-  for (int s = 0; s < p.size(); ++s) {
-    if (p[s].live) sweep.loops.push_back(describe(p[s], false, p[s].type->reduces ? "row" : "element-wise", false));
-  }
-  return sweep;
-}
-
 bool reduces_input(const program& p, const stage& s) {
-  return s.type->reduces &&
+  return s.reduces() &&
          std::ranges::any_of(p.operands(s), [](const access& a) { return a.producer == access::memory; });
 }
 
 }  // namespace
 
-explanation explain(const program& p) {
+explanation explain_segment(const program& p) {
   explanation report;
   index_t largest = 0;
   for (int s = 0; s < p.size(); ++s) {
@@ -41,12 +33,6 @@ explanation explain(const program& p) {
     report.vector_width = kernels_of(p[s]).lanes;
   }
   const tuning& sizes = current_tuning();
-  if (is_flat(p, sizes)) {
-    if (largest > 0) report.sweeps.push_back(describe_flat(p, largest));
-    report.passes = static_cast<int>(report.sweeps.size());
-    return report;
-  }
-
   const schedule plan(p, sizes);
   index_t thread_bytes = 0;
   for (const pass& work : plan.passes) {

@@ -11,7 +11,7 @@ graph::graph(const program& p, bool fuse) : stages(p) {
     n.labels.fill(no_label);
     n.axes = 0;
     n.row_major = false;
-    n.recomputed = fuse && p[s].live && !p[s].is_output && !p[s].type->reduces;
+    n.recomputed = fuse && p[s].live && !p[s].is_output && !p[s].reduces();
     if (!p[s].live) continue;
     for (int axis = 0; axis < p[s].rank; ++axis) {
       if (p[s].extents[axis] == 1) continue;
@@ -49,16 +49,8 @@ int graph::axis_of(int s, label l) const {
   return -1;
 }
 
-// The kept axis of the producer that the reader's `axis` walks whole, or -1.
 int graph::producer_axis(int reader, const access& operand, int axis) const {
-  const stage& producer = stages[operand.producer];
-  index_t stride = operand.bytes;
-  for (int own = 0; own < producer.rank; ++own) {
-    if (contains(producer.reduced, own) || producer.extents[own] == 1) continue;
-    if (stride == operand.strides[axis]) return producer.extents[own] == stages[reader].extents[axis] ? own : -1;
-    stride *= producer.extents[own];
-  }
-  return -1;
+  return walked_axis(stages[operand.producer], stages[reader].extents[axis], operand.strides[axis]);
 }
 
 bool graph::is_aligned(int reader, const access& operand) const {

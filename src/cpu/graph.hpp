@@ -1,6 +1,7 @@
 // How a program's stages line up: which of their axes are the same axis, and in what order memory holds them.
 #pragma once
 
+#include "../plan/dependence.hpp"
 #include "etl_like/cpu/kernel_table.hpp"
 
 namespace etl_like::detail::cpu {
@@ -20,10 +21,7 @@ class graph {
 
   const program& stages;
 
-  // The operands that a stage really reads: none if it has no elements.
-  std::span<const access> inputs(int s) const {
-    return stages[s].elements == 0 ? std::span<const access>() : stages.operands(stages[s]);
-  }
+  std::span<const access> inputs(int s) const { return inputs_of(stages, stages[s]); }
 
   // The axes whose extent is not 1, from the one with the shortest stride.
   std::span<const int> order(int s) const { return {nodes_[s].order.data(), nodes_[s].axes}; }

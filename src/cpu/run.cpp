@@ -1,7 +1,8 @@
-// Runs a program, pass by pass.
+// Runs a segment, pass by pass.
 #include <algorithm>
 
-#include "flat.hpp"
+#include "copy.hpp"
+#include "explain.hpp"
 #include "threads.hpp"
 #include "worker.hpp"
 
@@ -56,20 +57,16 @@ void run_pass(const graph& g, const pass& work, const tuning& sizes, std::byte* 
   }
 }
 
-}  // namespace
-
-tuning& current_tuning() {
-  thread_local tuning sizes;
-  return sizes;
-}
-
-void run(const program& p) {
+void run_segment(const program& p) {
   const tuning& sizes = current_tuning();
-  if (is_flat(p, sizes)) return run_flat(p);
   const schedule plan(p, sizes);
   scratch_memory memory;
   std::byte* storage = memory.at_least(plan.storage_bytes);
   for (const pass& work : plan.passes) run_pass(plan.stages, work, sizes, storage);
 }
+
+}  // namespace
+
+constinit const tiler the_tiler{run_segment, explain_segment, copy_type, host::allocate};
 
 }  // namespace etl_like::detail::cpu

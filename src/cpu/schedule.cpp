@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
+#include "../plan/scratch_space.hpp"
 #include "copy.hpp"
-#include "etl_like/plan/overlap.hpp"
 
 namespace etl_like::detail::cpu {
 namespace {
@@ -28,10 +28,12 @@ class placer {
       pass& current = plan_.passes.emplace_back();
       current.shape = tilings_[i];
       tile_at_ = inline_vector<index_t, 32>(p_.size(), nowhere);
+      tile_space_ = scratch_space(cache_line);
       inline_vector<int, 8> held_back;
       for (const int s : current.shape.members) {
         if (!p_[s].is_output) {
           add_inner(current, s, is_read_from_storage(i, s));
+          release_tile_buffers(current.shape, s);
           continue;
         }
         const write when = when_to_write(i, s);
@@ -45,16 +47,45 @@ class placer {
           commits.emplace_back().shape = current.shape;
           add_copy(commits.back(), s, storage(s), destination(s));
         }
+        release_tile_buffers(current.shape, s);
       }
       for (const int s : held_back) add_copy(current, s, tile_buffer(s), destination(s));
+      current.tile_bytes = tile_space_.size();
+      release_storage(i);
     }
+    plan_.storage_bytes = storage_space_.size();
     plan_.passes.insert(plan_.passes.end(), commits.begin(), commits.end());
   }
 
  private:
   static constexpr index_t nowhere = -1;
 
-  static index_t reserve(index_t& total, index_t bytes) { return std::exchange(total, total + round_up(bytes, 64)); }
+  bool reads(int reader, int s) const { return std::ranges::count(g_.inputs(reader), s, &access::producer) > 0; }
+
+  // Gives back the buffers of which `last` was the last reader in the pass.
+  void release_tile_buffers(const tiling& t, int last) {
+    for (const access& operand : g_.inputs(last)) {
+      const int from = operand.producer;
+      if (from < 0 || tile_at_[from] == nowhere ||
+          std::ranges::any_of(t.members, [&](int s) { return s > last && reads(s, from); }))
+        continue;
+      tile_space_.give_back(std::exchange(tile_at_[from], nowhere));
+    }
+  }
+
+  // Gives back the storage that no later pass reads.
+  void release_storage(std::size_t pass_index) {
+    for (const index_t states : partial_states_) storage_space_.give_back(states);
+    partial_states_.truncate(0);
+    for (int from = 0; from < p_.size(); ++from) {
+      if (stored_at_[from] == nowhere || p_[from].is_output) continue;
+      const auto needs_it = [&](const tiling& later) {
+        return std::ranges::any_of(later.members, [&](int s) { return reads(s, from); });
+      };
+      if (std::ranges::none_of(std::span(tilings_).subspan(pass_index + 1), needs_it))
+        storage_space_.give_back(std::exchange(stored_at_[from], nowhere));
+    }
+  }
 
   place result_place(place::in kind, int s, index_t origin, int bytes) const {
     place result{kind, bytes, s, origin, g_.layout(s)};
@@ -69,13 +100,12 @@ class placer {
   place tile_buffer(int s) const { return result_place(place::in::tile, s, tile_at_[s], p_[s].type->result_bytes); }
 
   place new_storage(int s) {
-    stored_at_[s] =
-        reserve(plan_.storage_bytes, checked_count("evaluate", shape_t<2>{p_[s].results, p_[s].type->result_bytes}));
+    stored_at_[s] = storage_space_.take(checked_count("evaluate", shape_t<2>{p_[s].results, p_[s].type->result_bytes}));
     return storage(s);
   }
 
   place new_tile_buffer(pass& current, int s) {
-    tile_at_[s] = reserve(current.tile_bytes, current.shape.tile_results(g_, s) * p_[s].type->result_bytes);
+    tile_at_[s] = tile_space_.take(current.shape.tile_results(g_, s) * p_[s].type->result_bytes);
     return tile_buffer(s);
   }
 
@@ -106,21 +136,23 @@ class placer {
   }
 
   void add_inner(pass& current, int s, bool stored) {
-    if (!p_[s].type->reduces) {
+    if (!p_[s].reduces()) {
       add_step(current, s, stored ? new_storage(s) : new_tile_buffer(current, s));
       return;
     }
     const int state_bytes = kernels_of(p_[s]).state_bytes;
     if (current.shape.splits(g_, s)) {
-      const index_t states = reserve(plan_.storage_bytes, current.shape.partials(g_, s) * p_[s].results * state_bytes);
+      const index_t states = storage_space_.take(current.shape.partials(g_, s) * p_[s].results * state_bytes);
+      partial_states_.push_back(states);
       step& added = add_step(current, s, result_place(place::in::storage, s, states, state_bytes));
       added.splits = true;
       added.finished = new_storage(s).origin;
       return;
     }
-    const index_t states = reserve(current.tile_bytes, current.shape.tile_results(g_, s) * state_bytes);
+    const index_t states = tile_space_.take(current.shape.tile_results(g_, s) * state_bytes);
     step& added = add_step(current, s, result_place(place::in::tile, s, states, state_bytes));
     added.finished = new_tile_buffer(current, s).origin;
+    tile_space_.give_back(states);
     if (stored) add_copy(current, s, tile_buffer(s), new_storage(s));
   }
 
@@ -149,8 +181,8 @@ class placer {
            std::ranges::all_of(t.axes, moves);
   }
 
-  bool reads_destination(int reader, const access& operand, int output) const {
-    return may_overlap(operand, extents_of(p_[reader]), p_[output].destination, extents_of(p_[output]));
+  hazard risk_to(int reader, const access& operand, int output) const {
+    return hazard_of(p_[output].destination, extents_of(p_[output]), operand, extents_of(p_[reader]));
   }
 
   write when_to_write(std::size_t pass_index, int output) const {
@@ -158,8 +190,8 @@ class placer {
     for (std::size_t i = pass_index; i < tilings_.size(); ++i) {
       for (const int reader : tilings_[i].members) {
         for (const access& operand : g_.inputs(reader)) {
-          if (reader == output && same_elements(operand, p_[output].destination)) continue;
-          if (!reads_destination(reader, operand, output)) continue;
+          const hazard risk = risk_to(reader, operand, output);
+          if (risk == hazard::none || (risk == hazard::in_step && reader == output)) continue;
           if (i > pass_index || !stays_in_tile(tilings_[i], reader, operand, output)) return write::after_all;
           if (reader >= output) when = write::after_tile;
         }
@@ -172,8 +204,9 @@ class placer {
   bool should_stream(int output) const {
     if (p_[output].elements < sizes_.stream_bytes / p_[output].destination.bytes) return false;
     for (int reader = 0; reader < p_.size(); ++reader) {
-      if (p_[reader].live &&
-          std::ranges::any_of(g_.inputs(reader), [&](const access& a) { return reads_destination(reader, a, output); }))
+      if (p_[reader].live && std::ranges::any_of(g_.inputs(reader), [&](const access& a) {
+            return risk_to(reader, a, output) != hazard::none;
+          }))
         return false;
     }
     return true;
@@ -184,7 +217,8 @@ class placer {
   const program& p_;
   const tuning& sizes_;
   std::vector<tiling> tilings_;
-  inline_vector<index_t, 32> stored_at_, tile_at_;
+  inline_vector<index_t, 32> stored_at_, tile_at_, partial_states_;
+  scratch_space storage_space_{cache_line}, tile_space_{cache_line};
 };
 
 }  // namespace

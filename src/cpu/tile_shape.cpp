@@ -3,8 +3,6 @@
 
 #include <algorithm>
 
-#include "etl_like/plan/overlap.hpp"
-
 namespace etl_like::detail::cpu {
 namespace {
 

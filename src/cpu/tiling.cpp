@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "etl_like/plan/overlap.hpp"
 #include "tile_shape.hpp"
 
 namespace etl_like::detail::cpu {
@@ -21,7 +20,6 @@ class pass_chooser {
 
   std::vector<tiling> choose() {
     std::vector<tiling> passes;
-    if (tiling whole; sizes_.fuse && is_one_small_tile(whole)) return {whole};
     while (has_work(pending_)) {
       flags allowed = pending_;
       if (!sizes_.fuse) std::fill(std::ranges::find(allowed, true) + 1, allowed.end(), false);
@@ -37,17 +35,6 @@ class pass_chooser {
   }
 
  private:
-  // Work for one thread that has little to keep needs no tiles, and would feel the time that a search takes.
-  bool is_one_small_tile(tiling& t) const {
-    for (int s = 0; s < p_.size(); ++s) {
-      if (!pending_[s]) continue;
-      if (t.members.empty() || p_[s].elements > p_[t.leader].elements) t.leader = s;
-      t.members.push_back(s);
-    }
-    return !t.members.empty() && !is_worth_threads(g_, sizes_, t) && buffer_bytes(t) <= sizes_.tile_elements &&
-           std::ranges::none_of(t.members, [&](int s) { return p_[s].results > sizes_.tile_elements; });
-  }
-
   bool has_work(const flags& allowed) const {
     for (int s = 0; s < p_.size(); ++s) {
       if (allowed[s] && !g_.is_recomputed(s)) return true;

@@ -30,7 +30,7 @@ axis_array worker::tile_extents(int s) const {
 // again.
 bool worker::is_read_across_rows(int owner) const {
   const auto axes = g_.order(owner);
-  if (axes.size() < 2 || g_.stages[owner].type->reduces || g_.stages[owner].extents[axes[0]] > tiny_row) return false;
+  if (axes.size() < 2 || g_.stages[owner].reduces() || g_.stages[owner].extents[axes[0]] > tiny_row) return false;
   return std::ranges::any_of(pass_.shape.members, [&](int s) {
     const auto reduces = [&](int own) {
       const int axis = g_.axis_of(s, g_.label_of(owner, own));

@@ -1,5 +1,5 @@
 // The only file that calls cuBLAS.
-#include "etl_like/nn/product.hpp"
+#include "etl_like/plan/product.hpp"
 
 #if defined(ETL_LIKE_WITH_CUBLAS)
 #include <cublas_v2.h>

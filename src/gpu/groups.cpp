@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <optional>
 
-#include "etl_like/plan/overlap.hpp"
 #include "schedule.hpp"
 
 namespace etl_like::detail::device {
@@ -47,10 +46,8 @@ bool overwrites_elsewhere(const job& next, std::span<const job> earlier) {
   if (next.where != home::destination || next.reduces()) return false;
   return std::ranges::any_of(earlier, [&](const job& reader) {
     return std::ranges::any_of(reader.operands, [&](const access& operand) {
-      const bool in_step =
-          same_elements(operand, next.result) && same_shape(reader, next) && reader.row_steps == next.row_steps;
-      return operand.producer == access::memory && !in_step &&
-             may_overlap(next.result, extents_of(*next.source), operand, extents_of(*reader.source));
+      const hazard risk = hazard_between(next, reader, operand);
+      return risk == hazard::elsewhere || (risk == hazard::in_step && reader.row_steps != next.row_steps);
     });
   });
 }
@@ -81,19 +78,21 @@ bool joins_rows(job& next, std::span<const job> earlier, index_t rows, propertie
 bool joins_siblings(const job& next, std::span<const job> earlier) {
   const job& first = earlier.front();
   return same_shape(next, first) && next.source->reduced == first.source->reduced &&
-         next.reduces() == first.reduces() && next.copies == first.copies && next.facts.tile == first.facts.tile &&
+         next.reduces() == first.reduces() && next.facts.tile == first.facts.tile &&
          std::ranges::none_of(earlier, [&](const job& other) { return next.reads(other); }) &&
          !overwrites_elsewhere(next, earlier);
 }
 
-// How many jobs from the front `joins` accepts, while their steps fit one table.
+// How many jobs from the front `joins` accepts, while their steps fit one table and one kernel runs them.
 template <class Joins>
 std::size_t longest_run(std::span<job> jobs, Joins joins) {
   for (job& j : jobs) j.row_steps = {};
   std::size_t count = 0, bytes = 0;
   for (; count < jobs.size(); ++count) {
     bytes += jobs[count].step_bytes();
-    if (bytes > sizeof(table::bytes) || !joins(jobs[count], jobs.first(count))) break;
+    if (bytes > sizeof(table::bytes) || jobs[count].kernel() != jobs.front().kernel() ||
+        !joins(jobs[count], jobs.first(count)))
+      break;
   }
   return count;
 }

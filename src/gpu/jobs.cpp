@@ -1,22 +1,10 @@
 // Orders a program's live stages so that assignment acts as if every source were evaluated first.
 #include <algorithm>
 
-#include "etl_like/plan/overlap.hpp"
 #include "schedule.hpp"
 
 namespace etl_like::detail::device {
 namespace {
-
-access dense_result(const stage& s) {
-  access result{0, access::memory, s.type->result_bytes, {}};
-  index_t stride = result.bytes;
-  for (int axis = 0; axis < s.rank; ++axis) {
-    if (contains(s.reduced, axis) || s.extents[axis] == 1) continue;
-    result.strides[axis] = stride;
-    stride *= s.extents[axis];
-  }
-  return result;
-}
 
 job job_for(const program& p, int id) {
   const stage& s = p[id];
@@ -35,14 +23,9 @@ job job_for(const program& p, int id) {
   return result;
 }
 
-bool overwrites(const job& writer, const job& reader, const access& operand) {
-  return operand.producer == access::memory &&
-         may_overlap(writer.result, extents_of(*writer.source), operand, extents_of(*reader.source));
-}
-
 bool overwrites_input(const job& writer, const job& reader) {
-  return std::ranges::any_of(reader.operands,
-                             [&](const access& operand) { return overwrites(writer, reader, operand); });
+  return std::ranges::any_of(
+      reader.operands, [&](const access& operand) { return hazard_between(writer, reader, operand) != hazard::none; });
 }
 
 // Lets the job that `output` copies write the destination itself, if each of its results has one place there.
@@ -53,11 +36,11 @@ bool absorb(const job& output, std::vector<job>& inner, std::span<const job> out
   if (producer.where == home::destination || producer.source->results != output.source->results) return false;
 
   access direct{output.result.origin, access::memory, read.bytes, {}};
-  for (int axis = 0; axis < producer.source->rank; ++axis) {
-    if (producer.result.strides[axis] == 0) continue;
-    const auto twin = std::ranges::find(read.strides, producer.result.strides[axis]) - read.strides.begin();
-    if (twin == max_rank || output.source->extents[twin] != producer.source->extents[axis]) return false;
-    direct.strides[axis] = output.result.strides[twin];
+  for (int axis = 0; axis < output.source->rank; ++axis) {
+    if (output.source->extents[axis] == 1) continue;
+    const int own = walked_axis(*producer.source, output.source->extents[axis], read.strides[axis]);
+    if (own < 0 || direct.strides[own] != 0) return false;
+    direct.strides[own] = output.result.strides[axis];
   }
 
   // Other readers expect the dense layout.
@@ -101,6 +84,8 @@ bool job::reads(const job& other) const {
   return std::ranges::find(operands, other.id, &access::producer) != operands.end();
 }
 
+const void* job::kernel() const { return copies ? copy_kernel() : source->kernel; }
+
 std::vector<job> ordered_jobs(const program& p) {
   std::vector<job> jobs, outputs, copies;
   for (int id = 0; id < p.size(); ++id) {
@@ -115,8 +100,8 @@ std::vector<job> ordered_jobs(const program& p) {
   const auto is_safe = [&](const job& writer) {
     return std::ranges::all_of(outputs, [&](const job& reader) {
       return std::ranges::none_of(reader.operands, [&](const access& operand) {
-        return !(reader.id == writer.id && same_elements(operand, writer.result)) &&
-               overwrites(writer, reader, operand);
+        const hazard risk = hazard_between(writer, reader, operand);
+        return risk == hazard::elsewhere || (risk == hazard::in_step && reader.id != writer.id);
       });
     });
   };

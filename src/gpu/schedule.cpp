@@ -6,6 +6,7 @@
 #include <cstring>
 #include <string>
 
+#include "../plan/scratch_space.hpp"
 #include "etl_like/gpu/backend.hpp"
 
 namespace etl_like::detail::device {
@@ -85,26 +86,26 @@ class schedule {
   explicit schedule(const program& p) : jobs_(ordered_jobs(p)) {
     if (jobs_.empty()) return;
     chip_ = current_properties();
-    for (const group& g : group_jobs(jobs_, chip_)) g.rows > 0 ? add_rows(g) : add_siblings(g.jobs);
-    for (job& j : jobs_) {
-      if (j.where == home::scratch) j.result.origin = reserve(j.source->results * j.result.bytes);
+    for (const group& g : group_jobs(jobs_, chip_)) {
+      g.rows > 0 ? add_rows(g) : add_siblings(g.jobs);
+      place_results(g.jobs);
     }
   }
 
-  void run(const void* kernel, const int* kinds) const {
-    const scratch memory(static_cast<std::size_t>(scratch_bytes_));
+  void run() const {
+    const scratch memory(static_cast<std::size_t>(space_.size()));
     // All tables come first, so that one that is too large throws before anything is written.
     std::vector<table_writer> tables(launches_.size());
     for (std::size_t i = 0; i < launches_.size(); ++i) {
       for (std::size_t k = 0; k < launches_[i].jobs.size(); ++k) {
         const job& j = launches_[i].jobs[k];
-        const int kind = j.copies ? std::countr_zero(static_cast<unsigned>(j.result.bytes)) : kinds[j.id];
+        const int kind = j.copies ? std::countr_zero(static_cast<unsigned>(j.result.bytes)) : j.source->entry;
         write_step(tables[i], j, launches_[i].nests[k], kind, as_address(memory.get()));
       }
     }
     for (std::size_t i = 0; i < launches_.size(); ++i) {
       const launch_plan& l = launches_[i];
-      launch_kernel(l.jobs.front().copies ? copy_kernel() : kernel, static_cast<unsigned>(l.blocks()), tuning::threads,
+      launch_kernel(l.jobs.front().kernel(), static_cast<unsigned>(l.blocks()), tuning::threads,
                     static_cast<std::size_t>(l.shared_bytes), &tables[i].get());
     }
   }
@@ -114,7 +115,7 @@ class schedule {
     explanation plan;
     if (jobs_.empty()) return plan;
     const job& largest = *std::ranges::max_element(jobs_, {}, elements);
-    plan.scratch_bytes = static_cast<std::size_t>(scratch_bytes_);
+    plan.scratch_bytes = static_cast<std::size_t>(space_.size());
     plan.vector_width = largest.facts.tile.columns;
     for (const launch_plan& l : launches_) {
       explanation::sweep& sweep = plan.sweeps.emplace_back();
@@ -132,10 +133,18 @@ class schedule {
   }
 
  private:
-  index_t reserve(index_t bytes) {
-    const index_t offset = round_up(scratch_bytes_, 16);
-    scratch_bytes_ = offset + bytes;
-    return offset;
+  // Gives a group's results their scratch memory, then gives back what no later group reads.
+  void place_results(std::span<job> group) {
+    for (job& j : group) {
+      if (j.where == home::scratch) j.result.origin = space_.take(j.source->results * j.result.bytes);
+    }
+    for (const index_t offset : std::exchange(partials_, {})) space_.give_back(offset);
+    const std::span<const job> later(group.data() + group.size(), jobs_.data() + jobs_.size());
+    for (const job& j : std::span<const job>(jobs_.data(), later.data())) {
+      const auto reads_it = [&](const job& reader) { return reader.reads(j); };
+      if (j.where == home::scratch && std::ranges::any_of(group, reads_it) && std::ranges::none_of(later, reads_it))
+        space_.give_back(j.result.origin);
+    }
   }
 
   launch_plan& add_launch(std::span<job> jobs, std::vector<loop_nest> nests) {
@@ -157,7 +166,7 @@ class schedule {
       const index_t states =
           nest.header.splits * nest.header.kept_tiles * (nest.header.along_row ? 1 : jobs.front().facts.tile.columns);
       for (std::size_t k = 0; k < jobs.size(); ++k)
-        nests[k].header.partials = reserve(states * jobs[k].facts.state_bytes);
+        nests[k].header.partials = partials_.emplace_back(space_.take(states * jobs[k].facts.state_bytes));
       add_launch(jobs, nests);
       for (loop_nest& merging : nests) spread_partials(merging, chip_);
     }
@@ -231,7 +240,7 @@ class schedule {
     }
     out.align();
     header.payload = static_cast<int>(out.used() - start);
-    out.write(j.payload, static_cast<std::size_t>(j.payload_bytes));
+    if (j.payload_bytes > 0) out.write(j.payload, static_cast<std::size_t>(j.payload_bytes));
     out.align();
     header.bytes = static_cast<int>(out.used() - start);
     header.kind = kind;
@@ -242,7 +251,7 @@ class schedule {
   explanation::loop describe(const job& j, const loop_nest& nest) const {
     explanation::loop result;
     const bool is_narrow = nest.columns.extent < chip_.lanes;
-    result.operation = j.payload_bytes == 0 ? "copy" : j.source->is_output ? "output" : j.source->type->name;
+    result.operation = j.payload_bytes == 0 ? "copy" : j.source->is_output ? "output" : j.source->name;
     result.shape = !j.reduces() ? "element-wise" : is_narrow ? "narrow" : nest.header.along_row ? "row" : "column";
     result.split = nest.header.splits > 1;
     result.extents.assign(j.source->extents.rend() - j.source->rank, j.source->extents.rend());
@@ -252,8 +261,19 @@ class schedule {
   std::vector<job> jobs_;
   std::vector<launch_plan> launches_;
   properties chip_{};
-  index_t scratch_bytes_ = 0;
+  scratch_space space_{tuning::pack_bytes};
+  std::vector<index_t> partials_;  // of the group being placed
 };
+
+template <int Bytes>
+constexpr stage_facts copy_facts{tile_for(Bytes, Bytes), 0};
+template <int Bytes>
+constexpr stage_type copy_stage{stage_kind::map, &copy_facts<Bytes>, nullptr, "copy", 0, Bytes, 0, true};
+
+const stage_type& copy_type(int bytes) {
+  static constexpr std::array types{copy_stage<1>, copy_stage<2>, copy_stage<4>, copy_stage<8>, copy_stage<16>};
+  return types.at(static_cast<std::size_t>(std::countr_zero(static_cast<unsigned>(bytes))));
+}
 
 }  // namespace
 
@@ -264,8 +284,8 @@ std::size_t job::step_bytes() const {
          table::alignment / 2 + static_cast<std::size_t>(round_up(payload_bytes, table::alignment));
 }
 
-void run_program(const program& p, const void* kernel, const int* kinds) { schedule(p).run(kernel, kinds); }
-
-explanation explain_program(const program& p) { return schedule(p).explain(); }
+constinit const tiler the_tiler{[](const program& p) { schedule(p).run(); },
+                                [](const program& p) { return schedule(p).explain(); }, copy_type,
+                                gpu::device::allocate};
 
 }  // namespace etl_like::detail::device

@@ -5,9 +5,9 @@
 #include <span>
 #include <vector>
 
+#include "../plan/dependence.hpp"
 #include "etl_like/gpu/runtime.hpp"
 #include "etl_like/gpu/table.hpp"
-#include "etl_like/plan/program.hpp"
 
 namespace etl_like::detail::device {
 
@@ -32,9 +32,10 @@ struct job {
   axis_array row_steps{};
   index_t shared_bytes = 0;
 
-  bool reduces() const { return source->type->reduces; }
+  bool reduces() const { return source->reduces(); }
   bool is_reduced(int axis) const { return contains(source->reduced, axis); }
   bool reads(const job& other) const;
+  const void* kernel() const;
   // At most this much of a table.
   std::size_t step_bytes() const;
 };
@@ -81,6 +82,11 @@ void spread_partials(loop_nest& nest, properties chip);
 
 // The threads that should share `tiles` adjacent tiles.
 index_t threads_for_row(index_t tiles, properties chip);
+
+// What writing the result of `writer` may do to an operand of `reader`.
+inline hazard hazard_between(const job& writer, const job& reader, const access& operand) {
+  return hazard_of(writer.result, extents_of(*writer.source), operand, extents_of(*reader.source));
+}
 
 const void* copy_kernel();
 

@@ -3,11 +3,11 @@
 
 namespace etl_like::gpu {
 
-detail::buffer device::allocate(std::size_t bytes) {
+buffer device::allocate(std::size_t bytes) {
   // Never null, which a tensor would take for having no storage, and so no shape.
   void* const memory = detail::device::allocate(bytes == 0 ? 1 : bytes);
   try {
-    return detail::buffer::adopt(memory, [memory] { detail::device::deallocate(memory); });
+    return buffer::adopt(memory, [memory] { detail::device::deallocate(memory); });
   } catch (...) {
     detail::device::deallocate(memory);
     throw;

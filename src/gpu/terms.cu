@@ -75,9 +75,11 @@ void launch_terms(std::span<const scaled_term> terms, const strided_result& to) 
     stage.tree.types[stage.tree.count++] = t.type == dtype::boolean ? dtype::uint8 : t.type;
   }
   const stage_type type = terms_stage_type(backend<gpu::device>::kernels<kind>(), sizeof(stage), to.type);
-  program p(false);
+  program p(the_tiler);
   bind_terms(p, type, &stage, terms, term_list<C>::operands - stage.tree.count, to);
-  backend<gpu::device>::run(p, stage_list<kind>{});
+  const stage_type* const types[] = {&type};
+  p.assign_kernel(0, program_kernel(stage_list<kind>{}), types);
+  run(p);
 }
 
 template <class C>

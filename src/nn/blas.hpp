@@ -1,7 +1,7 @@
 // CBLAS on the calling thread.
 #pragma once
 
-#include "etl_like/nn/product.hpp"
+#include "etl_like/plan/product.hpp"
 
 namespace etl_like::detail::cpu {
 

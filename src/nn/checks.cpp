@@ -61,6 +61,12 @@ void require_index(const char* layer, const char* name, index_t value, index_t l
                     std::to_string(limit) + ")");
 }
 
+void require_indices(const char* layer, const char* name, extents_ref values, index_t limit, index_t exempt) {
+  for (const index_t value : values) {
+    if (value != exempt) require_index(layer, name, value, limit);
+  }
+}
+
 void throw_lost_parameter(const char* operation, std::size_t place, const char* part) {
   throw std::logic_error(operation + (": the " + std::string(part)) + " of parameter " + std::to_string(place) +
                          " was given another shape or other storage; list the parameters again for a new optimiser");

@@ -105,7 +105,7 @@ void multiply_tiles(const product& p) {
 void multiply(const product& p) {
   const serial_blas serial;
   visit_dtype(p.type, [&]<class T>(std::type_identity<T>) {
-    if constexpr (layer_kernels<host>::multiplies<T>) multiply_tiles<T>(p);
+    if constexpr (multiplies<host, T>) multiply_tiles<T>(p);
   });
 }
 

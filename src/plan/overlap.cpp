@@ -84,13 +84,4 @@ bool may_overlap_itself(const access& a, extents_ref extents) {
   return false;
 }
 
-bool reaches_into(const void* data, int bytes, extents_ref shape, extents_ref strides, const void* begin,
-                  index_t length) {
-  if (length == 0 || is_empty(shape)) return false;
-  bounded_sum offset;
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) offset.add(strides[axis] * bytes, 0, shape[axis] - 1);
-  const index_t gap = as_address(begin) - as_address(data);
-  return offset.can_be_within(gap - bytes + 1, gap + length - 1);
-}
-
 }  // namespace etl_like::detail

@@ -2,8 +2,11 @@
 #include "etl_like/plan/program.hpp"
 
 #include <algorithm>
+#include <string_view>
+#include <vector>
 
 #include "etl_like/core/layout.hpp"
+#include "etl_like/plan/formula_body.hpp"
 #include "etl_like/plan/overlap.hpp"
 
 namespace etl_like::detail {
@@ -42,15 +45,26 @@ axis_array dense_over(extents_ref shape, axis_set axes) {
   return strides;
 }
 
-[[noreturn]] void refuse_empty(const stage& reduction) {
-  axis_array storage{};
-  const auto shape = std::span(storage).first(static_cast<std::size_t>(reduction.rank));
-  std::ranges::reverse_copy(extents_of(reduction), shape.begin());
-  const shape_t<1> axis{std::ranges::find(shape, 0) - shape.begin()};
-  throw_shape_error(reduction.type->name, "there are no elements along axis {} of {}", axis, shape);
+constant_bytes constants_of(const program& p, const stage& s) {
+  constant_bytes constants;
+  if (s.type->list_constants != nullptr) s.type->list_constants(p.payload(s), constants);
+  return constants;
+}
+
+std::uint64_t hash_of(const void* first, const void* second) {
+  return hash_index::mix(hash_index::mix(0, as_address(first)), as_address(second));
 }
 
 }  // namespace
+
+program::program(const tiler& backend) : tiler_(&backend) {}
+program::~program() = default;
+
+extents_ref program::extents_read(const stage& s, int operand) const {
+  if (!s.is_external()) return extents_of(s);
+  const operand_shape& own = shapes_[s.first_shape + operand];
+  return {own.extents.data(), static_cast<std::size_t>(own.rank)};
+}
 
 void program::push_memory(const void* data, int bytes, extents_ref shape, extents_ref strides) {
   if (data == nullptr && shape.empty())
@@ -85,17 +99,65 @@ bool program::reshape(int first, extents_ref from, extents_ref to) {
   return true;
 }
 
-void program::mark_unused(int first) {
-  std::fill(pending_.begin() + first, pending_.end(), access{0, access::unused, 1, {}});
+void program::insert_unused(int place, int count) {
+  access* added = pending_.extend(count);
+  std::fill_n(added, count, access{0, access::unused, 1, {}});
+  std::rotate(pending_.begin() + place, added, pending_.end());
+}
+
+// Parts first, and without recursion, since a formula may be built on any number of others.
+void program::push_formula(const formula_body& body) {
+  if (recall(&body, nullptr) != nullptr) return;
+  std::vector<std::pair<const formula_body*, std::size_t>> path{{&body, 0}};
+  while (!path.empty()) {
+    auto& [own, next] = path.back();
+    if (next < own->parts.size()) {
+      const formula_body* part = own->parts[next++];
+      if (find_memory(part, nullptr) == nullptr) path.emplace_back(part, 0);
+      continue;
+    }
+    const int first = pending();
+    own->bind(*own, *this);
+    remember(own, nullptr, first, own, 0);
+    path.pop_back();
+    if (!path.empty()) pending_.truncate(first);
+  }
+}
+
+const program::memory* program::find_memory(const void* node, const void* way) const {
+  const int found = memory_index_.find(hash_of(node, way),
+                                       [&](int i) { return memories_[i].node == node && memories_[i].way == way; });
+  return found == hash_index::none ? nullptr : &memories_[found];
+}
+
+const void* program::recall(const void* node, const void* way) {
+  const memory* found = find_memory(node, way);
+  if (found == nullptr) return nullptr;
+  pending_.append(operands_.data() + found->first_operand, found->operand_count);
+  return payloads_.data() + found->tree;
+}
+
+void program::remember(const void* node, const void* way, int first, const void* tree, int tree_bytes) {
+  memories_.push_back({node, way, operands_.size(), pending() - first, keep_payload(tree, tree_bytes)});
+  operands_.append(pending_.data() + first, pending() - first);
+  memory_index_.add(hash_of(node, way));
+}
+
+int program::keep_payload(const void* payload, int bytes) {
+  constexpr int chunk = sizeof(payload_chunk);
+  const int place = payloads_.size();
+  if (bytes > 0) std::memcpy(payloads_.extend((bytes + chunk - 1) / chunk), payload, static_cast<std::size_t>(bytes));
+  return place;
 }
 
 stage& program::add_stage(int first, const stage_type& type, const void* payload, extents_ref shape, axis_set reduced) {
   stage& s = *stages_.extend();
   s.type = &type;
-  s.payload = payloads_.size();
-  constexpr int chunk = sizeof(payload_chunk);
-  std::memcpy(payloads_.extend((type.payload_bytes + chunk - 1) / chunk), payload,
-              static_cast<std::size_t>(type.payload_bytes));
+  s.name = type.name;
+  s.kernel = nullptr;
+  s.entry = 0;
+  s.payload = keep_payload(payload, type.payload_bytes);
+  s.first_shape = shapes_.size();
   s.first_operand = operands_.size();
   s.operand_count = pending_.size() - first;
   for (int i = first; i < pending_.size(); ++i) *operands_.extend() = pending_[i];
@@ -113,22 +175,40 @@ stage& program::add_stage(int first, const stage_type& type, const void* payload
   return s;
 }
 
-// Equal types are only candidates: sum(a) and sum(b) have one type.
-int program::first_twin() const {
-  const stage& last = stages_[size() - 1];
-  for (int i = 0; i + 1 < size(); ++i) {
+// Returns the stage that gives the last one's result. Equal types are only candidates: sum(a) and sum(b) have one type.
+int program::drop_if_repeat() {
+  const stage& last = stages_.back();
+  const constant_bytes constants = constants_of(*this, last);
+  const std::string_view text(reinterpret_cast<const char*>(constants.data()),
+                              static_cast<std::size_t>(constants.size()));
+  std::uint64_t hash = hash_index::mix(text.empty() ? 0 : std::hash<std::string_view>{}(text), as_address(last.type));
+  for (const access& operand : operands(last))
+    hash = hash_index::mix(hash_index::mix(hash, operand.origin), operand.producer);
+
+  const int twin = stage_index_.find(hash, [&](int i) {
     const stage& s = stages_[i];
-    if (s.type == last.type && !s.is_output && s.reduced == last.reduced &&
-        std::ranges::equal(extents_of(s), extents_of(last)) &&
-        std::ranges::equal(operands(s), operands(last), same_elements) && s.type->same(payload(s), payload(last))) {
-      return i;
+    if (s.type != last.type || s.is_output || s.reduced != last.reduced ||
+        !std::ranges::equal(extents_of(s), extents_of(last)) ||
+        !std::ranges::equal(operands(s), operands(last), same_elements))
+      return false;
+    for (int k = 0; k < s.operand_count && s.is_external(); ++k) {
+      if (!std::ranges::equal(extents_read(s, k), extents_read(last, k))) return false;
     }
+    return std::ranges::equal(constants_of(*this, s), constants);
+  });
+  if (twin == hash_index::none) {
+    stage_index_.add(hash);
+    return size() - 1;
   }
-  return size() - 1;
+  operands_.truncate(last.first_operand);
+  shapes_.truncate(last.first_shape);
+  payloads_.truncate(last.payload);
+  stages_.truncate(size() - 1);
+  return twin;
 }
 
 void program::push_result(bool keep) {
-  const int producer = first_twin();
+  const int producer = drop_if_repeat();
   const stage& s = stages_[producer];
   access& result = *pending_.extend();
   result.origin = 0;
@@ -146,14 +226,42 @@ void program::push_result(bool keep) {
   }
 }
 
-void program::close_map(int first, const stage_type& type, const void* payload, extents_ref shape) {
+void program::close_map(int first, const stage_type& type, const void* payload, extents_ref shape, bool dense) {
   // Along an axis where no operand moves, one value serves.
   axis_array needed{};
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     const auto moves = [&](const access& operand) { return operand.strides[shape.size() - 1 - axis] != 0; };
-    needed[axis] = shape[axis] == 0 || std::any_of(pending_.begin() + first, pending_.end(), moves) ? shape[axis] : 1;
+    needed[axis] =
+        dense || shape[axis] == 0 || std::any_of(pending_.begin() + first, pending_.end(), moves) ? shape[axis] : 1;
   }
   add_stage(first, type, payload, std::span(needed).first(shape.size()), 0);
+  push_result(true);
+}
+
+void program::close_copy(extents_ref shape) {
+  close_map(pending() - 1, tiler_->copy_type(pending_.back().bytes), nullptr, shape, true);
+}
+
+void program::hand_over(const stage_type& external, extents_ref shape) {
+  const auto accepts = static_cast<const external_type*>(external.kernels)->accepts;
+  if (std::ranges::count(shape, 0) > 0) {
+    pending_.back() = {0, access::memory, pending_.back().bytes, {}};
+  } else if (accepts != nullptr) {
+    axis_array strides = in_shape_order(pending_.back(), shape.size());
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) strides[axis] /= pending_.back().bytes;
+    if (!accepts(shape, std::span(strides).first(shape.size()))) close_copy(shape);
+  }
+  operand_shape& own = *pending_shapes_.extend();
+  own.rank = static_cast<int>(shape.size());
+  std::ranges::reverse_copy(shape, own.extents.begin());
+}
+
+void program::close_external(int first, const stage_type& type, const void* payload, const char* name,
+                             extents_ref shape) {
+  stage& s = add_stage(first, type, payload, shape, 0);
+  s.name = name;
+  shapes_.append(pending_shapes_.end() - s.operand_count, s.operand_count);
+  pending_shapes_.truncate(pending_shapes_.size() - s.operand_count);
   push_result(true);
 }
 
@@ -169,6 +277,7 @@ void program::close_output(const stage_type& type, const void* payload, void* da
   if (data == nullptr && shape.empty()) throw_shape_error("assign", "the destination of rank 0 has no storage");
   stage& s = add_stage(0, type, payload, shape, 0);
   s.is_output = true;
+  stage_index_.add(static_cast<std::uint64_t>(size()));
   describe(s.destination, as_address(data), access::memory, type.result_bytes, shape, strides);
   if (!is_dense(shape, strides) && may_overlap_itself(s.destination, extents_of(s))) {
     throw_shape_error(
@@ -184,32 +293,31 @@ void program::close_output(const stage_type& type, const void* payload, void* da
   }
 }
 
-void program::seal() {
-  for (int i = size(); i-- > 0;) {
+void program::assign_kernel(int first, const void* kernel, std::span<const stage_type* const> types) {
+  for (int i = first; i < size(); ++i) {
     stage& s = stages_[i];
-    s.live = (s.live || s.is_output) && s.results > 0;
-    if (s.live && s.elements == 0 && s.type->needs_an_element) refuse_empty(s);
-    if (!s.live || s.elements == 0) continue;
-    for (const access& operand : operands(s)) {
-      if (operand.producer >= 0) stages_[operand.producer].live = true;
-    }
+    const auto found = std::ranges::find(types, s.type);
+    if (s.kernel != nullptr || found == types.end()) continue;
+    s.kernel = kernel;
+    s.entry = static_cast<int>(found - types.begin());
   }
 }
 
-void* program::push_opaque(const void* identity, int bytes, extents_ref shape, buffer (*allocate)(std::size_t)) {
-  auto found = std::ranges::find(opaque_, identity, &opaque_result::identity);
-  const bool is_new = identity == nullptr || found == opaque_.end();
-  if (is_new) {
-    const auto size =
-        static_cast<std::size_t>(checked_count("evaluate", shape, static_cast<std::size_t>(bytes)) * bytes);
-    opaque_bytes_ += size;
-    found = opaque_.insert(opaque_.end(), {identity, rehearsal_ ? buffer() : allocate(size)});
-  }
-  // A rehearsal's addresses are never read. They need only lie apart from each other and from real ones.
-  const index_t origin =
-      rehearsal_ ? (found - opaque_.begin() + 1) * -(index_t{1} << 48) : as_address(found->storage.data());
-  describe(*pending_.extend(), origin, access::memory, bytes, shape, dense_over(shape, ~0U));
-  return is_new ? found->storage.data() : nullptr;
+void program::append(const stage& original, const void* payload, std::span<const access> operands) {
+  stage& s = *stages_.extend() = original;
+  s.live = false;
+  s.payload = keep_payload(payload, s.type->payload_bytes);
+  s.first_operand = operands_.size();
+  operands_.append(operands.data(), s.operand_count);
+}
+
+void program::append_copy(const access& from, extents_ref extents, const access& to) {
+  axis_array shape{};
+  std::ranges::reverse_copy(extents, shape.begin());
+  pending_.push_back(from);
+  stage& s = add_stage(0, tiler_->copy_type(from.bytes), nullptr, std::span(shape).first(extents.size()), 0);
+  s.is_output = true;
+  s.destination = to;
 }
 
 }  // namespace etl_like::detail

@@ -5,7 +5,6 @@
 #include <string>
 
 #include "etl_like/cpu/kernel_table.hpp"
-#include "etl_like/plan/overlap.hpp"
 
 namespace etl_like::detail {
 namespace {
@@ -31,35 +30,24 @@ void check_term_shape(extents_ref first, extents_ref other) {
     throw_shape_error("scaled_sum", "the shapes {} and {} differ, and sources are not broadcast", first, other);
 }
 
-bool terms_reach_into(std::span<const scaled_term> terms, extents_ref shape, const void* begin, index_t length) {
-  return std::ranges::any_of(terms, [&](const scaled_term& t) {
-    return reaches_into(t.data, element_bytes(t.type), shape, t.strides, begin, length);
-  });
-}
-
 void bind_terms(program& p, const stage_type& type, const void* payload, std::span<const scaled_term> terms, int spare,
                 const strided_result& to) {
   for (const scaled_term& t : terms) p.push_memory(t.data, element_bytes(t.type), to.shape, t.strides);
-  for (int i = 0; i < spare; ++i) p.push_unused();
+  p.insert_unused(p.pending(), spare);
   p.close_output(type, payload, to.data, to.shape, to.strides);
   p.seal();
 }
 
 stage_type terms_stage_type(const void* kernels, int payload_bytes, dtype result) {
-  stage_type type{};
-  type.kernels = kernels;
-  type.same = [](const void*, const void*) { return false; };
-  type.name = "map";
-  type.payload_bytes = payload_bytes;
-  type.result_bytes = element_bytes(result);
-  return type;
+  constexpr int usual_cost = 16;
+  return {stage_kind::map, kernels, nullptr, "map", payload_bytes, element_bytes(result), usual_cost};
 }
 
 void add_terms_on_host(const void* kernels, std::span<const scaled_term> terms, const strided_result& to) {
   const stage_type type = terms_stage_type(kernels, sizeof(std::span<const scaled_term>), to.type);
-  program p(false);
+  program p(cpu::the_tiler);
   bind_terms(p, type, &terms, terms, 0, to);
-  cpu::run(p);
+  run(p);
 }
 
 }  // namespace etl_like::detail

@@ -46,10 +46,10 @@ class random_program {
 
   // Runs it once, and checks every element of every tensor.
   void check() {
-    program p(false);
+    program p(el::detail::backend<space>::get_tiler());
     for (const auto& close : outputs_) close(p);
     p.seal();
-    el::detail::cpu::run(p);
+    el::detail::run(p);
     for (const auto& write : expected_) write();
     for (const auto& tensor : tensors_) CHECK_VALUES(tensor.storage, tensor.memory);
   }

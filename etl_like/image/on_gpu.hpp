@@ -88,42 +88,39 @@ struct region_totals {
 
 namespace etl_like::detail {
 
-template <>
-struct region_backend<gpu::device> {
-  template <class Reducer, class T, class Result>
-  static void reduce(const Reducer& reducer, const view<const T, 4, gpu::device>& batch,
-                     std::span<const region> regions, Result* results) {
-    using namespace device;
-    using state = typename Reducer::state;
-    const index_t images = batch.extent(0), channels = batch.extent(1);
-    if (images == 0) return;
+template <class Reducer, class T, class Result>
+void reduce_regions(const Reducer& reducer, const view<const T, 4, gpu::device>& batch, std::span<const region> regions,
+                    Result* results) {
+  using namespace device;
+  using state = typename Reducer::state;
+  const index_t images = batch.extent(0), channels = batch.extent(1);
+  if (images == 0) return;
 
-    index_t runs = 0;
-    region_table where{};
-    for (const region& r : regions) {
-      runs = std::max(runs, (r.rows + run_length - 1) / run_length * r.columns);
-      if (r != regions[0]) where.step = 1;
-    }
-    const bool fits = where.step == 0 || images <= region_table::room;
-    const scratch uploaded(fits ? 0 : regions.size_bytes());
-    where.uploaded = uploaded.get<region>();
-    if (fits) {
-      std::copy_n(regions.begin(), where.step == 0 ? 1 : images, where.listed);
-    } else {
-      copy_to_device(uploaded.get(), regions.data(), regions.size_bytes());
-    }
-
-    const index_t splits = channels == 0 ? 1 : splits_for(images * channels, runs), parts = images * splits * channels;
-    const scratch partials(static_cast<std::size_t>(parts) * sizeof(state));
-    const shape_t<4>& step = batch.strides();
-    if (parts > 0) {
-      launch_grouped(region_parts<Reducer, T>{reducer, batch.data(), step[0], step[1], step[2], step[3], channels,
-                                              splits, partials.get<state>(), where},
-                     parts, group_for(runs));
-    }
-    launch_grouped(region_totals<Reducer, Result>{reducer, partials.get<state>(), channels, splits, results, where},
-                   images * results_for(channels), group_for(splits * channels / tuning::split_tiles));
+  index_t runs = 0;
+  region_table where{};
+  for (const region& r : regions) {
+    runs = std::max(runs, (r.rows + run_length - 1) / run_length * r.columns);
+    if (r != regions[0]) where.step = 1;
   }
-};
+  const bool fits = where.step == 0 || images <= region_table::room;
+  const scratch uploaded(fits ? 0 : regions.size_bytes());
+  where.uploaded = uploaded.get<region>();
+  if (fits) {
+    std::copy_n(regions.begin(), where.step == 0 ? 1 : images, where.listed);
+  } else {
+    copy_to_device(uploaded.get(), regions.data(), regions.size_bytes());
+  }
+
+  const index_t splits = channels == 0 ? 1 : splits_for(images * channels, runs), parts = images * splits * channels;
+  const scratch partials(static_cast<std::size_t>(parts) * sizeof(state));
+  const shape_t<4>& step = batch.strides();
+  if (parts > 0) {
+    launch_grouped(region_parts<Reducer, T>{reducer, batch.data(), step[0], step[1], step[2], step[3], channels, splits,
+                                            partials.get<state>(), where},
+                   parts, group_for(runs));
+  }
+  launch_grouped(region_totals<Reducer, Result>{reducer, partials.get<state>(), channels, splits, results, where},
+                 images * results_for(channels), group_for(splits * channels / tuning::split_tiles));
+}
 
 }  // namespace etl_like::detail

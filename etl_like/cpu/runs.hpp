@@ -1,0 +1,107 @@
+// The two kinds of run that a reduction's kernels take on lanes; op/run.hpp describes their members.
+#pragma once
+
+#include "etl_like/cpu/constant_runs.hpp"
+#include "etl_like/cpu/sweep.hpp"
+#include "etl_like/op/run.hpp"
+
+namespace etl_like::detail::inline ETL_LIKE_ISA {
+
+template <class Stage, class Widths>
+struct runs_of {
+  using reducer = decltype(Stage::reducer);
+  using tree = decltype(Stage::tree);
+  using state = typename reducer::state;
+  using T = compute_t<typename tree::value_type>;
+  using row_cursor = cursor<tree::operands>;
+
+  static ETL_LIKE_INLINE auto reader(const Stage& s, const row_cursor& top, index_t begin) {
+    return [&s, &top, begin](index_t row, index_t column, int valid) {
+      row_cursor at = top;
+      at.skip_rows(row);
+      return on_lanes<Widths::tail>::template evaluate<0>(s.tree, at.operand, begin + column, valid);
+    };
+  }
+
+  __attribute__((noinline)) ETL_LIKE_FLATTEN static T row_constant(Stage s, row_cursor row, index_t rows, index_t begin,
+                                                                   index_t columns) {
+    return constant_of_rows<T, Widths::tail>(rows, columns, reader(s, row, begin));
+  }
+
+  // One line, shared among `Streams` rows, from column `begin`.
+  template <int Streams>
+  struct along_row : run_size {
+    static constexpr index_t room = 1;
+    static constexpr int lanes = 1;
+    template <class Fold>
+    using total = typename Fold::total;
+
+    const Stage& s;
+    const row_cursor& row;
+    index_t begin;
+    state& result;
+    bool may_be_constant = true;
+
+    index_t lines() const { return 1; }
+
+    template <class Fold, class Term, int Terms>
+    ETL_LIKE_INLINE void sweep(Term term, total<Fold> (&totals)[Terms][room]) {
+      using sweeper = detail::sweep<Fold, Terms, Widths, tree>;
+      if constexpr (Streams == 1) {
+        may_be_constant &= sweeper::along_row(s.tree, row, begin, begin + count, term, totals);
+      } else {
+        may_be_constant &=
+            sweeper::template along_streams<Streams>(s.tree, row, begin, begin + count / Streams, term, totals);
+      }
+    }
+
+    template <class StateOf>
+    ETL_LIKE_INLINE void deliver(StateOf state_of) {
+      state own = state_of(0);
+      if constexpr (spots_constants<reducer>) {
+        if (__builtin_expect(may_be_constant && count > always_exact_count, 0)) {
+          if (const T value = row_constant(s, row, Streams, begin, count / Streams); value != 0)
+            own = s.reducer.repeated(value, count);
+        }
+      }
+      result = s.reducer.merge(result, own);
+    }
+  };
+
+  // The lines are the columns [begin, end), and `states` are theirs.
+  template <index_t Room>
+  struct down_columns : run_size {
+    static constexpr index_t room = Room;
+    static constexpr int lanes = Widths::tail;
+    template <class Fold>
+    using total = typename Fold::lane;
+
+    const Stage& s;
+    const row_cursor& row;
+    index_t begin, end;
+    state* states;
+
+    index_t lines() const { return end - begin; }
+
+    template <class Fold, class Term, int Terms>
+    ETL_LIKE_INLINE void sweep(Term term, total<Fold> (&totals)[Terms][room]) const {
+      detail::sweep<Fold, Terms, Widths, tree>::down_columns(s.tree, row, count, begin, end, term, totals);
+    }
+
+    template <class StateOf>
+    ETL_LIKE_INLINE void deliver(StateOf state_of) const {
+      if constexpr (spots_constants<reducer>) {
+        alignas(cpu::cache_line) T found[room];
+        if (count > always_exact_count &&
+            constants_of_columns<T, lanes>(count, lines(), reader(s, row, begin), found)) {
+          for (index_t i = 0; i < lines(); ++i)
+            states[i] = s.reducer.merge(states[i], found[i] != 0 ? s.reducer.repeated(found[i], count) : state_of(i));
+          return;
+        }
+      }
+      for (index_t i = 0; i < lines(); ++i) states[i] = s.reducer.merge(states[i], state_of(i));
+    }
+  };
+};
+
+}  // namespace etl_like::detail::inline ETL_LIKE_ISA

@@ -1,0 +1,63 @@
+// A few elements in one thread's registers, as a run for op/run.hpp.
+#pragma once
+
+#include "etl_like/gpu/vendor.hpp"
+#include "etl_like/op/run.hpp"
+
+namespace etl_like::detail::device {
+
+// The elements are value_at(i) for the i below Count that has(i), and the first of them exists.
+template <class Reducer, int Count, class ValueAt, class Has>
+struct register_run : run_size {
+  static constexpr index_t room = 1;
+  static constexpr int lanes = 1;
+  template <class Fold>
+  using total = typename Fold::total;
+
+  const Reducer& reducer;
+  ValueAt value_at;
+  Has has;
+  typename Reducer::state result;
+
+  ETL_LIKE_DEVICE index_t lines() const { return 1; }
+
+  // Padding is masked here, after the map, which may have turned its zeros into anything.
+  template <class Fold, class Term, int Terms>
+  ETL_LIKE_DEVICE void sweep(Term term, total<Fold> (&totals)[Terms][room]) const {
+    const auto fold = [&](auto k) {
+      total<Fold> sum = Fold::identity;
+      ETL_LIKE_UNROLL
+      for (int i = 0; i < Count; ++i) {
+        const total<Fold> with = Fold{}(sum, static_cast<total<Fold>>(term(k, value_at(i), 0, i)));
+        sum = has(i) ? with : sum;
+      }
+      return sum;
+    };
+    static_assert(Terms <= 2);
+    totals[0][0] = fold(std::integral_constant<int, 0>{});
+    if constexpr (Terms == 2) totals[1][0] = fold(std::integral_constant<int, 1>{});
+  }
+
+  template <class StateOf>
+  ETL_LIKE_DEVICE void deliver(StateOf state_of) {
+    result = state_of(0);
+    if constexpr (spots_constants<Reducer>) {
+      bool is_constant = true;
+      ETL_LIKE_UNROLL
+      for (int i = 1; i < Count; ++i) is_constant &= value_at(i) == value_at(0) || !has(i);
+      if (is_constant) result = reducer.repeated(value_at(0), count);
+    }
+  }
+};
+
+template <int Count, class Reducer, class ValueAt, class Has>
+ETL_LIKE_DEVICE typename Reducer::state state_of_registers(const Reducer& reducer, ValueAt value_at, Has has) {
+  int present = 0;
+  ETL_LIKE_UNROLL
+  for (int i = 0; i < Count; ++i) present += has(i) ? 1 : 0;
+  register_run<Reducer, Count, ValueAt, Has> run{{present}, reducer, value_at, has, reducer.identity()};
+  reduce_run(reducer, run);
+  return run.result;
+}
+
+}  // namespace etl_like::detail::device

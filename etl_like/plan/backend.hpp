@@ -1,0 +1,37 @@
+// All that a memory space must supply for formulas to run in it.
+#pragma once
+
+#include "etl_like/memory/buffer.hpp"
+#include "etl_like/plan/explanation.hpp"
+#include "etl_like/plan/stage.hpp"
+
+namespace etl_like::detail {
+
+class program;
+
+// The compiled part of a back end. It sees one segment at a time: a program of maps and reductions only.
+struct tiler {
+  // No output may be written before its old values are read.
+  void (*run)(const program& segment);
+  explanation (*explain)(const program& segment);
+  // The stage that copies elements of this size.
+  const stage_type& (*copy_type)(int bytes);
+  buffer (*allocate)(std::size_t bytes);
+};
+
+// Each specialisation has these static members:
+//   shares_subtrees             whether a costly map that repeats should be a stage, and not be computed again
+//   get_tiler()
+//   kernels<Stage>()            becomes stage_type::kernels
+//   listed<Stage>               stage_list<Stage> if it needs to be told the types of stages, else stage_list<>
+//   compile(p, first, list)     called once the stages from `first` are bound, with those of their types
+//   scan(reducer, data, outer, length, inner)
+//                               replaces each element of a dense array by the reduction of its line up to there
+//   each_pixel(grid, cost, body)
+//                               calls body.at<Planes>(plane, row, column), which serves that many planes from `plane`
+//                               on, for all of a grid and in any order; `cost` is the elements that a pixel reads
+// An operation with kernels of its own, such as a convolution, keeps them beside it, as overloads for each space.
+template <class Space>
+struct backend;
+
+}  // namespace etl_like::detail

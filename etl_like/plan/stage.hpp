@@ -1,0 +1,91 @@
+// The parts of a program. Here, as in all of the scheduler, axis 0 is the last axis and strides count bytes.
+#pragma once
+
+#include "etl_like/core/inline_vector.hpp"
+#include "etl_like/core/shape.hpp"
+
+namespace etl_like::detail {
+
+using axis_array = shape_t<max_rank>;
+
+// How a stage reads or writes: the element at an index is at origin + the sum of index times stride.
+struct access {
+  static constexpr int memory = -1, counter = -2, unused = -3;
+
+  index_t origin;      // an address; an offset into the producer's dense row-major result; or a counter's first value
+  int producer;        // a stage, or one of the constants above
+  int bytes;           // of an element; 1 for a counter
+  axis_array strides;  // 0 on axes of extent 1, and past the rank
+};
+
+inline std::byte* to_pointer(index_t address) {
+  return reinterpret_cast<std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
+inline index_t as_address(const void* pointer) { return reinterpret_cast<index_t>(pointer); }
+
+// An operand or result as an external stage's code gets it: a view without its type, and so in a view's order and
+// units.
+struct untyped_view {
+  void* data;
+  axis_array shape, strides;
+};
+
+// How an external stage runs: a product, a scan or anything else that is not tiled.
+struct external_type {
+  static constexpr int no_join = -1;
+
+  // Null if joining is all that it does.
+  void (*run)(const void* payload, const untyped_view& result, const untyped_view* operands);
+  // Whether `run` can read an operand as it lies, given as a view gives it. Any other is copied. Null accepts all.
+  bool (*accepts)(extents_ref shape, extents_ref strides);
+  // The operands are first laid end to end along this axis of the result, and `run` works on them there.
+  int join_axis;
+  bool checks;         // it may throw because of its operands' values, and then has written nothing
+  bool writes_freely;  // its result may have any layout, and overlap its operands
+};
+
+enum class stage_kind { map, reduce, external };
+
+// The constants of a stage, end to end. Two stages of one type compute the same function if these are equal.
+using constant_bytes = inline_vector<std::byte, 128>;
+
+// There is one of these for each type of stage, so its address identifies that type.
+struct stage_type {
+  stage_kind kind;
+  const void* kernels;  // the back end's, or an external_type
+  void (*list_constants)(const void* payload, constant_bytes&);
+  const char* name;
+  int payload_bytes;
+  int result_bytes;
+  int cost;                       // rough cycles a vector, for judging whether threads are worth waking
+  bool copies = false;            // it only copies its one operand
+  bool needs_an_element = false;  // as a maximum does
+};
+
+// One loop over `extents` that maps or reduces its operands, or one external operation whose result has those extents.
+struct stage {
+  const stage_type* type;
+  const char* name;
+  int payload;        // see program::payload
+  int first_operand;  // see program::operands
+  int operand_count;
+  int first_shape;  // see program::extents_read
+  int rank;
+  axis_set reduced;
+  bool live;           // false for whatever no output needs
+  bool is_output;      // it writes `destination`, not a result that later stages read
+  int entry;           // its place among the types of stage that `kernel` runs
+  const void* kernel;  // for a back end that compiles several types of stage together
+  index_t elements;    // the product of the extents
+  index_t results;     // the product of those not reduced
+  axis_array extents;
+  access destination;
+
+  bool reduces() const { return type->kind == stage_kind::reduce; }
+  bool is_external() const { return type->kind == stage_kind::external; }
+  const external_type& external() const { return *static_cast<const external_type*>(type->kernels); }
+};
+
+inline extents_ref extents_of(const stage& s) { return {s.extents.data(), static_cast<std::size_t>(s.rank)}; }
+
+}  // namespace etl_like::detail

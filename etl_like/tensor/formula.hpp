@@ -1,0 +1,121 @@
+// A lazy expression whose type does not say what is in it.
+#pragma once
+
+#include "etl_like/tensor/assign.hpp"
+#include "etl_like/tensor/tensor.hpp"
+
+namespace etl_like {
+
+/// Holds any expression of this element type and rank, still lazy. It can grow in a loop, sit in a container, and pass
+/// between source files. Copies are cheap and share the expression, which a statement computes once however often it
+/// is named.
+template <element T, int Rank, class Space = host>
+class formula : public expression_tag {
+ public:
+  using value_type = T;              ///< The element type.
+  using space = Space;               ///< Where its tensors live.
+  static constexpr int rank = Rank;  ///< The number of axes.
+
+  /// As `tensor()`: every extent is 0, and at rank 0 it is one zero.
+  template <class Engine = detail::engine>
+  formula() : body_(Engine::template hold<T, Rank, Space>(tensor<T, Rank, Space>())) {}
+
+  /// Holds `source`, converted as an assignment would convert it. Nothing is computed, and tensors are not copied.
+  template <expression E, class Engine = detail::engine>
+  requires(E::rank == Rank && !std::same_as<E, formula>) formula(const E& source)
+      : shape_(source.shape()), body_(Engine::template hold<T, Rank, Space>(source)) {}
+
+  const shape_t<Rank>& shape() const { return shape_; }           ///< The extents.
+  index_t size() const { return detail::element_count(shape_); }  ///< The number of elements.
+
+  /// The extent of an axis; a negative axis counts from the end.
+  index_t extent(index_t axis) const { return shape_[detail::runtime_axis("extent", axis, Rank)]; }
+
+  /// Evaluates the only element. Throws `shape_error` unless there is exactly one.
+  template <class Engine = detail::engine>
+  T item() const {
+    return Engine::item(*this);
+  }
+
+  /// Rank 0 converts to its element.
+  operator T() const requires(Rank == 0) { return item(); }
+
+ private:
+  friend struct detail::formula_access;
+
+  const buffer& checked_body() const {
+    if (body_.data() == nullptr) detail::throw_shape_error("formula", "it was moved from, and holds no expression");
+    return body_;
+  }
+
+  shape_t<Rank> shape_{};
+  buffer body_;
+};
+
+/// `formula f = expression;` takes the expression's type and rank.
+template <expression E>
+formula(const E&) -> formula<value_t<E>, E::rank, detail::home_of<E>>;
+
+namespace detail {
+
+template <class T, int Rank, class Space>
+inline constexpr bool is_formula<formula<T, Rank, Space>> = true;
+
+inline namespace ETL_LIKE_ISA {
+
+template <class E>
+inline constexpr bool names_formulas = names_formulas<children_t<E>>;
+template <class... Es>
+inline constexpr bool names_formulas<boost::hana::basic_tuple<Es...>> = (names_formulas<Es> || ...);
+template <class T, int Rank, class Space>
+inline constexpr bool names_formulas<formula_node<T, Rank, Space>> = true;
+
+// `seen` has the shared nodes that have been searched.
+template <class E>
+void find_parts([[maybe_unused]] const E& e, [[maybe_unused]] formula_body& body,
+                [[maybe_unused]] inline_vector<const void*, 16>& seen) {
+  if constexpr (!names_formulas<E>) {
+    return;
+  } else if constexpr (requires { e.body; }) {
+    body.add_part(static_cast<const formula_body*>(e.body.data()));
+  } else if constexpr (requires { e.arg; }) {
+    find_parts(e.arg, body, seen);
+  } else {
+    if constexpr (has_identity<decltype(e.args)>) {
+      if (std::find(seen.begin(), seen.end(), &e.args.get()) != seen.end()) return;
+      seen.push_back(&e.args.get());
+    }
+    e.args.get().apply([&](const auto&... args) { (find_parts(args, body, seen), ...); });
+  }
+}
+
+template <class Space, class E>
+struct body_holding : formula_body {
+  E node;
+
+  explicit body_holding(E held) : node(std::move(held)) {
+    dispose = [](formula_body* self) noexcept { delete static_cast<body_holding*>(self); };
+    bind = [](const formula_body& self, program& p) {
+      const int first = p.size();
+      const auto value = binder<lone_context<Space, E>>::stored(p, static_cast<const body_holding&>(self).node);
+      backend<Space>::compile(p, first, typename decltype(value)::stages{});
+    };
+    inline_vector<const void*, 16> seen;
+    find_parts(node, *this, seen);
+  }
+};
+
+template <class T, int Rank, class Space, class E>
+buffer engine::hold(const E& source) {
+  static_assert(kind_of<value_t<E>> <= kind_of<T>,
+                "etl_like: this assigns to a lower kind of number; use etl_like::cast");
+  static_assert(
+      one_of<typename E::space, Space, anywhere>,
+      "etl_like: this formula's memory space is not its tensors'; name it, as in formula<T, Rank, gpu::device>");
+  auto node = cast_node<T>(source);
+  return buffer(new body_holding<Space, decltype(node)>(std::move(node)));
+}
+
+}  // namespace ETL_LIKE_ISA
+}  // namespace detail
+}  // namespace etl_like

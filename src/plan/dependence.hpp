@@ -1,0 +1,35 @@
+// How stages bear on each other: which axes of a result a reader walks, and which reads a write may spoil. Every
+// scheduler asks here.
+#pragma once
+
+#include "etl_like/plan/overlap.hpp"
+#include "etl_like/plan/program.hpp"
+
+namespace etl_like::detail {
+
+// The operands that a stage really reads: none if it is not live or has no elements.
+inline std::span<const access> inputs_of(const program& p, const stage& s) {
+  return s.live && s.elements > 0 ? p.operands(s) : std::span<const access>();
+}
+
+// For each stage, how many operands read its result.
+inline_vector<int, 32> count_reads(const program& p);
+
+// The layout that a stage's result is promised in, over the stage's own axes, from address 0.
+access dense_result(const stage& s);
+
+// The kept axis of the producer that an axis of this extent and stride walks whole and forwards, or -1.
+int walked_axis(const stage& producer, index_t extent, index_t stride);
+
+// Whether a reader with these extents takes each element of the producer's result at that element's own index.
+bool reads_as_it_lies(const stage& producer, const access& operand, extents_ref extents);
+
+enum class hazard {
+  none,
+  in_step,    // each element is read at the index where it is written
+  elsewhere,  // one may be read at another index
+};
+
+hazard hazard_of(const access& written, extents_ref written_extents, const access& read, extents_ref read_extents);
+
+}  // namespace etl_like::detail

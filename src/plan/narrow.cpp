@@ -1,0 +1,196 @@
+// Cuts each map and reduction down to the results that are read, so that a slice of one computes only that slice.
+#include <algorithm>
+#include <numeric>
+#include <optional>
+#include <vector>
+
+#include "dependence.hpp"
+
+namespace etl_like::detail {
+namespace {
+
+// The indices first, first + step, ..., last of one axis. The step is 0 if there is only one.
+struct range {
+  index_t first = 0, last = 0, step = 0;
+
+  index_t count() const { return step == 0 ? 1 : (last - first) / step + 1; }
+  index_t steps_in(index_t distance) const { return step == 0 ? 0 : distance / step; }
+  bool operator==(const range&) const = default;
+};
+
+// A range for each axis of a stage. Those of reduced axes mean nothing.
+struct box {
+  std::array<range, max_rank> axes;
+
+  index_t size() const {
+    return std::accumulate(axes.begin(), axes.end(), index_t{1},
+                           [](index_t n, const range& r) { return n * r.count(); });
+  }
+  void include(const box& other) {
+    for (int axis = 0; axis < max_rank; ++axis) {
+      const range a = axes[axis], b = other.axes[axis];
+      axes[axis] = {std::min(a.first, b.first), std::max(a.last, b.last),
+                    std::gcd(std::gcd(a.step, b.step), a.first - b.first)};
+    }
+  }
+  bool operator==(const box&) const = default;
+};
+
+// The index of the result that lies at this offset.
+axis_array index_at(const stage& s, index_t offset) {
+  axis_array index{};
+  offset /= s.type->result_bytes;
+  for (int axis = 0; axis < s.rank; ++axis) {
+    if (contains(s.reduced, axis)) continue;
+    index[axis] = offset % s.extents[axis];
+    offset /= s.extents[axis];
+  }
+  return index;
+}
+
+// How the producer's index changes with one step along an axis of the reader.
+axis_array move_of(const stage& producer, const access& operand, std::size_t axis) {
+  axis_array move = index_at(producer, operand.origin + operand.strides[axis]);
+  std::ranges::transform(move, index_at(producer, operand.origin), move.begin(), std::minus<>());
+  return move;
+}
+
+// Nothing if the reader runs on from one row of the producer into the next, as after a reshape it may.
+std::optional<box> box_read(const stage& producer, const access& operand, extents_ref extents) {
+  box read;
+  const axis_array start = index_at(producer, operand.origin);
+  for (int own = 0; own < producer.rank; ++own) read.axes[own] = {start[own], start[own], 0};
+  for (std::size_t axis = 0; axis < extents.size(); ++axis) {
+    const axis_array move = move_of(producer, operand, axis);
+    for (int own = 0; own < producer.rank; ++own) {
+      range& r = read.axes[own];
+      (move[own] < 0 ? r.first : r.last) += move[own] * (extents[axis] - 1);
+      r.step = std::gcd(r.step, move[own]);
+      if (r.first < 0 || (r.last > 0 && r.last >= producer.extents[own])) return {};
+    }
+  }
+  return read;
+}
+
+// Makes `s`, whose operands these are, compute only the box.
+void shrink(stage& s, std::span<access> operands, const box& kept) {
+  for (int axis = 0; axis < s.rank; ++axis) {
+    if (contains(s.reduced, axis)) continue;
+    const range& r = kept.axes[axis];
+    for (access& operand : operands) {
+      operand.origin += r.first * operand.strides[axis];
+      operand.strides[axis] *= r.step;
+    }
+    s.extents[axis] = r.count();
+  }
+  s.elements = s.elements / s.results * kept.size();
+  s.results = kept.size();
+}
+
+// The same read, of `after`, which computes only that box of `before`.
+access redirected(const access& operand, const stage& before, const box& kept, const stage& after, int after_id) {
+  const axis_array layout = dense_result(after).strides, start = index_at(before, operand.origin);
+  access result{0, after_id, operand.bytes, {}};
+  for (int own = 0; own < before.rank; ++own)
+    result.origin += kept.axes[own].steps_in(start[own] - kept.axes[own].first) * layout[own];
+  for (std::size_t axis = 0; axis < max_rank; ++axis) {
+    if (operand.strides[axis] == 0) continue;
+    const axis_array move = move_of(before, operand, axis);
+    for (int own = 0; own < before.rank; ++own)
+      result.strides[axis] += kept.axes[own].steps_in(move[own]) * layout[own];
+  }
+  return result;
+}
+
+// A box for each read. Reads far apart keep their own; others share one that holds them all.
+std::vector<box> boxes_to_compute(std::vector<box> wanted) {
+  box all = wanted.front();
+  for (const box& own : wanted) all.include(own);
+  std::vector<box> distinct;
+  index_t apart = 0;
+  for (const box& own : wanted) {
+    if (std::ranges::count(distinct, own) > 0) continue;
+    distinct.push_back(own);
+    if ((apart += own.size()) >= all.size()) return std::vector<box>(wanted.size(), all);
+  }
+  return wanted;
+}
+
+}  // namespace
+
+bool program::has_partial_reads() const {
+  for (const stage& s : stages_) {
+    int k = 0;
+    for (const access& operand : inputs_of(*this, s)) {
+      const extents_ref extents = extents_read(s, k++);
+      if (operand.producer < 0 || stages_[operand.producer].is_external()) continue;
+      index_t covered = 1;
+      for (std::size_t axis = 0; axis < extents.size(); ++axis)
+        covered *= operand.strides[axis] == 0 ? 1 : extents[axis];
+      if (covered < stages_[operand.producer].results) return true;
+    }
+  }
+  return false;
+}
+
+// Rebuilds the list from its end, so that all of a stage's readers are settled before it is.
+void program::narrow() {
+  struct read {
+    int reader, operand;
+  };
+  std::vector<std::vector<read>> reads(static_cast<std::size_t>(size()));
+  std::vector<stage> reversed;
+  const auto operand_of = [&](const read& r) -> access& {
+    return operands_[reversed[r.reader].first_operand + r.operand];
+  };
+
+  // Adds a copy of stage `s`, with operands of its own, and returns its place.
+  const auto add = [&](int s, const box* kept) {
+    const int place = static_cast<int>(reversed.size());
+    stage& own = reversed.emplace_back(stages_[s]);
+    own.first_operand = operands_.size();
+    access* operands = operands_.extend(own.operand_count);
+    std::copy_n(operands_.data() + stages_[s].first_operand, own.operand_count, operands);
+    if (kept != nullptr) shrink(own, {operands, static_cast<std::size_t>(own.operand_count)}, *kept);
+    for (int k = 0; k < own.operand_count; ++k) {
+      if (own.elements == 0) operands[k] = {0, access::unused, 1, {}};
+      if (operands[k].producer >= 0) reads[operands[k].producer].push_back({place, k});
+    }
+    return place;
+  };
+
+  for (int s = size(); s-- > 0;) {
+    const stage& original = stages_[s];
+    if (!original.live) continue;
+    std::vector<box> boxes;
+    for (const read& r : reads[s]) {
+      if (original.is_external()) break;
+      if (const auto own = box_read(original, operand_of(r), extents_read(reversed[r.reader], r.operand)))
+        boxes.push_back(*own);
+    }
+    if (boxes.empty() || boxes.size() < reads[s].size()) {
+      const int place = add(s, nullptr);
+      for (const read& r : reads[s]) operand_of(r).producer = place;
+      continue;
+    }
+    boxes = boxes_to_compute(std::move(boxes));
+    std::vector<int> places(boxes.size());
+    for (std::size_t i = 0; i < boxes.size(); ++i) {
+      const auto first = static_cast<std::size_t>(std::ranges::find(boxes, boxes[i]) - boxes.begin());
+      places[i] = first < i ? places[first] : add(s, &boxes[i]);
+      access& operand = operand_of(reads[s][i]);
+      operand = redirected(operand, original, boxes[i], reversed[places[i]], places[i]);
+    }
+  }
+
+  stages_.truncate(0);
+  const int last = static_cast<int>(reversed.size()) - 1;
+  for (int place = last; place >= 0; --place) {
+    stages_.push_back(reversed[place]);
+    for (int k = 0; k < reversed[place].operand_count; ++k) {
+      if (int& producer = operand_of({place, k}).producer; producer >= 0) producer = last - producer;
+    }
+  }
+}
+
+}  // namespace etl_like::detail

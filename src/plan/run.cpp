@@ -1,0 +1,247 @@
+// Runs a program as segments, which a back end tiles, and the external stages between them. A map or reduction waits
+// until something needs it, so that it can share a pass with its readers. A result that outlives its segment has
+// storage of its own, from when it is computed until its last reader has run.
+#include <algorithm>
+#include <vector>
+
+#include "dependence.hpp"
+
+namespace etl_like::detail {
+namespace {
+
+// A tiler's search grows faster than its input, so a program of more stages than the first is cut into pieces of the
+// second.
+constexpr int most_stages_uncut = 48, stages_in_a_piece = 32;
+
+untyped_view as_view(const access& a, extents_ref extents) {
+  untyped_view view{to_pointer(a.origin), {}, {}};
+  index_t dense = 1;
+  for (std::size_t axis = 0, last = extents.size() - 1; axis < extents.size(); ++axis) {
+    view.shape[last - axis] = extents[axis];
+    view.strides[last - axis] = extents[axis] > 1 ? a.strides[axis] / a.bytes : dense;
+    dense *= std::max<index_t>(extents[axis], 1);
+  }
+  return view;
+}
+
+class runner {
+ public:
+  // With a report, nothing is run or allocated.
+  runner(const program& p, explanation* report)
+      : p_(p),
+        tiler_(p.get_tiler()),
+        report_(report),
+        unread_(count_reads(p)),
+        results_(static_cast<std::size_t>(p.size())) {}
+
+  void run_all(bool is_long) {
+    choose_direct_writes();
+    std::vector<int> outputs;
+    for (int s = 0; s < p_.size(); ++s) {
+      if (!p_[s].live || results_[s].is_written) continue;
+      if (p_[s].is_external()) {
+        run_external(s);
+      } else {
+        (p_[s].is_output ? outputs : waiting_).push_back(s);
+      }
+      if (is_long && std::ssize(waiting_) >= stages_in_a_piece) run_segment(std::exchange(waiting_, {}));
+    }
+    // Last, so that every check has passed and every old value has been read.
+    waiting_.insert(waiting_.end(), outputs.begin(), outputs.end());
+    run_segment(waiting_);
+  }
+
+ private:
+  static constexpr int nowhere = -1;
+
+  struct result {
+    buffer storage;
+    index_t bytes = 0;                    // of the storage
+    index_t address = 0;                  // of the dense result, once it has one
+    const access* destination = nullptr;  // an output's, which an external stage writes itself
+    int place = nowhere;                  // in the segment that is being built
+    bool is_written = false;              // it is such an output
+  };
+
+  // An output that only copies an external stage's result is left to that stage, if no later check can throw.
+  void choose_direct_writes() {
+    int last_check = -1;
+    for (int s = 0; s < p_.size(); ++s) {
+      if (p_[s].live && p_[s].is_external() && p_[s].external().checks) last_check = s;
+    }
+    for (int s = 0; s < p_.size(); ++s) {
+      if (!p_[s].live || !p_[s].is_output || !p_[s].type->copies) continue;
+      const int from = p_.operands(p_[s])[0].producer;
+      if (from < 0 || from < last_check || !p_[from].is_external() || results_[from].destination != nullptr) continue;
+      if (!can_write_directly(from, p_[s])) continue;
+      results_[from].destination = &p_[s].destination;
+      results_[s].is_written = true;
+      --unread_[from];
+    }
+  }
+
+  bool can_write_directly(int from, const stage& output) const {
+    const stage& writer = p_[from];
+    const external_type& type = writer.external();
+    if (!reads_as_it_lies(writer, p_.operands(output)[0], extents_of(output))) return false;
+    const bool any_layout = unread_[from] == 1 && (type.writes_freely || type.run == nullptr);
+    if (!any_layout && output.destination.strides != dense_result(writer).strides) return false;
+    for (int s = 0; s < p_.size(); ++s) {
+      int k = 0;
+      for (const access& operand : inputs_of(p_, p_[s])) {
+        const hazard risk = hazard_of(output.destination, extents_of(output), operand, p_.extents_read(p_[s], k++));
+        if (risk != hazard::none && !(s == from && type.writes_freely)) return false;
+      }
+    }
+    return true;
+  }
+
+  // Finds a home for the whole result of a stage.
+  access settle(int s) {
+    result& own = results_[s];
+    access home = dense_result(p_[s]);
+    if (own.destination != nullptr) {
+      home = *own.destination;
+    } else {
+      own.bytes = checked_count("evaluate", shape_t<2>{p_[s].results, home.bytes});
+      held_bytes_ += own.bytes;
+      if (report_ == nullptr) own.storage = tiler_.allocate(static_cast<std::size_t>(own.bytes));
+      // A report's addresses are never read. They need only lie apart from each other and from real ones.
+      home.origin = report_ == nullptr ? as_address(own.storage.data()) : -(s + 1) * (index_t{1} << 42);
+    }
+    own.address = home.origin;
+    return home;
+  }
+
+  // The operand as it is read now: from a stage of the segment being built, or else from memory.
+  access take(access operand) {
+    if (operand.producer < 0) return operand;
+    const result& from = results_[operand.producer];
+    if (--unread_[operand.producer] == 0) dead_.push_back(operand.producer);
+    if (from.place == nowhere) operand.origin += from.address;
+    operand.producer = from.place == nowhere ? access::memory : from.place;
+    return operand;
+  }
+
+  void release_dead() {
+    for (const int s : dead_) {
+      held_bytes_ -= std::exchange(results_[s].bytes, 0);
+      results_[s].storage = {};
+    }
+    dead_.clear();
+  }
+
+  // Removes from the waiting stages those that `reader` needs, and returns them.
+  std::vector<int> needed_by(int reader) {
+    std::vector<int> needed{reader};
+    for (auto s = waiting_.rbegin(); s != waiting_.rend(); ++s) {
+      const auto reads_it = [&](int other) {
+        return std::ranges::count(inputs_of(p_, p_[other]), *s, &access::producer) > 0;
+      };
+      if (std::ranges::any_of(needed, reads_it)) needed.push_back(std::exchange(*s, nowhere));
+    }
+    std::erase(waiting_, nowhere);
+    return {needed.rbegin(), needed.rend() - 1};
+  }
+
+  // With a `join`, the segment also lays that stage's operands in `joined`.
+  void run_segment(const std::vector<int>& stages, const stage* join = nullptr, const access& joined = {}) {
+    if (stages.empty() && join == nullptr) return;
+    program segment(tiler_);
+    for (const int s : stages) {
+      inline_vector<access, 8> operands;
+      for (const access& operand : p_.operands(p_[s]))
+        operands.push_back(p_[s].elements > 0 ? take(operand) : access{0, access::unused, 1, {}});
+      results_[s].place = segment.size();
+      segment.append(p_[s], p_.payload(p_[s]), {operands.data(), operands.end()});
+    }
+    if (join != nullptr) append_parts(segment, *join, joined);
+    for (const int s : stages) {
+      const int place = std::exchange(results_[s].place, nowhere);
+      if (unread_[s] == 0) continue;
+      access whole = dense_result(p_[s]);
+      whole.producer = place;
+      axis_array kept = p_[s].extents;
+      for (int axis = 0; axis < p_[s].rank; ++axis) kept[axis] = contains(p_[s].reduced, axis) ? 1 : kept[axis];
+      segment.append_copy(whole, std::span(kept).first(p_[s].rank), settle(s));
+    }
+    segment.seal();
+    report_ == nullptr ? tiler_.run(segment) : add_to_report(tiler_.explain(segment));
+    release_dead();
+  }
+
+  void append_parts(program& segment, const stage& join, access next) {
+    const int along = join.external().join_axis;
+    for (int k = 0; k < join.operand_count; ++k) {
+      const extents_ref extents = p_.extents_read(join, k);
+      access part = next;
+      if (extents[along] == 1) part.strides[along] = 0;
+      segment.append_copy(take(p_.operands(join)[k]), extents, part);
+      next.origin += extents[along] * next.strides[along];
+    }
+  }
+
+  void run_external(int s) {
+    const stage& own = p_[s];
+    const external_type& type = own.external();
+    inline_vector<untyped_view, 4> operands;
+    access home;
+    if (type.join_axis != external_type::no_join) {
+      home = settle(s);
+      run_segment(needed_by(s), &own, home);
+    } else {
+      run_segment(needed_by(s));
+      home = settle(s);
+      for (const access& operand : p_.operands(own))
+        operands.push_back(as_view(take(operand), p_.extents_read(own, operands.size())));
+    }
+    if (type.run == nullptr) return;
+    report_ == nullptr ? type.run(p_.payload(own), as_view(home, extents_of(own)), operands.data())
+                       : add_to_report(describe(own));
+    release_dead();
+  }
+
+  static explanation describe(const stage& external) {
+    const explanation::loop whole{
+        external.name, "external", false, {extents_of(external).rbegin(), extents_of(external).rend()}};
+    return {.passes = 1, .sweeps = {{.loops = {whole}, .tile_elements = external.elements}}};
+  }
+
+  void add_to_report(const explanation& part) {
+    report_->passes += part.passes;
+    report_->scratch_bytes =
+        std::max(report_->scratch_bytes, static_cast<std::size_t>(held_bytes_) + part.scratch_bytes);
+    report_->vector_width = std::max(report_->vector_width, part.vector_width);
+    report_->sweeps.insert(report_->sweeps.end(), part.sweeps.begin(), part.sweeps.end());
+  }
+
+  const program& p_;
+  const tiler& tiler_;
+  explanation* report_;
+  inline_vector<int, 32> unread_;
+  std::vector<result> results_;
+  std::vector<int> waiting_, dead_;
+  index_t held_bytes_ = 0;
+};
+
+bool is_long(const program& p) { return p.size() > most_stages_uncut; }
+
+bool is_one_segment(const program& p) {
+  for (int s = 0; s < p.size(); ++s) {
+    if (p[s].is_external()) return false;
+  }
+  return !is_long(p);
+}
+
+}  // namespace
+
+void run(const program& p) { is_one_segment(p) ? p.get_tiler().run(p) : runner(p, nullptr).run_all(is_long(p)); }
+
+explanation explain(const program& p) {
+  if (is_one_segment(p)) return p.get_tiler().explain(p);
+  explanation report;
+  runner(p, &report).run_all(is_long(p));
+  return report;
+}
+
+}  // namespace etl_like::detail
