@@ -162,7 +162,6 @@ int run(const options& chosen) {
     for (const row& what : rows) std::cout << what.name() << '\n';
     return 0;
   }
-  keep_freed_memory();
   const python_peers python =
       std::any_of(rows.begin(), rows.end(), has_python_peers) ? start_python_peers(chosen) : python_peers{};
   print_context(python);

@@ -52,6 +52,11 @@ std::vector<row> all_rows() {
       {"scaled_sum", "scaled_sum_bf16", {1 << 23}},
       {"scaled_sum", "scaled_sum_s8", {1 << 23}},
 
+      {"tiny", "add_half", {3}, mode::no_peers},
+      {"tiny", "dot", {3}, mode::no_peers},
+      {"tiny", "matmul", {4, 4}, mode::no_peers},
+      {"tiny", "centre_rows", {4, 4}, mode::no_peers},
+
       {"backward", "batch_norm_backward", large_planes},
       {"backward", "layer_norm_backward", wide_rows},
       {"backward", "softmax_backward", wide_rows},

@@ -101,6 +101,11 @@ struct registration {
   registration(const char* implementation, std::initializer_list<solution> solutions, const std::string& version = {});
 };
 
+// Likewise, a function that empties a cache of memory, which would hide what a call needs.
+struct cache_registration {
+  explicit cache_registration(void (*release)());
+};
+
 std::string version_text(int major, int minor, int patch);
 
 }  // namespace bench

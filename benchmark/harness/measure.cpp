@@ -35,6 +35,7 @@ double seconds_of(const kernel& run) {
 // Sets the contestant up and hands its kernel to `use`, with TBB held to its thread count.
 void with_kernel(const contestant& who, problem operands, const std::function<void(const kernel&)>& use) {
   operands.threads = who.threads;
+  keep_freed_memory(who.implementation != "library");
   wait_for_idle_threads();
   const auto work = [&] { use(who.way->prepare(operands)); };
   if (who.threads == tbb::this_task_arena::max_concurrency()) {
@@ -71,6 +72,7 @@ void check(contestant& who, const std::string& workload, const dataset& data) {
       if (!who.python->load(workload, data.operands)) who.result = outcome::scalar;
       who.seconds = who.python->best_time(1, 1);
     } else {
+      for (const auto release : registry::instance().cache_releases) release();
       who.extra_bytes = peak_extra_memory(
           [&] { with_kernel(who, data.operands, [&](const kernel& run) { who.seconds = seconds_of(run); }); });
     }

@@ -46,9 +46,10 @@ std::int64_t peak_resident_bytes() { return std::stoll(status_field("/proc/self"
 
 }  // namespace
 
-void keep_freed_memory() {
-  mallopt(M_MMAP_MAX, 0);
-  mallopt(M_TRIM_THRESHOLD, INT_MAX);
+void keep_freed_memory(bool keep) {
+  constexpr int default_mappings = 65536, default_threshold = 128 << 10;
+  mallopt(M_MMAP_MAX, keep ? 0 : default_mappings);
+  mallopt(M_TRIM_THRESHOLD, keep ? INT_MAX : default_threshold);
 }
 
 void wait_for_idle_threads() { wait_for_running_threads("/proc/self", 1); }

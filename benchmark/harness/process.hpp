@@ -8,8 +8,8 @@
 
 namespace bench {
 
-// Stops malloc from returning memory, so that nobody's temporaries pay for page faults on every call.
-void keep_freed_memory();
+// Stops malloc from returning memory, so that a peer's temporaries pay for no page faults; or restores its defaults.
+void keep_freed_memory(bool keep);
 
 // Each thread pool spins for a while after its last job, which would take a core from the next implementation.
 void wait_for_idle_threads();

@@ -21,6 +21,8 @@ registration::registration(const char* implementation, std::initializer_list<sol
   if (!version.empty()) registry::instance().versions[implementation] = version;
 }
 
+cache_registration::cache_registration(void (*release)()) { registry::instance().cache_releases.push_back(release); }
+
 definitions::definitions(std::initializer_list<std::pair<const char*, definition>> workloads) {
   registry::instance().workloads.insert(workloads.begin(), workloads.end());
 }

@@ -36,6 +36,8 @@ struct registry {
   std::map<std::string, std::string> versions;
   std::map<std::string, void (*)(dataset&, const extents&)> workloads;
 
+  std::vector<void (*)()> cache_releases;
+
   static registry& instance();
 };
 

@@ -11,6 +11,8 @@ void sum_of_four(const problem& p) {
       input<1>(p, 0) * scales[0] + input<1>(p, 1) * scales[1] + input<1>(p, 2) * scales[2] + input<1>(p, 3) * scales[3];
 }
 
+const cache_registration cache(el::release_cached_memory);
+
 const registration registered("library", {{"weighted_sum", weighted_sum}, {"sum_of_four", sum_of_four}});
 
 }  // namespace

@@ -13,6 +13,7 @@ GROUPS = {
     "one_thread": "One thread",
     "tenfold": "Ten times the size",
     "scaled_sum": "Scaled sum",
+    "tiny": "Calls on tiny tensors",
     "asum": "asum",
     "image": "Image statistics",
     "backward": "Backward passes",
@@ -46,7 +47,7 @@ def microseconds(row: Row, implementation: str) -> str:
     if implementation not in row.timings:
         return marks[0].kind if marks else ""
     value = row.timings[implementation].seconds * 1e6
-    return f"{value:,.{2 if value < 10 else 1 if value < 100 else 0}f}" + (" †" if marks else "")
+    return f"{value:,.{3 if value < 1 else 2 if value < 10 else 1 if value < 100 else 0}f}" + (" †" if marks else "")
 
 
 def mark_notes(rows: list[Row]) -> list[str]:

@@ -150,3 +150,9 @@ def verdicts(run: Run) -> Iterator[Verdict]:
             "{library:.1f} s against {eigen:.1f} s".format(**seconds),
             "pass" if seconds["library"] <= seconds["eigen"] else "MISS",
         )
+    if {"encoder", "eigen"} <= seconds.keys():
+        yield Verdict(
+            "A file with a whole BERT encoder compiles in 1.25× the time of Eigen's softmax",
+            "{encoder:.1f} s against {eigen:.1f} s".format(**seconds),
+            "pass" if seconds["encoder"] <= 1.25 * seconds["eigen"] else "MISS",
+        )

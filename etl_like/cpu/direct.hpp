@@ -54,14 +54,28 @@ bool run_directly(const view<T, Rank>& to, const E& e) {
 }
 
 template <class E>
-bool reduce_directly(const E& e, typename E::value_type& result) {
-  cpu::direct_program p(cpu::current_tuning().flat_elements);
+ETL_LIKE_FLATTEN bool reduce_directly(const E& e, typename E::value_type& result) {
+  // Folding one operand is so quick that a second thread pays only later.
+  using stage_kind =
+      typename decltype(direct_binder<E>::open_reduction(std::declval<cpu::direct_program&>(), e))::tree_type;
+  constexpr bool is_light = type_of_stage<host, stage_kind>.cost <= 2 * cost::cheap && direct_nodes<E> <= 3 &&
+                            !is_reread<lone_context<host, E>, decltype(e.reducer), decltype(e.arg)>;
+  cpu::direct_program p((is_light ? 4 : 1) * cpu::current_tuning().flat_elements);
   const auto stage = direct_binder<E>::open_reduction(p, e).tree;
   auto state = stage.reducer.identity();
-  const cpu::block whole = p.close_whole_reduction(&stage, &state, e.arg.shape(), indexed<decltype(e.reducer)>);
+  cpu::block whole = p.close_whole_reduction(&stage, &state, e.arg.shape(), indexed<decltype(e.reducer)>);
   if (!p.fits()) return false;
-  kernels_of_stage<std::remove_const_t<decltype(stage)>>()->reduce_rows(whole);
-  result = stage.reducer.finish(state, whole.rows * whole.columns);
+  constexpr int operands = decltype(stage.tree)::operands;
+  constexpr bool has_own_kernels = common_stages::place_of<stage_kind>() == common_stages::size;
+  if constexpr (has_own_kernels && operands > 1 && !indexed<decltype(e.reducer)>) {
+    if (cpu::block_operand known[operands]; p.copy_if_adjacent(known, operands)) {
+      whole.operands = known;
+      cpu_kernels<stage_kind>::reduce_known_rows(whole);
+      whole.rows = 0;
+    }
+  }
+  if (whole.rows > 0) kernels_of_stage<stage_kind>()->reduce_rows(whole);
+  result = stage.reducer.finish(state, e.arg.size());
   return true;
 }
 

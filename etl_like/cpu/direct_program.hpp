@@ -52,9 +52,20 @@ class direct_program {
     return {payload, operands_, {as_address(state), 0, 0}, f.rows, f.columns, false, 0};
   }
 
+  // Copies the first `count` pending operands, in a form that shows the compiler their steps, if none is broadcast.
+  ETL_LIKE_INLINE bool copy_if_adjacent(block_operand* to, int count) const {
+    bool adjacent = true;
+#pragma GCC unroll 8
+    for (int i = 0; i < count; ++i) {
+      adjacent &= operands_[i].column_step == bytes_[i];
+      to[i] = {operands_[i].at, operands_[i].row_step, bytes_[i]};
+    }
+    return adjacent;
+  }
+
  private:
   static constexpr int counter = 0;  // in place of an element's size
-  // Rows that cannot be joined into one each end in a partial vector. The scheduler does better with many of them.
+  // Rows that cannot be chained into one each end in a partial vector. The scheduler does better with many of them.
   static constexpr index_t most_rows = 32, most_elements_in_rows = 4096;
 
   struct frame {
@@ -88,20 +99,20 @@ class direct_program {
   }
 
   // Checks the operands from `first` against a loop over `shape`, and makes its rows one if that is allowed and can be.
-  ETL_LIKE_INLINE frame frame_of(int first, extents_ref shape, bool may_join) {
+  ETL_LIKE_INLINE frame frame_of(int first, extents_ref shape, bool may_chain) {
     frame f{1, shape.empty() ? 1 : shape.back()};
     for (std::size_t axis = 0; axis + 1 < shape.size(); ++axis) f.rows *= shape[axis];
     const index_t elements = f.rows * f.columns;
     if (f.rows != 1) {
-      bool joins = may_join;
+      bool chains = may_chain;
       for (int i = first; i < pending_; ++i) {
         fits_ &= rows_[i] == 1 || rows_[i] == f.rows;
-        joins &= f.columns == 1 || operands_[i].row_step == operands_[i].column_step * f.columns;
+        chains &= f.columns == 1 || operands_[i].row_step == operands_[i].column_step * f.columns;
       }
-      for (int i = first; i < pending_ && joins; ++i)
+      for (int i = first; i < pending_ && chains; ++i)
         operands_[i] = {operands_[i].at, 0, f.columns == 1 ? operands_[i].row_step : operands_[i].column_step};
-      if (joins) f = {1, elements};
-      fits_ &= joins || (f.rows <= most_rows && elements <= most_elements_in_rows);
+      if (chains) f = {1, elements};
+      fits_ &= chains || (f.rows <= most_rows && elements <= most_elements_in_rows);
     }
     for (int i = first; i < pending_; ++i)
       fits_ &= operands_[i].column_step == bytes_[i] || operands_[i].column_step == 0 || bytes_[i] == counter;

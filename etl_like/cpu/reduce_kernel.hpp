@@ -79,8 +79,15 @@ struct cpu_kernels<reduce_stage<Reducer, Tree>> : state_kernels<Reducer> {
     }
   }
 
+  __attribute__((noinline)) ETL_LIKE_FLATTEN static void reduce_long_rows(const cpu::block& b) { in_streams(b); }
+
+  // reduce_rows for a caller that knows its operands' steps, so that a long row's tests of them are compiled away.
+  static ETL_LIKE_INLINE void reduce_known_rows(const cpu::block& b) {
+    b.columns <= row_run() ? reduce_rows(b) : in_streams(b);
+  }
+
   // Takes what it can in streams, and leaves the rest, a run at a time, to the loop for short rows.
-  __attribute__((noinline)) ETL_LIKE_FLATTEN static void reduce_long_rows(const cpu::block& b) {
+  static ETL_LIKE_INLINE void in_streams(const cpu::block& b) {
     const auto rest = [&](index_t top, index_t rows, index_t begin) {
       cpu::block_operand operands[Tree::operands + 1];
       cpu::block part = b;

@@ -11,15 +11,15 @@ namespace etl_like {
 
 /// The plan that an assignment runs. Print it with `<<`.
 struct explanation {
-  /// One loop, run on each tile.
+  /// One stage's turn on each tile.
   struct loop {
-    std::string operation;         ///< "map", "output", "copy" or a reduction's name.
-    std::string shape;             ///< "element-wise", "row", "column" or "narrow".
+    std::string operation;         ///< "map", "output", "copy", or the name of a reduction or other operation.
+    std::string shape;             ///< "element-wise", "row", "column", "narrow" or "external".
     bool split = false;            ///< Whether partial results from several tiles are merged.
     std::vector<index_t> extents;  ///< What it loops over, across all tiles.
   };
 
-  /// Loops that run one after another on a tile, while it is in cache.
+  /// A pass: stages that run one after another on a tile, while it is in cache.
   struct sweep {
     std::vector<loop> loops;    ///< In order.
     index_t tiles = 1;          ///< How many tiles there are.
@@ -28,8 +28,8 @@ struct explanation {
     bool minor = false;         ///< It only prepares or finishes small results, and `passes` leaves it out.
   };
 
-  int passes = 0;                 ///< Passes over memory: the sweeps that are not minor, and one an opaque operation.
-  std::size_t scratch_bytes = 0;  ///< Stored and partial results, and one thread's tile buffers.
+  int passes = 0;                 ///< Passes over memory: those of `sweeps` that are not minor.
+  std::size_t scratch_bytes = 0;  ///< The most at once, of stored results and one thread's tile buffers.
   int vector_width = 1;           ///< Lanes in a register of the largest loop.
   std::vector<sweep> sweeps;      ///< In order.
 
@@ -37,7 +37,7 @@ struct explanation {
   std::string str() const;
 };
 
-/// Prints a summary line, then each sweep and its loops.
+/// Prints a summary line, then each pass and its stages.
 std::ostream& operator<<(std::ostream& out, const explanation& plan);
 
 }  // namespace etl_like

@@ -7,31 +7,6 @@
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
-// A vector that is in cache takes less time to add than to plan for, so this calls no planner. Eight registers, each
-// with as many steps as a sum's error bound allows, keep both of a core's adders busy.
-template <class T>
-ETL_LIKE_FLATTEN T add_magnitudes(const T* x, index_t n) {
-  using widths = loop_widths<sizeof(T)>;
-  constexpr int narrow = widths::in_register, wide = widths::scalar ? 1 : 8 * narrow;
-  constexpr plus_fold<T> fold;
-  const auto at = [x](index_t i) { return reinterpret_cast<const std::byte*>(x + i); };
-  running_sum<T> total{};
-  index_t i = 0;
-  while (n - i >= wide) {
-    simd::lanes_t<T, wide> run = simd::abs(simd::load<T, wide>(at(i)));
-    const index_t last = std::min(n, i + wide * plus_fold<T>::steps) - wide;
-    for (i += wide; i <= last; i += wide) run += simd::abs(simd::load<T, wide>(at(i)));
-    total = total + running_sum<T>::of(simd::fold_to<1>(run, fold));
-  }
-  simd::lanes_t<T, narrow> rest = 0;
-  for (; n - i >= narrow; i += narrow) rest += simd::abs(simd::load<T, narrow>(at(i)));
-  if (i < n) rest += simd::abs(simd::load<T, narrow>(at(i), static_cast<int>(n - i)));
-  return static_cast<T>((total + running_sum<T>::of(simd::fold_to<1>(rest, fold))).value());
-}
-
-// Below this many bytes, waking a second thread costs more than it saves.
-inline constexpr index_t unplanned_asum_bytes = 512 << 10;
-
 template <class T>
 __attribute__((noinline)) void planned_asum(const view<const T, 3>& vectors, T* result) {
   view<T, 1>(result, {vectors.extent(0)}, {1}) = asum<1, 2>(vectors);
@@ -48,8 +23,8 @@ inline namespace ETL_LIKE_ISA {
 template <detail::blas_element T>
 detail::real_t<T> asum(index_t n, const T* x, index_t incx) {
   using real = detail::real_t<T>;
-  if (n > 0 && n <= detail::unplanned_asum_bytes / index_t{sizeof(T)} && incx == 1 && x != nullptr)
-    return detail::add_magnitudes(reinterpret_cast<const real*>(x), n * detail::parts_of<T>);
+  if (n > 0 && n <= std::numeric_limits<int>::max() && incx == 1 && x != nullptr)
+    return etl_like::asum(view<const real, 1>(reinterpret_cast<const real*>(x), {n * detail::parts_of<T>}, {1}));
   real total = 0;
   detail::planned_asum(detail::blas_vectors<host>("asum", n, x, incx, 0, 1), &total);
   return total;

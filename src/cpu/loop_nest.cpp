@@ -7,10 +7,18 @@
 namespace etl_like::detail::cpu {
 namespace {
 
-constexpr index_t short_row = 256;     // below this, the end of a row is a large share of its cost
-constexpr index_t least_folded = 96;   // elements in a folded row
-constexpr index_t most_folded = 2048;  // so that gathered rows stay in the first cache
-constexpr index_t least_rows = 8;      // to pay for gathering a row once
+constexpr index_t short_row = 256;           // below this, the end of a row is a large share of its cost
+constexpr index_t least_chained = 96;        // elements in a chained row
+constexpr index_t most_chained = 2048;       // so that gathered rows stay in the first cache
+constexpr index_t ample_row = 4 * tiny_row;  // long enough that a nearer axis beats a longer one
+constexpr index_t least_rows = 8;            // to pay for gathering a row once
+
+// The set after position `from` has moved down to `to`, and those between have moved up.
+axis_set with_member_moved(axis_set set, int from, int to) {
+  const axis_set moved = 1U << from, between = all_axes(from) & ~all_axes(to);
+  const axis_set untouched = set & ~between & ~moved;
+  return untouched | (set & between) << 1 | ((set & moved) != 0 ? 1U << to : 0U);
+}
 
 }  // namespace
 
@@ -20,18 +28,18 @@ void loop_nest::arrange(const kernel_table& kernels, const void* payload, const 
   leftover_runs_ = 0;
   merge_axes();
   if (rank == 0) insert_unit_axis(0);
-  narrow_ = rank > 1 && kernels.step > 1 && try_fold();
+  narrow_ = rank > 1 && kernels.step > 1 && try_chain();
   if (!narrow_) {
     if (const int longest = largest_axis(1, false);
         extents[0] <= tiny_row && longest > 0 && extents[longest] > 2 * extents[0]) {
-      const int along = extents[1] >= 4 * tiny_row ? 1 : longest;
+      const int along = extents[1] >= ample_row ? 1 : longest;
       move_axis(along, 0);
       narrow_ = true;
     }
     choose_rows();
-    insert_unit_axis(folded);
+    insert_unit_axis(chained);
   }
-  by_rows_ = reduces() && extents[folded] == 1 && contains(reduced, columns);
+  by_rows_ = reduces() && extents[chained] == 1 && contains(reduced, columns);
   plan_gathers(sizes);
 }
 
@@ -76,8 +84,7 @@ void loop_nest::move_axis(int from, int to) {
   };
   rotate(extents);
   for (operand& o : operands) rotate(o.strides);
-  const axis_set between = all_axes(from) & ~all_axes(to);
-  reduced = (reduced & ~between & ~(1U << from)) | (reduced & between) << 1 | (contains(reduced, from) ? 1U << to : 0U);
+  reduced = with_member_moved(reduced, from, to);
 }
 
 void loop_nest::insert_unit_axis(int at) {
@@ -86,8 +93,8 @@ void loop_nest::insert_unit_axis(int at) {
   move_axis(rank++, at);
 }
 
-// Folding pays only if what must be gathered is the same for every row, as a channel's mean is.
-bool loop_nest::can_fold_over(int rows_axis) const {
+// Chaining pays only if what must be gathered is the same for every row, as a channel's mean is.
+bool loop_nest::can_chain_over(int rows_axis) const {
   if (reduces() && !contains(reduced, rows_axis)) return false;
   return std::ranges::all_of(operands, [&](const operand& o) {
     if (is_adjacent(o) && continues(o, 0, 1)) return true;
@@ -95,18 +102,18 @@ bool loop_nest::can_fold_over(int rows_axis) const {
   });
 }
 
-bool loop_nest::try_fold() {
+bool loop_nest::try_chain() {
   const index_t width = extents[0];
   if (width >= short_row || (width % kernels_->step == 0 && !contains(reduced, 0))) return false;
   const index_t whole_steps = kernels_->step / std::gcd<index_t>(width, kernels_->step);
-  const index_t runs = round_up(ceil_divide(least_folded, width), whole_steps);
+  const index_t runs = round_up(ceil_divide(least_chained, width), whole_steps);
 
-  // The rows come from what is left of the folded axis, as in [N, 3], or from an outer one, as in [N, C, 49].
+  // The rows come from what is left of the chained axis, as in [N, 3], or from an outer one, as in [N, C, 49].
   int rows_axis = -1;
   index_t height = least_rows - 1;
   for (int axis = 1; axis < rank; ++axis) {
-    const index_t offered = axis > 1 ? extents[axis] : runs * width <= most_folded ? extents[1] / runs : 0;
-    if (offered > height && can_fold_over(axis)) {
+    const index_t offered = axis > 1 ? extents[axis] : runs * width <= most_chained ? extents[1] / runs : 0;
+    if (offered > height && can_chain_over(axis)) {
       rows_axis = axis;
       height = offered;
     }
@@ -114,17 +121,17 @@ bool loop_nest::try_fold() {
   if (rows_axis < 0) return false;
   if (rows_axis > 1) {
     move_axis(rows_axis, rows);
-    const index_t most = most_folded / width;
-    strip_runs_ = extents[folded] <= most ? extents[folded]
-                  : most < whole_steps    ? most
-                                          : most / whole_steps * whole_steps;
+    const index_t most = most_chained / width;
+    strip_runs_ = extents[chained] <= most ? extents[chained]
+                  : most < whole_steps     ? most
+                                           : most / whole_steps * whole_steps;
     return true;
   }
   insert_unit_axis(rows);
-  leftover_runs_ = extents[folded] % runs;
+  leftover_runs_ = extents[chained] % runs;
   extents[rows] = height;
-  strip_runs_ = extents[folded] = runs;
-  for (operand& o : operands) o.strides[rows] = o.strides[folded] * runs;
+  strip_runs_ = extents[chained] = runs;
+  for (operand& o : operands) o.strides[rows] = o.strides[chained] * runs;
   return true;
 }
 
@@ -158,14 +165,14 @@ void loop_nest::plan_gathers(const tuning& sizes) {
   gathers_ = false;
   bool gathers_rows = false;
   for (operand& o : operands) {
-    o.gathered =
-        !(is_adjacent(o) && (extents[folded] == 1 || continues(o, columns, folded))) && !(by_rows_ && &o == &result());
+    o.gathered = !(is_adjacent(o) && (extents[chained] == 1 || continues(o, columns, chained))) &&
+                 !(by_rows_ && &o == &result());
     gathers_ |= o.gathered;
     gathers_rows |= o.gathered && o.strides[rows] != 0;
   }
   strip_rows_ = extents[rows];
   strip_columns_ = extents[columns];
-  if (gathers_ && extents[folded] == 1) {
+  if (gathers_ && extents[chained] == 1) {
     constexpr index_t transposed_rows = 32;
     strip_columns_ =
         std::min(strip_columns_,
@@ -177,7 +184,8 @@ void loop_nest::plan_gathers(const tuning& sizes) {
   for (operand& o : operands) {
     o.scratch_offset = scratch_bytes_;
     if (o.gathered)
-      scratch_bytes_ += round_up(strip_columns_ * strip_runs_ * (o.strides[rows] == 0 ? 1 : strip_rows_) * o.bytes, 64);
+      scratch_bytes_ +=
+          round_up(strip_columns_ * strip_runs_ * (o.strides[rows] == 0 ? 1 : strip_rows_) * o.bytes, cache_line);
   }
 }
 

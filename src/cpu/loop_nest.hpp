@@ -8,12 +8,12 @@ namespace etl_like::detail::cpu {
 // Up to this length, gathering across rows beats masked vectors along them.
 inline constexpr index_t tiny_row = 15;
 
-// A kernel's rows are `folded` runs of `columns` laid end to end, so that short ones fill the lanes. An operand that is
-// not adjacent along such a row is gathered into scratch memory first.
+// A kernel's rows are `chained` runs of `columns` laid end to end, so that short ones fill the lanes. An operand that
+// is not adjacent along such a row is gathered into scratch memory first.
 class loop_nest {
  public:
   // The first three axes have these roles once arranged; the rest are plain outer loops.
-  static constexpr int columns = 0, folded = 1, rows = 2;
+  static constexpr int columns = 0, chained = 1, rows = 2;
   using axis_values = std::array<index_t, max_rank + 3>;
 
   struct operand {
@@ -50,8 +50,8 @@ class loop_nest {
   void merge_axes();
   void move_axis(int from, int to);
   void insert_unit_axis(int at);
-  bool can_fold_over(int rows_axis) const;
-  bool try_fold();
+  bool can_chain_over(int rows_axis) const;
+  bool try_chain();
   void choose_rows();
   void plan_gathers(const tuning& sizes);
 
@@ -62,7 +62,7 @@ class loop_nest {
   const kernel_table* kernels_ = nullptr;
   const void* payload_ = nullptr;
   bool by_rows_ = false, narrow_ = false, gathers_ = false;
-  index_t leftover_runs_ = 0;  // of a folded axis that also gives the rows, when they do not divide it
+  index_t leftover_runs_ = 0;  // of a chained axis that also gives the rows, when they do not divide it
   index_t strip_columns_ = 0, strip_runs_ = 1, strip_rows_ = 0;
   index_t scratch_bytes_ = 0;
 

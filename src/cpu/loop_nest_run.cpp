@@ -22,10 +22,10 @@ void loop_nest::run_outer(int axis) {
     for (operand& o : operands) o.at -= extents[axis] * o.strides[axis];
     return;
   }
-  for (index_t run = 0; run < extents[folded]; run += strip_runs_) {
+  for (index_t run = 0; run < extents[chained]; run += strip_runs_) {
     for (index_t column = 0; column < extents[columns]; column += strip_columns_) {
       run_strip(column, run, 0, std::min(strip_columns_, extents[columns] - column),
-                std::min(strip_runs_, extents[folded] - run), extents[rows]);
+                std::min(strip_runs_, extents[chained] - run), extents[rows]);
     }
   }
   if (leftover_runs_ > 0) run_strip(0, 0, extents[rows], extents[columns], leftover_runs_, 1);
@@ -43,7 +43,7 @@ void loop_nest::run_strip(index_t column, index_t run, index_t row, index_t widt
   const index_t length = width * runs;
   inline_vector<block_operand, 16> homes;
   for (const operand& o : operands) {
-    *homes.extend() = {o.at + column * o.strides[columns] + run * o.strides[folded] + row * o.strides[rows],
+    *homes.extend() = {o.at + column * o.strides[columns] + run * o.strides[chained] + row * o.strides[rows],
                        o.strides[rows], o.strides[columns]};
   }
   if (!gathers_) return call_kernel(homes.data(), homes[last], height, length);
@@ -54,7 +54,7 @@ void loop_nest::run_strip(index_t column, index_t run, index_t row, index_t widt
   };
   // One row of an operand, as a block of its runs.
   const auto runs_of = [&](int i) {
-    return block_operand{homes[i].at, operands[i].strides[folded], homes[i].column_step};
+    return block_operand{homes[i].at, operands[i].strides[chained], homes[i].column_step};
   };
 
   inline_vector<block_operand, 16> seen = homes;

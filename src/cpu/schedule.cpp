@@ -33,7 +33,7 @@ class placer {
       for (const int s : current.shape.members) {
         if (!p_[s].is_output) {
           add_inner(current, s, is_read_from_storage(i, s));
-          release_tile_buffers(current.shape, s);
+          release_inputs(i, s);
           continue;
         }
         const write when = when_to_write(i, s);
@@ -47,11 +47,11 @@ class placer {
           commits.emplace_back().shape = current.shape;
           add_copy(commits.back(), s, storage(s), destination(s));
         }
-        release_tile_buffers(current.shape, s);
+        release_inputs(i, s);
       }
       for (const int s : held_back) add_copy(current, s, tile_buffer(s), destination(s));
       current.tile_bytes = tile_space_.size();
-      release_storage(i);
+      end_pass(i);
     }
     plan_.storage_bytes = storage_space_.size();
     plan_.passes.insert(plan_.passes.end(), commits.begin(), commits.end());
@@ -62,29 +62,33 @@ class placer {
 
   bool reads(int reader, int s) const { return std::ranges::count(g_.inputs(reader), s, &access::producer) > 0; }
 
-  // Gives back the buffers of which `last` was the last reader in the pass.
-  void release_tile_buffers(const tiling& t, int last) {
+  bool is_read_after(std::size_t pass_index, int last, int from) const {
+    return std::ranges::any_of(tilings_[pass_index].members, [&](int s) { return s > last && reads(s, from); });
+  }
+
+  // Gives back what `last` was the last to read. Storage must wait for the other tiles, if there are any.
+  void release_inputs(std::size_t pass_index, int last) {
     for (const access& operand : g_.inputs(last)) {
       const int from = operand.producer;
-      if (from < 0 || tile_at_[from] == nowhere ||
-          std::ranges::any_of(t.members, [&](int s) { return s > last && reads(s, from); }))
-        continue;
-      tile_space_.give_back(std::exchange(tile_at_[from], nowhere));
+      if (from < 0 || is_read_after(pass_index, last, from)) continue;
+      if (tile_at_[from] != nowhere) tile_space_.give_back(std::exchange(tile_at_[from], nowhere));
+      if (tilings_[pass_index].axes.empty()) release_storage(pass_index, from);
     }
   }
 
-  // Gives back the storage that no later pass reads.
-  void release_storage(std::size_t pass_index) {
+  // Unless a later pass reads it.
+  void release_storage(std::size_t pass_index, int from) {
+    if (stored_at_[from] == nowhere || p_[from].is_output) return;
+    for (std::size_t later = pass_index + 1; later < tilings_.size(); ++later) {
+      if (is_read_after(later, from, from)) return;
+    }
+    storage_space_.give_back(std::exchange(stored_at_[from], nowhere));
+  }
+
+  void end_pass(std::size_t pass_index) {
     for (const index_t states : partial_states_) storage_space_.give_back(states);
     partial_states_.truncate(0);
-    for (int from = 0; from < p_.size(); ++from) {
-      if (stored_at_[from] == nowhere || p_[from].is_output) continue;
-      const auto needs_it = [&](const tiling& later) {
-        return std::ranges::any_of(later.members, [&](int s) { return reads(s, from); });
-      };
-      if (std::ranges::none_of(std::span(tilings_).subspan(pass_index + 1), needs_it))
-        storage_space_.give_back(std::exchange(stored_at_[from], nowhere));
-    }
+    for (int s = 0; s < p_.size(); ++s) release_storage(pass_index, s);
   }
 
   place result_place(place::in kind, int s, index_t origin, int bytes) const {

@@ -6,6 +6,13 @@
 namespace etl_like::detail::cpu {
 namespace {
 
+constexpr index_t depths_in_a_long_row = 4;  // a reduced row this many times column_depth needs no more depth
+constexpr index_t most_overshoot = 4;        // an axis up to this many times the depth wanted may be left whole,
+constexpr index_t least_runs_left = 8;       // if the other axes hold this many runs
+constexpr double cycles_an_element = 12;     // of the typical stage by which task_elements is set
+constexpr index_t least_partials = 4;        // so that even a reduction with many results is shared
+constexpr index_t elements_a_state = 1024;   // otherwise each partial state must stand for this many
+
 // At least about `wanted`, in even tiles that are whole vectors.
 index_t even_tile(index_t extent, index_t wanted) {
   constexpr index_t vector = 32;
@@ -71,15 +78,17 @@ class tile_builder {
     auto own = axes.begin();
     index_t row = 1;
     for (; own != axes.end() && is_reduced(*own); ++own) row *= tile_[leader_axis(s, *own)];
-    // A long row is deep enough, and wants only others to be read beside it as streams. A short one is folded into
+    // A long row is deep enough, and wants only others to be read beside it as streams. A short one is chained into
     // the lanes, so it adds no depth.
-    index_t wanted = row >= 4 * request_.depth ? streams : request_.depth;
+    index_t wanted = row >= depths_in_a_long_row * request_.depth ? streams : request_.depth;
     for (; own != axes.end() && wanted > 1; ++own) {
       if (!is_reduced(*own)) continue;
       const int axis = leader_axis(s, *own);
       const index_t extent = leader_.extents[axis];
       // Leaving a shallow axis whole spares partial states, if enough tiles remain.
-      widen(axis, extent <= 4 * wanted && leader_.elements / extent >= 8 * request_.run ? extent : wanted);
+      widen(axis, extent <= most_overshoot * wanted && leader_.elements / extent >= least_runs_left * request_.run
+                      ? extent
+                      : wanted);
       wanted = ceil_divide(wanted, tile_[axis]);
     }
   }
@@ -141,7 +150,7 @@ bool is_worth_threads(const graph& g, const tuning& sizes, const tiling& t) {
   double cycles = 0;
   for (const int s : t.members)
     cycles += static_cast<double>(g.stages[s].elements) * std::max(g.stages[s].type->cost, 1);
-  return cycles >= 12.0 * static_cast<double>(sizes.task_elements);
+  return cycles >= cycles_an_element * static_cast<double>(sizes.task_elements);
 }
 
 // Kept axes are shared first, since sharing a reduced one multiplies the partial states.
@@ -158,9 +167,8 @@ void share_among_tasks(const graph& g, const tuning& sizes, tiling& t) {
       for (const int s : t.members) {
         if (!reduces_along(g, s, axis)) continue;
         is_reduced = true;
-        constexpr index_t elements_a_state = 1024;
-        parts =
-            std::min(parts, std::max<index_t>(4, elements / elements_a_state / g.stages[s].results) / t.partials(g, s));
+        parts = std::min(parts, std::max<index_t>(least_partials, elements / elements_a_state / g.stages[s].results) /
+                                    t.partials(g, s));
       }
       if (is_reduced == reduced) axis.parts = std::max<index_t>(parts, 1);
     }

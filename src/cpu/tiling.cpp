@@ -8,6 +8,12 @@
 namespace etl_like::detail::cpu {
 namespace {
 
+constexpr index_t lone_share_of_buffers = 8;  // a lone stage's results may take one part in this many of buffer_bytes
+constexpr index_t tiles_in_a_long_stage = 4;  // from this many lone tiles, a stage is read from memory and not cache
+constexpr index_t long_stage_run_factor = 4, lone_depth_factor = 2;
+constexpr index_t large_tile_factor = 4;     // over tile_elements
+constexpr double awkward_tile_score = 0.75;  // so it must take in a third more work to win
+
 using flags = inline_vector<bool, 32>;
 
 std::span<const bool> as_span(const flags& f) { return {f.data(), static_cast<std::size_t>(f.size())}; }
@@ -20,6 +26,7 @@ class pass_chooser {
 
   std::vector<tiling> choose() {
     std::vector<tiling> passes;
+    if (const tiling whole = all_in_one_tile(); sizes_.fuse && needs_no_cut(whole)) return {whole};
     while (has_work(pending_)) {
       flags allowed = pending_;
       if (!sizes_.fuse) std::fill(std::ranges::find(allowed, true) + 1, allowed.end(), false);
@@ -35,6 +42,22 @@ class pass_chooser {
   }
 
  private:
+  tiling all_in_one_tile() const {
+    tiling t;
+    for (int s = 0; s < p_.size(); ++s) {
+      if (!pending_[s]) continue;
+      if (t.members.empty() || p_[s].elements > p_[t.leader].elements) t.leader = s;
+      t.members.push_back(s);
+    }
+    return t;
+  }
+
+  // Tiles are for threads, and for keeping results in cache.
+  bool needs_no_cut(const tiling& t) const {
+    return !t.members.empty() && !is_worth_threads(g_, sizes_, t) && buffer_bytes(t) <= sizes_.tile_elements &&
+           std::ranges::none_of(t.members, [&](int s) { return p_[s].results > sizes_.tile_elements; });
+  }
+
   bool has_work(const flags& allowed) const {
     for (int s = 0; s < p_.size(); ++s) {
       if (allowed[s] && !g_.is_recomputed(s)) return true;
@@ -131,12 +154,13 @@ class pass_chooser {
     const auto is_large = [&](int s) { return p_[s].elements == p_[leader].elements; };
     if (!t.axes.empty() && std::ranges::count_if(t.members, is_large) == 1) {
       // A lone stage's tile grows only while its results, and the states behind them, stay in cache.
-      const index_t growth = sizes_.buffer_bytes / 8 / std::max<index_t>(buffer_bytes(t), 1);
+      const index_t growth = sizes_.buffer_bytes / lone_share_of_buffers / std::max<index_t>(buffer_bytes(t), 1);
       request.elements =
           std::clamp(std::min(p_[leader].elements / sizes_.least_tiles, growth * t.tile_elements(g_, leader)),
                      sizes_.tile_elements, sizes_.lone_tile_elements);
-      request.run *= p_[leader].elements >= 4 * sizes_.lone_tile_elements ? 4 : 1;
-      request.depth *= 2;
+      request.run *=
+          p_[leader].elements >= tiles_in_a_long_stage * sizes_.lone_tile_elements ? long_stage_run_factor : 1;
+      request.depth *= lone_depth_factor;
       tiling larger = shape_tile(g_, request, as_span(allowed));
       if (gather(larger, allowed) && larger.members.size() >= t.members.size() && (whole == 0 || fits(larger)))
         t = larger;
@@ -149,8 +173,8 @@ class pass_chooser {
     for (const int s : t.members) work += g_.is_recomputed(s) ? 0 : static_cast<double>(p_[s].elements) + 1;
     // Short runs and large tiles must earn their keep by saving a pass, not by taking in a small last stage.
     const bool short_runs = !t.axes.empty() && run_of(g_, t) * element_bytes(t.leader) < sizes_.run_bytes;
-    const bool large = t.tile_elements(g_, t.leader) > 4 * sizes_.tile_elements;
-    return whole != 0 && (short_runs || large) ? 0.75 * work : work;
+    const bool large = t.tile_elements(g_, t.leader) > large_tile_factor * sizes_.tile_elements;
+    return whole != 0 && (short_runs || large) ? awkward_tile_score * work : work;
   }
 
   // The sets of the leader's axes that are worth keeping whole: none, those of one reduction, and those of the first

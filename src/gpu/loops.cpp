@@ -1,4 +1,4 @@
-// Cuts a job's axes into tiles, and spreads the tiles over threads and blocks.
+// Cuts a step's axes into tiles, and spreads the tiles over threads and blocks.
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
@@ -19,16 +19,17 @@ int log2_of(index_t power) { return std::countr_zero(static_cast<std::uint64_t>(
 bool is_memory(const access& a) { return a.producer >= access::memory; }
 
 // Appends an axis, or merges it into the last loop if every access walks the two as one.
-void append_axis(std::vector<loop>& loops, int axis, std::span<const job> jobs) {
-  const job& first = jobs.front();
+void append_axis(std::vector<loop>& loops, int axis, std::span<const step> steps) {
+  const step& first = steps.front();
   const index_t extent = first.source->extents[axis];
   if (!loops.empty()) {
     loop& last = loops.back();
     const auto continues = [&](const access& a) { return a.strides[axis] == a.strides[last.axis] * last.extent; };
-    const auto all_continue = [&](const job& j) {
-      return continues(j.result) && std::ranges::all_of(j.operands, continues);
+    const auto all_continue = [&](const step& s) {
+      return continues(s.result) && std::ranges::all_of(s.operands, continues);
     };
-    if ((first.row_steps[axis] == 0) == (first.row_steps[last.axis] == 0) && std::ranges::all_of(jobs, all_continue)) {
+    if ((first.row_weights[axis] == 0) == (first.row_weights[last.axis] == 0) &&
+        std::ranges::all_of(steps, all_continue)) {
       last.tiles = last.extent *= extent;
       return;
     }
@@ -44,22 +45,22 @@ bool has_aligned_packs(const access& a, const loop_nest& nest, int column_axis, 
 }
 
 // The loop along which a transposed operand is contiguous. Adjacent packs along it use more of each line fetched.
-loop* transposed_loop(std::vector<loop>& loops, const job& j, int packs) {
+loop* transposed_loop(std::vector<loop>& loops, const step& s, int packs) {
   for (loop& l : loops) {
     const auto is_transposed = [&](const access& a) {
       return is_memory(a) && a.strides[l.axis] == a.bytes && std::abs(a.strides[loops.front().axis]) > a.bytes;
     };
-    if (j.row_steps[l.axis] == 0 && l.tiles >= packs && std::ranges::any_of(j.operands, is_transposed)) return &l;
+    if (s.row_weights[l.axis] == 0 && l.tiles >= packs && std::ranges::any_of(s.operands, is_transposed)) return &l;
   }
   return nullptr;
 }
 
 // The fastest loop that divides into packs with little padding, and leaves neighbouring threads whole lines to share.
-loop* roomiest_loop(std::vector<loop>& loops, const job& j, int column_axis, int packs) {
+loop* roomiest_loop(std::vector<loop>& loops, const step& s, int column_axis, int packs) {
   loop* best = nullptr;
   double best_use = 0;
   for (loop& l : loops) {
-    if (j.row_steps[l.axis] != 0) continue;
+    if (s.row_weights[l.axis] != 0) continue;
     double use = std::min(0.9, static_cast<double>(l.tiles) / static_cast<double>(round_up(l.tiles, packs)));
     if (l.axis == column_axis && l.tiles < 8 * packs) use *= 0.8;
     if (use > best_use) best = &l, best_use = use;
@@ -94,22 +95,22 @@ void set_span(step_header& header) {
 
 }  // namespace
 
-const access& leading_access(const job& j) {
+const access& leading_access(const step& s) {
   const auto footprint = [&](const access& a) {
     double bytes = is_memory(a) ? a.bytes : 0;
-    for (int axis = 0; axis < j.source->rank; ++axis)
-      bytes *= a.strides[axis] == 0 ? 1 : static_cast<double>(j.source->extents[axis]);
+    for (int axis = 0; axis < s.source->rank; ++axis)
+      bytes *= a.strides[axis] == 0 ? 1 : static_cast<double>(s.source->extents[axis]);
     return bytes;
   };
   // A scattered store costs more than a scattered load.
-  return !j.reduces() || j.operands.empty() ? j.result : *std::ranges::max_element(j.operands, {}, footprint);
+  return !s.reduces() || s.operands.empty() ? s.result : *std::ranges::max_element(s.operands, {}, footprint);
 }
 
-std::vector<int> axes_by_speed(const job& j) {
-  const access& lead = leading_access(j);
+std::vector<int> axes_by_speed(const step& s) {
+  const access& lead = leading_access(s);
   std::vector<int> axes;
-  for (int axis = 0; axis < j.source->rank; ++axis) {
-    if (j.source->extents[axis] > 1) axes.push_back(axis);
+  for (int axis = 0; axis < s.source->rank; ++axis) {
+    if (s.source->extents[axis] > 1) axes.push_back(axis);
   }
   // Subtracting 1 sends a stride of 0 last.
   std::ranges::sort(axes, {}, [&](int axis) {
@@ -118,19 +119,19 @@ std::vector<int> axes_by_speed(const job& j) {
   return axes;
 }
 
-loop_nest tile_loops(std::span<const job> jobs) {
-  const job& first = jobs.front();
+loop_nest tile_loops(std::span<const step> steps) {
+  const step& first = steps.front();
   const auto [columns, packs] = first.facts.tile;
   loop_nest nest{{}, {}, {spare_column_axis, 1, 1, 1}, {spare_pack_axis, 1, 1, 1}, {}};
 
   // Rows go outermost, in their own order, so that a block's rows are one range of kept tiles.
   std::vector<int> axes = axes_by_speed(first);
-  std::ranges::stable_sort(axes, {}, [&](int axis) { return first.row_steps[axis]; });
+  std::ranges::stable_sort(axes, {}, [&](int axis) { return first.row_weights[axis]; });
   if (first.source->elements == 0) std::erase_if(axes, [&](int axis) { return first.is_reduced(axis); });
-  for (const int axis : axes) append_axis(first.is_reduced(axis) ? nest.reduced : nest.kept, axis, jobs);
+  for (const int axis : axes) append_axis(first.is_reduced(axis) ? nest.reduced : nest.kept, axis, steps);
 
   loop* across = nullptr;
-  if (!axes.empty() && first.row_steps[axes.front()] == 0) {
+  if (!axes.empty() && first.row_weights[axes.front()] == 0) {
     nest.header.along_row = first.is_reduced(axes.front());
     across = &(nest.header.along_row ? nest.reduced : nest.kept).front();
     nest.columns = {across->axis, across->extent, columns, 1};
@@ -169,7 +170,7 @@ index_t threads_for_row(index_t tiles, properties chip) {
   return std::min<index_t>(one_each, std::clamp<index_t>(one_each / tuning::row_tiles, chip.lanes, tuning::threads));
 }
 
-void spread_over_chip(loop_nest& nest, std::span<const job> jobs, properties chip) {
+void spread_over_chip(loop_nest& nest, std::span<const step> steps, properties chip) {
   step_header& header = nest.header;
   const index_t busy = tuning::busy_blocks * chip.processors;
   const index_t usual = header.along_row ? threads_for_row(header.reduced_tiles, chip)
@@ -178,8 +179,8 @@ void spread_over_chip(loop_nest& nest, std::span<const job> jobs, properties chi
   set_group(nest, std::max(usual, std::min(idle, ceil_power(header.reduced_tiles))), chip);
   set_span(header);
 
-  // Later jobs find a block's elements in cache only if it takes few.
-  const index_t wanted = jobs.size() > 1 ? std::min(tuning::max_splits, tuning::max_blocks / header.kept_blocks)
+  // Later steps find a block's elements in cache only if it takes few.
+  const index_t wanted = steps.size() > 1 ? std::min(tuning::max_splits, tuning::max_blocks / header.kept_blocks)
                          : header.kept_blocks < busy ? tuning::split_blocks * chip.processors / header.kept_blocks
                                                      : 1;
   const index_t most = header.reduced_tiles / (tuning::split_tiles << header.group_log2);

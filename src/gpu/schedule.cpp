@@ -13,8 +13,8 @@ namespace etl_like::detail::device {
 namespace {
 
 struct launch_plan {
-  std::span<job> jobs;
-  std::vector<loop_nest> nests;  // one for each job
+  std::span<step> steps;
+  std::vector<loop_nest> nests;  // one for each step
   index_t shared_bytes = 0;
 
   const step_header& header() const { return nests.front().header; }
@@ -52,7 +52,7 @@ class table_writer {
   table table_;
 };
 
-// A track with a stride for each of its job's axes, the two spare ones included.
+// A track with a stride for each of its step's axes, the two spare ones included.
 struct walk {
   index_t origin = 0, shared_bytes = 0;
   int element_bytes = 0;  // 0 unless it is an address
@@ -77,18 +77,18 @@ struct walk {
   }
 };
 
-bool reduces_input(const job& j) {
-  return j.reduces() && std::ranges::find(j.operands, access::memory, &access::producer) != j.operands.end();
+bool reduces_input(const step& s) {
+  return s.reduces() && std::ranges::find(s.operands, access::memory, &access::producer) != s.operands.end();
 }
 
 class schedule {
  public:
-  explicit schedule(const program& p) : jobs_(ordered_jobs(p)) {
-    if (jobs_.empty()) return;
+  explicit schedule(const program& p) : steps_(ordered_steps(p)) {
+    if (steps_.empty()) return;
     chip_ = current_properties();
-    for (const group& g : group_jobs(jobs_, chip_)) {
-      g.rows > 0 ? add_rows(g) : add_siblings(g.jobs);
-      place_results(g.jobs);
+    for (const pass& g : choose_passes(steps_, chip_)) {
+      g.rows > 0 ? add_rows(g) : add_siblings(g.steps);
+      place_results(g.steps);
     }
   }
 
@@ -97,96 +97,96 @@ class schedule {
     // All tables come first, so that one that is too large throws before anything is written.
     std::vector<table_writer> tables(launches_.size());
     for (std::size_t i = 0; i < launches_.size(); ++i) {
-      for (std::size_t k = 0; k < launches_[i].jobs.size(); ++k) {
-        const job& j = launches_[i].jobs[k];
-        const int kind = j.copies ? std::countr_zero(static_cast<unsigned>(j.result.bytes)) : j.source->entry;
-        write_step(tables[i], j, launches_[i].nests[k], kind, as_address(memory.get()));
+      for (std::size_t k = 0; k < launches_[i].steps.size(); ++k) {
+        const step& s = launches_[i].steps[k];
+        const int kind = s.copies ? std::countr_zero(static_cast<unsigned>(s.result.bytes)) : s.source->entry;
+        write_step(tables[i], s, launches_[i].nests[k], kind, as_address(memory.get()));
       }
     }
     for (std::size_t i = 0; i < launches_.size(); ++i) {
       const launch_plan& l = launches_[i];
-      launch_kernel(l.jobs.front().kernel(), static_cast<unsigned>(l.blocks()), tuning::threads,
+      launch_kernel(l.steps.front().kernel(), static_cast<unsigned>(l.blocks()), tuning::threads,
                     static_cast<std::size_t>(l.shared_bytes), &tables[i].get());
     }
   }
 
   explanation explain() const {
-    const auto elements = [](const job& j) { return j.source->elements; };
+    const auto elements = [](const step& s) { return s.source->elements; };
     explanation plan;
-    if (jobs_.empty()) return plan;
-    const job& largest = *std::ranges::max_element(jobs_, {}, elements);
+    if (steps_.empty()) return plan;
+    const step& largest = *std::ranges::max_element(steps_, {}, elements);
     plan.scratch_bytes = static_cast<std::size_t>(space_.size());
     plan.vector_width = largest.facts.tile.columns;
     for (const launch_plan& l : launches_) {
       explanation::sweep& sweep = plan.sweeps.emplace_back();
-      const index_t most = elements(*std::ranges::max_element(l.jobs, {}, elements));
+      const index_t most = elements(*std::ranges::max_element(l.steps, {}, elements));
       sweep.tiles = sweep.tasks = l.blocks();
-      const bool is_major = most == elements(largest) || std::ranges::any_of(l.jobs, reduces_input);
+      const bool is_major = most == elements(largest) || std::ranges::any_of(l.steps, reduces_input);
       sweep.minor = l.header().part == phase::from_partials || !is_major;
       sweep.tile_elements =
-          ceil_div(l.header().part == phase::from_partials ? l.jobs.front().source->results * l.header().splits : most,
+          ceil_div(l.header().part == phase::from_partials ? l.steps.front().source->results * l.header().splits : most,
                    l.blocks());
-      for (std::size_t k = 0; k < l.jobs.size(); ++k) sweep.loops.push_back(describe(l.jobs[k], l.nests[k]));
+      for (std::size_t k = 0; k < l.steps.size(); ++k) sweep.loops.push_back(describe(l.steps[k], l.nests[k]));
       plan.passes += sweep.minor ? 0 : 1;
     }
     return plan;
   }
 
  private:
-  // Gives a group's results their scratch memory, then gives back what no later group reads.
-  void place_results(std::span<job> group) {
-    for (job& j : group) {
-      if (j.where == home::scratch) j.result.origin = space_.take(j.source->results * j.result.bytes);
+  // Gives a pass's results their scratch memory, then gives back what no later pass reads.
+  void place_results(std::span<step> pass) {
+    for (step& s : pass) {
+      if (s.where == home::scratch) s.result.origin = space_.take(s.source->results * s.result.bytes);
     }
     for (const index_t offset : std::exchange(partials_, {})) space_.give_back(offset);
-    const std::span<const job> later(group.data() + group.size(), jobs_.data() + jobs_.size());
-    for (const job& j : std::span<const job>(jobs_.data(), later.data())) {
-      const auto reads_it = [&](const job& reader) { return reader.reads(j); };
-      if (j.where == home::scratch && std::ranges::any_of(group, reads_it) && std::ranges::none_of(later, reads_it))
-        space_.give_back(j.result.origin);
+    const std::span<const step> later(pass.data() + pass.size(), steps_.data() + steps_.size());
+    for (const step& s : std::span<const step>(steps_.data(), later.data())) {
+      const auto reads_it = [&](const step& reader) { return reader.reads(s); };
+      if (s.where == home::scratch && std::ranges::any_of(pass, reads_it) && std::ranges::none_of(later, reads_it))
+        space_.give_back(s.result.origin);
     }
   }
 
-  launch_plan& add_launch(std::span<job> jobs, std::vector<loop_nest> nests) {
-    launch_plan& l = launches_.emplace_back(launch_plan{jobs, std::move(nests)});
-    for (std::size_t k = 0; k < jobs.size(); ++k) {
+  launch_plan& add_launch(std::span<step> steps, std::vector<loop_nest> nests) {
+    launch_plan& l = launches_.emplace_back(launch_plan{steps, std::move(nests)});
+    for (std::size_t k = 0; k < steps.size(); ++k) {
       const step_header& header = l.nests[k].header;
       const bool crosses_warps = header.group_log2 > 0 && 1 << (header.group_log2 + header.stride_log2) > chip_.lanes;
       if (crosses_warps)
-        l.shared_bytes = std::max<index_t>(l.shared_bytes, tuning::merge_bytes(jobs[k].facts.state_bytes));
+        l.shared_bytes = std::max<index_t>(l.shared_bytes, tuning::merge_bytes(steps[k].facts.state_bytes));
     }
     return l;
   }
 
-  void add_siblings(std::span<job> jobs) {
-    loop_nest nest = tile_loops(jobs);
-    spread_over_chip(nest, jobs, chip_);
-    std::vector<loop_nest> nests(jobs.size(), nest);
+  void add_siblings(std::span<step> steps) {
+    loop_nest nest = tile_loops(steps);
+    spread_over_chip(nest, steps, chip_);
+    std::vector<loop_nest> nests(steps.size(), nest);
     if (nest.header.splits > 1) {
       const index_t states =
-          nest.header.splits * nest.header.kept_tiles * (nest.header.along_row ? 1 : jobs.front().facts.tile.columns);
-      for (std::size_t k = 0; k < jobs.size(); ++k)
-        nests[k].header.partials = partials_.emplace_back(space_.take(states * jobs[k].facts.state_bytes));
-      add_launch(jobs, nests);
+          nest.header.splits * nest.header.kept_tiles * (nest.header.along_row ? 1 : steps.front().facts.tile.columns);
+      for (std::size_t k = 0; k < steps.size(); ++k)
+        nests[k].header.partials = partials_.emplace_back(space_.take(states * steps[k].facts.state_bytes));
+      add_launch(steps, nests);
       for (loop_nest& merging : nests) spread_partials(merging, chip_);
     }
-    add_launch(jobs, std::move(nests));
+    add_launch(steps, std::move(nests));
   }
 
-  // A result that only its own group reads stays in shared memory, if there is room.
-  void add_rows(const group& g) {
+  // A result that only its own pass reads stays in shared memory, if there is room.
+  void add_rows(const pass& g) {
     std::vector<loop_nest> nests;
-    std::vector<job*> held;
+    std::vector<step*> held;
     index_t row_tiles = 1, row_bytes = 0;
-    for (job& j : g.jobs) {
-      const step_header& header = nests.emplace_back(tile_loops({&j, 1})).header;
+    for (step& s : g.steps) {
+      const step_header& header = nests.emplace_back(tile_loops({&s, 1})).header;
       row_tiles = std::max(row_tiles, header.kept_tiles / g.rows * header.reduced_tiles);
-      const index_t bytes = j.source->results / g.rows * j.result.bytes;
-      const auto reads_it = [&](const job& other) { return other.reads(j); };
-      const bool is_private = std::ranges::any_of(g.jobs, reads_it) &&
-                              std::ranges::count_if(g.jobs, reads_it) == std::ranges::count_if(jobs_, reads_it);
-      if (j.where == home::scratch && is_private && row_bytes + bytes <= tuning::fused_shared_bytes) {
-        held.push_back(&j);
+      const index_t bytes = s.source->results / g.rows * s.result.bytes;
+      const auto reads_it = [&](const step& other) { return other.reads(s); };
+      const bool is_private = std::ranges::any_of(g.steps, reads_it) &&
+                              std::ranges::count_if(g.steps, reads_it) == std::ranges::count_if(steps_, reads_it);
+      if (s.where == home::scratch && is_private && row_bytes + bytes <= tuning::fused_shared_bytes) {
+        held.push_back(&s);
         row_bytes += bytes;
       }
     }
@@ -198,17 +198,17 @@ class schedule {
     }
     for (loop_nest& nest : nests) spread_over_block(nest, nest.header.kept_tiles / g.rows * rows, chip_);
 
-    launch_plan& l = add_launch(g.jobs, std::move(nests));
-    for (job* j : held) {
-      j->where = home::shared;
-      j->result.origin = round_up(l.shared_bytes, 16);
-      j->shared_bytes = j->source->results / g.rows * rows * j->result.bytes;
-      l.shared_bytes = j->result.origin + j->shared_bytes;
+    launch_plan& l = add_launch(g.steps, std::move(nests));
+    for (step* s : held) {
+      s->where = home::shared;
+      s->result.origin = round_up(l.shared_bytes, 16);
+      s->shared_bytes = s->source->results / g.rows * rows * s->result.bytes;
+      l.shared_bytes = s->result.origin + s->shared_bytes;
     }
   }
 
-  // `holder` is the job whose result `a` lies in, if there is one.
-  static walk walk_of(const access& a, index_t offset, const job* holder, index_t scratch_address) {
+  // `holder` is the step whose result `a` lies in, if there is one.
+  static walk walk_of(const access& a, index_t offset, const step* holder, index_t scratch_address) {
     walk result{.origin = offset, .element_bytes = a.producer >= access::memory ? a.bytes : 0};
     std::ranges::copy(a.strides, result.strides.begin());
     if (holder != nullptr) {
@@ -218,20 +218,20 @@ class schedule {
     return result;
   }
 
-  void write_step(table_writer& out, const job& j, const loop_nest& nest, int kind, index_t scratch_address) const {
+  void write_step(table_writer& out, const step& s, const loop_nest& nest, int kind, index_t scratch_address) const {
     std::vector<walk> walks;
-    walks.reserve(j.operands.size() + extra_tracks);
-    for (const access& a : j.operands) {
-      walks.push_back(walk_of(a, a.origin, a.producer < 0 ? nullptr : &*std::ranges::find(jobs_, a.producer, &job::id),
-                              scratch_address));
+    walks.reserve(s.operands.size() + extra_tracks);
+    for (const access& a : s.operands) {
+      walks.push_back(walk_of(
+          a, a.origin, a.producer < 0 ? nullptr : &*std::ranges::find(steps_, a.producer, &step::id), scratch_address));
     }
-    walks.insert(walks.end(), {walk_of(j.result, 0, &j, scratch_address), walk::to_end_of(nest.columns),
+    walks.insert(walks.end(), {walk_of(s.result, 0, &s, scratch_address), walk::to_end_of(nest.columns),
                                walk::to_end_of(nest.packs)});
 
     const std::size_t start = out.used();
     step_header header = nest.header;
     out.write(header);
-    for (const walk& w : walks) out.write(w.in(nest, j.facts.tile.columns));
+    for (const walk& w : walks) out.write(w.in(nest, s.facts.tile.columns));
     for (const auto* loops : {&nest.kept, &nest.reduced}) {
       for (const loop& l : *loops) {
         out.write(divider::by(l.tiles));
@@ -240,7 +240,7 @@ class schedule {
     }
     out.align();
     header.payload = static_cast<int>(out.used() - start);
-    if (j.payload_bytes > 0) out.write(j.payload, static_cast<std::size_t>(j.payload_bytes));
+    if (s.payload_bytes > 0) out.write(s.payload, static_cast<std::size_t>(s.payload_bytes));
     out.align();
     header.bytes = static_cast<int>(out.used() - start);
     header.kind = kind;
@@ -248,21 +248,21 @@ class schedule {
     out.rewrite(start, header);
   }
 
-  explanation::loop describe(const job& j, const loop_nest& nest) const {
+  explanation::loop describe(const step& s, const loop_nest& nest) const {
     explanation::loop result;
     const bool is_narrow = nest.columns.extent < chip_.lanes;
-    result.operation = j.payload_bytes == 0 ? "copy" : j.source->is_output ? "output" : j.source->name;
-    result.shape = !j.reduces() ? "element-wise" : is_narrow ? "narrow" : nest.header.along_row ? "row" : "column";
+    result.operation = s.payload_bytes == 0 ? "copy" : s.source->is_output ? "output" : s.source->name;
+    result.shape = !s.reduces() ? "element-wise" : is_narrow ? "narrow" : nest.header.along_row ? "row" : "column";
     result.split = nest.header.splits > 1;
-    result.extents.assign(j.source->extents.rend() - j.source->rank, j.source->extents.rend());
+    result.extents.assign(s.source->extents.rend() - s.source->rank, s.source->extents.rend());
     return result;
   }
 
-  std::vector<job> jobs_;
+  std::vector<step> steps_;
   std::vector<launch_plan> launches_;
   properties chip_{};
   scratch_space space_{tuning::pack_bytes};
-  std::vector<index_t> partials_;  // of the group being placed
+  std::vector<index_t> partials_;  // of the pass being placed
 };
 
 template <int Bytes>
@@ -277,7 +277,7 @@ const stage_type& copy_type(int bytes) {
 
 }  // namespace
 
-std::size_t job::step_bytes() const {
+std::size_t step::table_bytes() const {
   const std::size_t tracks = operands.size() + extra_tracks;
   const std::size_t loops = axes_by_speed(*this).size();
   return sizeof(step_header) + tracks * sizeof(track) + loops * (sizeof(divider) + tracks * sizeof(index_t)) +

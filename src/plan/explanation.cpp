@@ -12,7 +12,7 @@ std::string explanation::str() const {
   std::string text = "passes over memory: " + to_string(passes) + ", scratch bytes: " + to_string(scratch_bytes) +
                      ", vector width: " + to_string(vector_width) + "\n";
   for (const sweep& s : sweeps) {
-    text += std::string(s.minor ? "minor sweep" : "pass") + " (tiles: " + to_string(s.tiles) + " of " +
+    text += std::string(s.minor ? "minor pass" : "pass") + " (tiles: " + to_string(s.tiles) + " of " +
             to_string(s.tile_elements) + " elements, tasks: " + to_string(s.tasks) + ")\n";
     for (const loop& l : s.loops) {
       text +=

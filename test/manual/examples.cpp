@@ -115,3 +115,14 @@ TEST_CASE("architecture") {
   CHECK(y(0) == -0.75F);
   CHECK(y(1) == 0.5F);
 }
+
+TEST_CASE("tour: formulas") {
+  const el::tensor<float, 2> m{{1, 2, 3}, {4, 5, 12}};
+  // clang-format off
+  el::formula<float, 2> h = m;
+  for (const float rate : {0.5F, 0.25F}) h = h - rate * el::mean<1>(h, el::keepdims);  // nothing runs yet
+  el::tensor<float, 2> result = h;                                                     // one mean for each rate
+  // clang-format on
+  CHECK(result(0, 0) == 1 - 2 * 0.625F);
+  CHECK(result(1, 2) == 12 - 7 * 0.625F);
+}

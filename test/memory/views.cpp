@@ -1,6 +1,7 @@
 // Views: what they share, how they index, how long their memory lives, and borrowing.
 #include <span>
 
+#include "etl_like/plan/overlap.hpp"
 #include "support/layouts.hpp"
 
 using namespace suite;

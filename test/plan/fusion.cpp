@@ -59,6 +59,7 @@ usage measure(const F& work) {
   auto serial = el::detail::cpu::current_tuning();
   serial.most_tasks = 1;
   const tuning_scope scope(serial);
+  el::release_cached_memory();  // or a temporary could come from there unseen
   allocated_bytes = allocations = 0;
   calls = 0;
   work();

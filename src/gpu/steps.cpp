@@ -6,33 +6,33 @@
 namespace etl_like::detail::device {
 namespace {
 
-job job_for(const program& p, int id) {
+step step_for(const program& p, int id) {
   const stage& s = p[id];
   const auto operands = p.operands(s);
-  job result{.id = id,
-             .source = &s,
-             .payload = p.payload(s),
-             .payload_bytes = s.type->payload_bytes,
-             .copies = s.type->copies,
-             .facts = *static_cast<const stage_facts*>(s.type->kernels),
-             .operands = {operands.begin(), operands.end()},
-             .where = s.is_output ? home::destination : home::scratch,
-             .result = s.is_output ? s.destination : dense_result(s)};
+  step result{.id = id,
+              .source = &s,
+              .payload = p.payload(s),
+              .payload_bytes = s.type->payload_bytes,
+              .copies = s.type->copies,
+              .facts = *static_cast<const stage_facts*>(s.type->kernels),
+              .operands = {operands.begin(), operands.end()},
+              .where = s.is_output ? home::destination : home::scratch,
+              .result = s.is_output ? s.destination : dense_result(s)};
   // A reduction of no elements reads nothing, and its producers are not live.
   if (s.elements == 0) std::ranges::fill(result.operands, access{0, access::unused, 1, {}});
   return result;
 }
 
-bool overwrites_input(const job& writer, const job& reader) {
+bool overwrites_input(const step& writer, const step& reader) {
   return std::ranges::any_of(
       reader.operands, [&](const access& operand) { return hazard_between(writer, reader, operand) != hazard::none; });
 }
 
-// Lets the job that `output` copies write the destination itself, if each of its results has one place there.
-bool absorb(const job& output, std::vector<job>& inner, std::span<const job> outputs) {
+// Lets the step that `output` copies write the destination itself, if each of its results has one place there.
+bool absorb(const step& output, std::vector<step>& inner, std::span<const step> outputs) {
   if (!output.copies || output.operands[0].producer < 0 || output.operands[0].origin != 0) return false;
   const access& read = output.operands[0];
-  job& producer = *std::ranges::find(inner, read.producer, &job::id);
+  step& producer = *std::ranges::find(inner, read.producer, &step::id);
   if (producer.where == home::destination || producer.source->results != output.source->results) return false;
 
   access direct{output.result.origin, access::memory, read.bytes, {}};
@@ -45,7 +45,7 @@ bool absorb(const job& output, std::vector<job>& inner, std::span<const job> out
 
   // Other readers expect the dense layout.
   const bool keeps_layout = direct.strides == producer.result.strides;
-  const auto objects = [&](const job& other) {
+  const auto objects = [&](const step& other) {
     return overwrites_input(output, other) || (!keeps_layout && other.id != output.id && other.reads(producer));
   };
   if (std::ranges::any_of(inner, objects) || std::ranges::any_of(outputs, objects)) return false;
@@ -54,9 +54,9 @@ bool absorb(const job& output, std::vector<job>& inner, std::span<const job> out
   return true;
 }
 
-// Sends `output` to scratch memory, and returns the job that then copies it to its destination.
-job defer(job& output, int id) {
-  job copy = output;
+// Sends `output` to scratch memory, and returns the step that then copies it to its destination.
+step defer(step& output, int id) {
+  step copy = output;
   output.where = home::scratch;
   output.result = dense_result(*output.source);
   copy.id = id;
@@ -69,10 +69,10 @@ job defer(job& output, int id) {
 }
 
 // Maps that need no reduction go first, where they cannot part a reduction from its readers.
-void hoist_early_maps(std::vector<job>& inner) {
+void hoist_early_maps(std::vector<step>& inner) {
   auto late = inner.begin();
   for (auto next = inner.begin(); next != inner.end(); ++next) {
-    if (next->reduces() || std::any_of(late, next, [&](const job& other) { return next->reads(other); })) continue;
+    if (next->reduces() || std::any_of(late, next, [&](const step& other) { return next->reads(other); })) continue;
     std::rotate(late, next, next + 1);
     ++late;
   }
@@ -80,25 +80,25 @@ void hoist_early_maps(std::vector<job>& inner) {
 
 }  // namespace
 
-bool job::reads(const job& other) const {
+bool step::reads(const step& other) const {
   return std::ranges::find(operands, other.id, &access::producer) != operands.end();
 }
 
-const void* job::kernel() const { return copies ? copy_kernel() : source->kernel; }
+const void* step::kernel() const { return copies ? copy_kernel() : source->kernel; }
 
-std::vector<job> ordered_jobs(const program& p) {
-  std::vector<job> jobs, outputs, copies;
+std::vector<step> ordered_steps(const program& p) {
+  std::vector<step> steps, outputs, copies;
   for (int id = 0; id < p.size(); ++id) {
-    if (p[id].live) (p[id].is_output ? outputs : jobs).push_back(job_for(p, id));
+    if (p[id].live) (p[id].is_output ? outputs : steps).push_back(step_for(p, id));
   }
   for (auto output = outputs.begin(); output != outputs.end();) {
-    output = absorb(*output, jobs, outputs) ? outputs.erase(output) : output + 1;
+    output = absorb(*output, steps, outputs) ? outputs.erase(output) : output + 1;
   }
-  hoist_early_maps(jobs);
+  hoist_early_maps(steps);
 
   // An output may go next if it overwrites only what it has just read itself, element for element.
-  const auto is_safe = [&](const job& writer) {
-    return std::ranges::all_of(outputs, [&](const job& reader) {
+  const auto is_safe = [&](const step& writer) {
+    return std::ranges::all_of(outputs, [&](const step& reader) {
       return std::ranges::none_of(reader.operands, [&](const access& operand) {
         const hazard risk = hazard_between(writer, reader, operand);
         return risk == hazard::elsewhere || (risk == hazard::in_step && reader.id != writer.id);
@@ -111,11 +111,11 @@ std::vector<job> ordered_jobs(const program& p) {
       next = outputs.begin();
       copies.push_back(defer(*next, p.size() + next->id));
     }
-    jobs.push_back(std::move(*next));
+    steps.push_back(std::move(*next));
     outputs.erase(next);
   }
-  jobs.insert(jobs.end(), copies.begin(), copies.end());
-  return jobs;
+  steps.insert(steps.end(), copies.begin(), copies.end());
+  return steps;
 }
 
 }  // namespace etl_like::detail::device
