@@ -52,7 +52,7 @@ class direct_program {
     return {payload, operands_, {as_address(state), 0, 0}, f.rows, f.columns, false, 0};
   }
 
-  // Copies the first `count` pending operands, in a form that shows the compiler their steps, if none is broadcast.
+  // Copies the first `count` pending operands, in a form that shows the compiler their strides, if none is broadcast.
   ETL_LIKE_INLINE bool copy_if_adjacent(block_operand* to, int count) const {
     bool adjacent = true;
 #pragma GCC unroll 8

@@ -81,7 +81,7 @@ struct cpu_kernels<reduce_stage<Reducer, Tree>> : state_kernels<Reducer> {
 
   __attribute__((noinline)) ETL_LIKE_FLATTEN static void reduce_long_rows(const cpu::block& b) { in_streams(b); }
 
-  // reduce_rows for a caller that knows its operands' steps, so that a long row's tests of them are compiled away.
+  // reduce_rows for a caller that knows its operands' strides, so that a long row's tests of them are compiled away.
   static ETL_LIKE_INLINE void reduce_known_rows(const cpu::block& b) {
     b.columns <= row_run() ? reduce_rows(b) : in_streams(b);
   }

@@ -86,7 +86,7 @@ bool joins_siblings(const step& next, std::span<const step> earlier) {
          !overwrites_elsewhere(next, earlier);
 }
 
-// How many steps from the front `joins` accepts, while their steps fit one table and one kernel runs them.
+// How many steps from the front `joins` accepts, while they fit one table and one kernel runs them.
 template <class Joins>
 std::size_t longest_run(std::span<step> steps, Joins joins) {
   for (step& s : steps) s.row_weights = {};
