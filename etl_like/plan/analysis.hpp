@@ -27,6 +27,16 @@ struct children<E> {
 template <class E>
 using children_t = typename children<E>::type;
 
+template <class E>
+inline constexpr bool is_always_staged = false;
+template <class Reducer, axis_set Axes, bool Keep, class Arg>
+inline constexpr bool is_always_staged<reduce_node<Reducer, Axes, Keep, Arg>> = true;
+template <class T, int Rank, class Op, class... Args>
+inline constexpr bool is_always_staged<external_node<T, Rank, Op, Args...>> = true;
+
+template <class E>
+concept always_a_stage = is_always_staged<E>;
+
 // Counts the subtrees of the type Target, or the reductions of such a subtree. It stops where the count no longer
 // matters, since a formula that shares its nodes may have more paths than an int can hold.
 inline constexpr int many = 64;

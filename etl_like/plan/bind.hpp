@@ -4,6 +4,7 @@
 #include "etl_like/op/user.hpp"
 #include "etl_like/plan/analysis.hpp"
 #include "etl_like/plan/formula_body.hpp"
+#include "etl_like/plan/identity.hpp"
 #include "etl_like/plan/program.hpp"
 #include "etl_like/plan/stage_types.hpp"
 
@@ -97,8 +98,25 @@ struct binder {
     return bound<stage, stages_with<decltype(inner), stage>>{{lend(e.reducer), inner.tree}};
   }
 
+  // Where there are formulas, another of them may have bound the node in its own way.
+  template <always_a_stage E>
+  static auto bind(Program& p, const E& e) {
+    if constexpr (names_formulas<typename Context::forest>) {
+      constant_bytes fields;
+      list_fields(e, fields);
+      const void* node = p.intern(fields);
+      if (p.recall(node, &tag_of<E>) != nullptr) return decltype(bind_stage(p, e)){};
+      const int first = p.pending();
+      const auto fresh = bind_stage(p, e);
+      p.remember(node, &tag_of<E>, first, &fresh, 0);
+      return fresh;
+    } else {
+      return bind_stage(p, e);
+    }
+  }
+
   template <class Reducer, axis_set Axes, bool Keep, class Arg>
-  static auto bind(Program& p, const reduce_node<Reducer, Axes, Keep, Arg>& e) {
+  static auto bind_stage(Program& p, const reduce_node<Reducer, Axes, Keep, Arg>& e) {
     const int first = p.pending();
     const auto stage = open_reduction(p, e);
     p.close_reduce(first, type_of_stage<space, decltype(stage.tree)>, &stage.tree, e.arg.shape(), Axes, Keep,
@@ -141,7 +159,7 @@ struct binder {
   }
 
   template <class T, int Rank, class Op, class... Args>
-  static auto bind(program& p, const external_node<T, Rank, Op, Args...>& e) {
+  static auto bind_stage(program& p, const external_node<T, Rank, Op, Args...>& e) {
     using stage = std::conditional_t<
         joins<Op>, external_stage<Op, view<T, Rank, space>>,
         external_stage<Op, view<T, Rank, space>, view<const typename Args::value_type, Args::rank, space>...>>;

@@ -13,6 +13,7 @@ namespace etl_like::detail::inline ETL_LIKE_ISA {
 // Padding among the bytes can only hide a repeat.
 template <class T>
 void list_bytes([[maybe_unused]] const T& value, [[maybe_unused]] constant_bytes& list) {
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): a pointer's own bytes are meant
   if constexpr (!std::is_empty_v<T>) list.append(reinterpret_cast<const std::byte*>(&value), sizeof(T));
 }
 

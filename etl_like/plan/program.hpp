@@ -2,6 +2,8 @@
 // formula adds only its kernels to a build.
 #pragma once
 
+#include <memory>
+
 #include "etl_like/plan/backend.hpp"
 #include "etl_like/plan/hash_index.hpp"
 
@@ -60,6 +62,8 @@ class program {
   // returns its tree; else null.
   const void* recall(const void* node, const void* way);
   void remember(const void* node, const void* way, int first, const void* tree, int tree_bytes);
+  // An address that is the same for the same bytes, to stand for a node that is not shared.
+  const void* intern(const constant_bytes& fields);
 
   // Gives `kernel` to the stages from `first` that have none yet and whose type is listed.
   void assign_kernel(int first, const void* kernel, std::span<const stage_type* const> types);
@@ -85,6 +89,8 @@ class program {
     int first_operand, operand_count, tree;
   };
 
+  struct interned;
+
   int keep_payload(const void* payload, int bytes);
   stage& add_stage(int first, const stage_type& type, const void* payload, extents_ref shape, axis_set reduced);
   int drop_if_repeat();
@@ -104,6 +110,7 @@ class program {
   inline_vector<payload_chunk, 16> payloads_;
   inline_vector<memory, 8> memories_;
   hash_index stage_index_, memory_index_;
+  std::unique_ptr<interned> interned_;
 };
 
 // Both take a sealed program, and cut it into segments at its external stages.

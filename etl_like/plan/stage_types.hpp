@@ -66,26 +66,19 @@ struct external_stage {
     }
   }
 
-  static constexpr external_type
-      external =
-          [] {
-            external_type type{nullptr, nullptr, external_type::no_join, requires {Op::checks;
-          },
-      requires {
-    Op::writes_freely;
-  }
-};
-if constexpr (!joins<Op> || std::is_invocable_v<const Op&, Result>) type.run = run;
-if constexpr (requires { Op::accepts; }) type.accepts = Op::accepts;
-if constexpr (joins<Op>) type.join_axis = Result::rank - 1 - Op::join_axis;
-return type;
-}
-();
+  static constexpr external_type external = [] {
+    external_type own{nullptr, nullptr, external_type::no_join, false, false};
+    if constexpr (!joins<Op> || std::is_invocable_v<const Op&, Result>) own.run = run;
+    if constexpr (requires { Op::accepts; }) own.accepts = Op::accepts;
+    if constexpr (joins<Op>) own.join_axis = Result::rank - 1 - Op::join_axis;
+    if constexpr (requires { Op::checks; }) own.checks = true;
+    if constexpr (requires { Op::writes_freely; }) own.writes_freely = true;
+    return own;
+  }();
 
-static constexpr stage_type type{
-    stage_kind::external, &external, list_constants, "", sizeof(const Op*), sizeof(typename Result::value_type),
-    cost::heavy};
-}
-;
+  static constexpr stage_type type{
+      stage_kind::external, &external, list_constants, "", sizeof(const Op*), sizeof(typename Result::value_type),
+      cost::heavy};
+};
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA

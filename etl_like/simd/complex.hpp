@@ -166,7 +166,7 @@ ETL_LIKE_FN complex<T> cosh(complex<T> z) {
 
 template <class T>
 ETL_LIKE_FN complex<T> tanh(complex<T> z) {
-  if (abs(z.re) > dominant_exponent / 2) return {tanh(z.re), 4 * sin(z.im) * cos(z.im) * exp(-2 * abs(z.re))};
+  if (2 * abs(z.re) > dominant_exponent) return {tanh(z.re), 4 * sin(z.im) * cos(z.im) * exp(-2 * abs(z.re))};
   const T sine = sinh(z.re), cosine = cos(z.im), size = sine * sine + cosine * cosine;
   return {sine * cosh(z.re) / size, sin(z.im) * cosine / size};
 }

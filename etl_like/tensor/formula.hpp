@@ -63,13 +63,6 @@ inline constexpr bool is_formula<formula<T, Rank, Space>> = true;
 
 inline namespace ETL_LIKE_ISA {
 
-template <class E>
-inline constexpr bool names_formulas = names_formulas<children_t<E>>;
-template <class... Es>
-inline constexpr bool names_formulas<boost::hana::basic_tuple<Es...>> = (names_formulas<Es> || ...);
-template <class T, int Rank, class Space>
-inline constexpr bool names_formulas<formula_node<T, Rank, Space>> = true;
-
 // `seen` has the shared nodes that have been searched.
 template <class E>
 void find_parts([[maybe_unused]] const E& e, [[maybe_unused]] formula_body& body,
@@ -97,7 +90,8 @@ struct body_holding : formula_body {
     dispose = [](formula_body* self) noexcept { delete static_cast<body_holding*>(self); };
     bind = [](const formula_body& self, program& p) {
       const int first = p.size();
-      const auto value = binder<lone_context<Space, E>>::stored(p, static_cast<const body_holding&>(self).node);
+      using forest = boost::hana::basic_tuple<E, formula_node<typename E::value_type, E::rank, Space>>;
+      const auto value = binder<context<Space, forest>>::stored(p, static_cast<const body_holding&>(self).node);
       backend<Space>::compile(p, first, typename decltype(value)::stages{});
     };
     inline_vector<const void*, 16> seen;

@@ -110,7 +110,7 @@ auto concatenate(First&& first, Rest&&... rest) {
 }
 
 /// The slices of `x` at `indices` along `Axis`, which the indices' own axes replace. A negative index counts from the
-/// end; one out of range throws `index_error` when evaluated, before anything is written.
+/// end; one out of range throws `index_error` if any of the result is needed, before anything is written.
 template <int Axis = 0, expression E, expression Indices>
 auto take(E&& x, Indices&& indices) {
   static_assert(detail::integer<value_t<Indices>>, "etl_like: take needs integer indices; use etl_like::cast");

@@ -27,6 +27,13 @@ void direct_program::reindex(int first, extents_ref start, extents_ref shape, st
     for (std::size_t axis = 0; axis < start.size(); ++axis) at += start[axis] * old_step(axis);
     for (std::size_t axis = 0; axis < shape.size(); ++axis)
       strides[axis] = source[axis] < 0 ? 0 : step[axis] * old_step(static_cast<std::size_t>(source[axis]));
+    index_t covered = 1;
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) covered *= strides[axis] == 0 ? 1 : shape[axis];
+    // Only the scheduler can compute a part of a stage.
+    for (const inner_stage& s : std::span(stages_, stages_ + stage_count_)) {
+      const index_t offset = old.at - as_address(s.results);
+      fits_ &= offset < 0 || offset >= s.result_count() * s.type->result_bytes || covered >= s.result_count();
+    }
     push(at, bytes_[pending_], 1, shape, {strides, shape.size()});
   }
 }

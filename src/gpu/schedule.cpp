@@ -94,7 +94,7 @@ class schedule {
 
   void run() const {
     const scratch memory(static_cast<std::size_t>(space_.size()));
-    // All tables come first, so that one that is too large throws before anything is written.
+    // All tables come first, so that one that is too large throws before the segment writes anything.
     std::vector<table_writer> tables(launches_.size());
     for (std::size_t i = 0; i < launches_.size(); ++i) {
       for (std::size_t k = 0; k < launches_[i].steps.size(); ++k) {

@@ -60,7 +60,7 @@ std::vector<int> axes_by_speed(const step& s);
 // Two axes of extent 1 that no access moves along, for a tile whose columns or packs have no axis to lie on.
 inline constexpr int spare_column_axis = max_rank, spare_pack_axis = max_rank + 1;
 
-// `tiles` strides of `step` elements along `axis`, which stands for any axes merged into it.
+// `tiles` tiles of `step` elements along `axis`, which stands for any axes merged into it.
 struct loop {
   int axis;
   index_t extent, tiles, step;

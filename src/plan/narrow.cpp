@@ -102,6 +102,11 @@ access redirected(const access& operand, const stage& before, const box& kept, c
   return result;
 }
 
+// Each box is a stage with reads of its own, so along a chain their number could double at every link. All but the
+// first few are therefore charged for, as so many results.
+constexpr std::size_t free_boxes = 8;
+constexpr index_t cost_of_a_box = 4096;
+
 // A box for each read. Reads far apart keep their own; others share one that holds them all.
 std::vector<box> boxes_to_compute(std::vector<box> wanted) {
   box all = wanted.front();
@@ -111,7 +116,8 @@ std::vector<box> boxes_to_compute(std::vector<box> wanted) {
   for (const box& own : wanted) {
     if (std::ranges::count(distinct, own) > 0) continue;
     distinct.push_back(own);
-    if ((apart += own.size()) >= all.size()) return std::vector<box>(wanted.size(), all);
+    apart += own.size() + (distinct.size() > free_boxes ? cost_of_a_box : 0);
+    if (apart >= all.size()) return std::vector<box>(wanted.size(), all);
   }
   return wanted;
 }

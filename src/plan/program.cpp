@@ -2,7 +2,9 @@
 #include "etl_like/plan/program.hpp"
 
 #include <algorithm>
+#include <string>
 #include <string_view>
+#include <unordered_set>
 #include <vector>
 
 #include "etl_like/core/layout.hpp"
@@ -51,11 +53,17 @@ constant_bytes constants_of(const program& p, const stage& s) {
   return constants;
 }
 
+std::string_view as_text(const constant_bytes& bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), static_cast<std::size_t>(bytes.size())};
+}
+
 std::uint64_t hash_of(const void* first, const void* second) {
   return hash_index::mix(hash_index::mix(0, as_address(first)), as_address(second));
 }
 
 }  // namespace
+
+struct program::interned : std::unordered_set<std::string> {};
 
 program::program(const tiler& backend) : tiler_(&backend) {}
 program::~program() = default;
@@ -143,6 +151,11 @@ void program::remember(const void* node, const void* way, int first, const void*
   memory_index_.add(hash_of(node, way));
 }
 
+const void* program::intern(const constant_bytes& fields) {
+  if (interned_ == nullptr) interned_ = std::make_unique<interned>();
+  return &*interned_->emplace(as_text(fields)).first;
+}
+
 int program::keep_payload(const void* payload, int bytes) {
   constexpr int chunk = sizeof(payload_chunk);
   const int place = payloads_.size();
@@ -179,8 +192,7 @@ stage& program::add_stage(int first, const stage_type& type, const void* payload
 int program::drop_if_repeat() {
   const stage& last = stages_.back();
   const constant_bytes constants = constants_of(*this, last);
-  const std::string_view text(reinterpret_cast<const char*>(constants.data()),
-                              static_cast<std::size_t>(constants.size()));
+  const std::string_view text = as_text(constants);
   std::uint64_t hash = hash_index::mix(text.empty() ? 0 : std::hash<std::string_view>{}(text), as_address(last.type));
   for (const access& operand : operands(last))
     hash = hash_index::mix(hash_index::mix(hash, operand.origin), operand.producer);

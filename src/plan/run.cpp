@@ -9,8 +9,7 @@
 namespace etl_like::detail {
 namespace {
 
-// A tiler's search grows faster than its input, so a program of more stages than the first is cut into pieces of the
-// second.
+// A tiler's search grows faster than its input, so a long program is cut into pieces.
 constexpr int most_stages_uncut = 48, stages_in_a_piece = 32;
 
 untyped_view as_view(const access& a, extents_ref extents) {

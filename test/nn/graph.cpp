@@ -32,6 +32,15 @@ TEST_CASE("what a product and its surroundings share is computed once") {
   check_values(e, {-12, -24, 16, 32});
 }
 
+TEST_CASE("a product inside and outside a formula is computed once") {
+  const matrix x{{0, 0}, {0, 0}}, w{{1, 2}, {3, 4}};
+  const auto e = el::exp(x);
+  const auto product = el::matmul(e * 2, w);
+  const el::formula<float, 2, suite::space> same = product, other = el::matmul(e * 3, w);
+  CHECK(stages_named(el::explain(product + e + same + other), "matmul") == 2);
+  check_values(product + e + same + other, {29, 43, 29, 43});
+}
+
 TEST_CASE("a bad label is found before a product is written") {
   const matrix x{{1, 2}, {3, 4}};
   matrix y{{7, 7}, {7, 7}};

@@ -222,6 +222,8 @@ TEST_CASE("a reduction is not recomputed for each element, a repeat is computed 
 TEST_CASE("a slice of a formula computes only its own elements") {
   const auto x = noise<2>({300, 300});
   CHECK(measure([&] { el::eval(el::slice<0>(counted(x) + 1, 5, 7)); }).calls == 600);
+  const tensor<float, 2> small(16, 64);
+  CHECK(measure([&] { el::eval(el::slice<0>(el::sum<1>(counted(small)), 3, 4)); }).calls == 64);
 }
 
 TEST_CASE("explain names each loop shape, and runs nothing") {

@@ -70,3 +70,38 @@ TEST_CASE("eval of a tuple, and updates through tie") {
   CHECK_THROWS_AS((el::tie(mu, lone) -= std::tuple{1, sigma * 1}), el::shape_error);
   CHECK_VALUES(mu, vec({6, 8, 10}));
 }
+
+TEST_CASE("formulas share a reduction however each cuts its stages, and keep look-alikes apart") {
+  const oracle::array values = counting({3, 4}) * 0.125,
+                      powers = oracle::apply([](double v) { return std::exp(v); }, values);
+  const oracle::array totals = oracle::reduce(oracle::sum, powers, {1});
+  const auto x = from_array<float, 2>(values), y = from_array<float, 2>(values * 2);
+  const auto e = el::exp(x);
+  const auto s = el::sum<1>(e, el::keepdims);
+  const formula<2> shares = e / s, total = s;
+  CHECK(stages_named(el::explain(shares + total), "sum") == 1);
+  CHECK_VALUES(shares + total, powers / totals + totals, 1e-6);
+
+  const auto part = [](const auto& t, float scale, index_t first, index_t step) -> formula<0> {
+    return el::sum(el::slice<1>(t * scale, first, first + step + 1, step));
+  };
+  const std::vector parts{part(x, 1, 0, 1), part(y, 1, 0, 1), part(x, 3, 0, 1), part(x, 1, 1, 1), part(x, 1, 0, 2)};
+  formula<0> all = parts[0];
+  for (const auto& own : parts) all = all + own;
+  CHECK(static_cast<float>(all) == (27 + 27 + 54 + 81 + 33 + 30) * 0.125F);
+}
+
+TEST_CASE("a small slice of a chain of differences has stages in proportion to the chain") {
+  constexpr int depth = 24;
+  std::vector<double> wanted(20'000);
+  for (std::size_t i = 0; i < wanted.size(); ++i) wanted[i] = static_cast<double>(i * i % 101);
+  el::formula<double, 1, space> h = from_array<double, 1>(shaped({20'000}, {wanted.begin(), wanted.end()}));
+  for (index_t link = 0; link < depth; ++link) {
+    const index_t lag = 100 + 37 * link, length = h.size() - lag;
+    h = el::slice<0>(h, lag, lag + length) - el::slice<0>(h, 0, length);
+    for (index_t i = 0; i < length; ++i) wanted[i] = wanted[i + lag] - wanted[i];
+  }
+  const auto start = el::slice<0>(h, 0, 4);
+  CHECK(stages_named(el::explain(start), "map") <= 8 * depth);
+  CHECK_VALUES(start, shaped({4}, {wanted.begin(), wanted.begin() + 4}));
+}
