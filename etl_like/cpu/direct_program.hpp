@@ -55,7 +55,9 @@ class direct_program {
   // Copies the first `count` pending operands, in a form that shows the compiler their strides, if none is broadcast.
   ETL_LIKE_INLINE bool copy_if_adjacent(block_operand* to, int count) const {
     bool adjacent = true;
+#if !defined(__NVCC__)
 #pragma GCC unroll 8
+#endif
     for (int i = 0; i < count; ++i) {
       adjacent &= operands_[i].column_step == bytes_[i];
       to[i] = {operands_[i].at, operands_[i].row_step, bytes_[i]};
