@@ -38,12 +38,8 @@ double seconds_for_chain(int depth) {
 }  // namespace
 
 TEST_CASE("a formula with three times the paths at each level is small, and runs") {
-  // Clang spells a type out whenever it fails a constraint, and this one's name triples at each level too.
-#if defined(__clang__)
+  // The type's name triples too, and Clang and debug information both spell it out.
   constexpr int depth = 6;
-#else
-  constexpr int depth = 24;
-#endif
   const tensor<double, 1> x{1, 5};
   const auto e = doubled<depth>(x);
   CHECK(sizeof e < 1024);
