@@ -11,7 +11,7 @@ foreach(package Boost TBB etl_like_xsimd)
   endif()
 endforeach()
 
-set(patterns core memory plan cpu tensor primitives)
+set(patterns core memory plan cpu product tensor primitives)
 list(TRANSFORM patterns REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0/*.cpp")
 file(GLOB sources CONFIGURE_DEPENDS ${patterns})
 
@@ -22,11 +22,11 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   list(APPEND widths 32 64)
   # The build's own -march may allow wider registers.
   set(flags_16 -mno-avx)
-  set(flags_32 -mavx2 -mfma -mno-avx512f)
-  set(flags_64 -mavx2 -mfma -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512cd)
+  set(flags_32 -mavx2 -mfma -mf16c -mno-avx512f)
+  set(flags_64 -mavx2 -mfma -mf16c -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512cd)
 endif()
 foreach(width IN LISTS widths)
-  foreach(name math stages)
+  foreach(name math stages products)
     set(wrapper ${PROJECT_BINARY_DIR}/lanes/${name}_${width}.cpp)
     file(CONFIGURE OUTPUT ${wrapper} @ONLY CONTENT "#define ETL_LIKE_COMPILED_BYTES @width@
 #include \"src/lanes/@name@.cpp\"  // NOLINT(bugprone-suspicious-include)
@@ -34,6 +34,8 @@ foreach(width IN LISTS widths)
     set_source_files_properties(${wrapper} PROPERTIES COMPILE_OPTIONS "${flags_${width}};-fvisibility-inlines-hidden")
     list(APPEND sources ${wrapper})
   endforeach()
+  # A register tile is no tile unless it is optimised, so a debug build's products are fast too.
+  set_property(SOURCE ${wrapper} APPEND PROPERTY COMPILE_OPTIONS -O2 -ffp-contract=fast)
 endforeach()
 
 etl_like_add_library(etl_like ${sources})

@@ -1,4 +1,4 @@
-// Tensors, expressions and reductions on the CPU.
+// Tensors, expressions, reductions and products on the CPU.
 #pragma once
 
 #include "etl_like/expr/generators.hpp"
@@ -10,6 +10,8 @@
 #include "etl_like/primitives/asum.hpp"
 #include "etl_like/primitives/bias_batch.hpp"
 #include "etl_like/primitives/scaled_sum.hpp"
+#include "etl_like/product/einsum.hpp"
+#include "etl_like/product/packed.hpp"
 #include "etl_like/tensor/eval.hpp"
 #include "etl_like/tensor/formula.hpp"
 #include "etl_like/tensor/gather.hpp"

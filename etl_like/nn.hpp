@@ -1,17 +1,18 @@
-// Matrix products and neural-net layers, with PyTorch's meanings and defaults. Link to etl_like::nn.
+// Neural-net layers, with PyTorch's meanings and defaults. Link to etl_like::nn.
 #pragma once
 
 #include "etl_like/nn/activation.hpp"
+#include "etl_like/nn/attention.hpp"
 #include "etl_like/nn/conv.hpp"
 #include "etl_like/nn/dense.hpp"
 #include "etl_like/nn/dropout.hpp"
 #include "etl_like/nn/embedding.hpp"
 #include "etl_like/nn/layers.hpp"
 #include "etl_like/nn/loss.hpp"
-#include "etl_like/nn/matmul.hpp"
 #include "etl_like/nn/norm.hpp"
 #include "etl_like/nn/optimizer.hpp"
 #include "etl_like/nn/pool.hpp"
+#include "etl_like/nn/rope.hpp"
 #include "etl_like/nn/softmax.hpp"
 
 #if defined(__CUDACC__) || defined(__HIPCC__) || defined(ETL_LIKE_GPU_VENDOR_HEADER)

@@ -3,6 +3,7 @@
 
 #include "etl_like/cpu/compiled.hpp"
 #include "etl_like/cpu/pixels.hpp"
+#include "etl_like/cpu/product_tile.hpp"
 #include "etl_like/cpu/scan.hpp"
 
 namespace etl_like::detail {
@@ -10,6 +11,17 @@ namespace etl_like::detail {
 template <>
 struct backend<host> {
   static constexpr bool shares_subtrees = true;
+
+  template <class T>
+  static constexpr bool contracts = floating<real_t<T>>;
+  static const stage_type& contraction_type(dtype sums) { return cpu::contraction_type(sums); }
+
+  template <class T, class A, class B>
+  static constexpr bool multiplies = one_of<real_t<T>, float, double> && std::same_as<A, T> && std::same_as<B, T>;
+  template <class T, class A, class B>
+  static void multiply(const product& p) {
+    cpu::multiply(p);
+  }
 
   static const tiler& get_tiler() { return cpu::the_tiler; }
 

@@ -28,13 +28,13 @@ template <int Rank, axis_set Varying, class Arg>
 inline constexpr int direct_nodes<reindex_node<Rank, Varying, Arg>> =
     Rank <= 2 && Arg::rank <= 2 ? 1 + direct_nodes<Arg> : too_many_nodes;
 
+template <class Op, class... Ts>
+concept may_be_quick = Op::template may_be_quick<Ts...>;
+
 template <class E>
 inline constexpr bool may_run_directly = direct_nodes<E> < too_many_nodes;
 template <class T, int Rank, class Op, class... Args>
-inline constexpr bool may_run_directly<external_node<T, Rank, Op, Args...>> = Rank <= 2 && requires {
-  Op::is_quick;
-}
-&&(is_leaf<Args>&&...);
+inline constexpr bool may_run_directly<external_node<T, Rank, Op, Args...>> = Rank <= 2 && (is_leaf<Args> && ...) && may_be_quick<Op, T, value_t<Args>...>;
 
 template <class E>
 inline constexpr bool is_whole_reduction = false;
@@ -96,7 +96,7 @@ bool run_directly([[maybe_unused]] const view<T, Rank>& to,
                 as_address(to.data() + to.size()) <= as_address(leaf.data));
       };
       if (!same_values(to.shape(), e.shape()) || !is_small_and_dense(to.shape(), to.strides(), to.data()) ||
-          !(fits(args) && ...))
+          !(fits(args) && ...) || !Op::is_quick(to.size(), args.shape()...))
         return false;
       e.operation()(to, view<const typename Args::value_type, Args::rank>(args.data, args.shape(), args.strides)...);
       return true;

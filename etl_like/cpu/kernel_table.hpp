@@ -8,6 +8,9 @@ namespace etl_like::detail::cpu {
 
 inline constexpr index_t cache_line = 64;
 
+constexpr index_t ceil_divide(index_t a, index_t b) { return (a + b - 1) / b; }
+constexpr index_t round_up(index_t a, index_t multiple) { return ceil_divide(a, multiple) * multiple; }
+
 // Steps count bytes. `column_step` is the element's size or 0, or anything for a counter.
 struct block_operand {
   index_t at, row_step, column_step;
@@ -67,6 +70,14 @@ struct tuning {
   index_t most_tasks = 128;
   index_t block_elements = 4096;    // of a strided operand, gathered at a time
   index_t stream_bytes = 16 << 20;  // from this size an output would only flush the cache
+
+  index_t product_register_bytes = 64;      // the widest that products may use, if the processor has them
+  index_t product_vector_bytes = 64;  // a product's tiles are multiples of this on each side
+  index_t product_depth = 512;              // terms that are summed in a register before they are added to a result
+  index_t product_panel_bytes = 384 << 10;  // of the panels that a strip runs past
+  index_t product_kept_bytes = 2 << 20;     // of panels that a thread keeps for its next tiles
+  index_t product_tile_bytes = 256 << 10;   // of a product's results in a tile
+  index_t task_multiplies = 1 << 18;        // the least that are worth waking a thread for
 };
 
 // The calling thread's. Tests shrink the sizes to reach every edge with small tensors.

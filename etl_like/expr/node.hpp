@@ -177,7 +177,7 @@ struct reshape_node : lazy<reshape_node<Rank, Arg>, typename Arg::value_type, Ra
 };
 
 // An operation that is neither a map nor a reduction: `op(result, operands...)` takes views, and fills a dense result.
-// Op may also have `accepts`, `join_axis`, `checks` and `writes_freely`, which plan/stage.hpp describes. With a
+// Op may also have `accepts`, `join_axis`, `checks`, `writes_freely` and `tiles`, which plan/stage.hpp describes. With a
 // `join_axis`, counted from the first, it takes only the result, if it can be called at all.
 template <class T, int Rank, class Op, class... Args>
 struct external_node : lazy<external_node<T, Rank, Op, Args...>, T, Rank, common_space_t<Args...>> {
@@ -199,6 +199,10 @@ template <class Op>
 concept joins = requires {
   Op::join_axis;
 };
+
+// Op is the matrix product, which a back end may take as a contraction.
+template <class Op>
+concept contracts = Op::is_matrix_product;
 
 // A `formula`, whose expression is known only to the code that made it.
 template <class T, int Rank, class Space>

@@ -4,12 +4,14 @@
 
 #include "etl_like/gpu/space.hpp"
 #include "etl_like/gpu/stage_facts.hpp"
+#include "etl_like/plan/product.hpp"
 #include "etl_like/plan/program.hpp"
 #include "etl_like/plan/stage_types.hpp"
 
 #if defined(__CUDACC__) || defined(__HIPCC__) || defined(ETL_LIKE_GPU_VENDOR_HEADER)
 /// Whether this file's compiler can build kernels.
 #define ETL_LIKE_GPU_KERNELS 1
+#include "etl_like/gpu/gemm.hpp"
 #include "etl_like/gpu/pixels.hpp"
 #include "etl_like/gpu/program_kernel.hpp"
 #include "etl_like/gpu/scan.hpp"
@@ -34,6 +36,11 @@ void scan_lines(Ts... arguments) {
 }
 
 template <class... Ts>
+void multiply(const product&) {
+  program_kernel(Ts{}...);
+}
+
+template <class... Ts>
 void each_pixel(Ts... arguments) {
   program_kernel(arguments...);
 }
@@ -47,6 +54,16 @@ template <>
 struct backend<gpu::device> {
   // Computing a subtree again costs a GPU less than passing it through memory.
   static constexpr bool shares_subtrees = false;
+
+  template <class T>
+  static constexpr bool contracts = false;
+
+  template <class T, class A, class B>
+  static constexpr bool multiplies = floating<real_t<T>>;
+  template <class T, class A, class B>
+  static void multiply(const product& p) {
+    device::multiply<T, A, B>(p);
+  }
 
   static const tiler& get_tiler() { return device::the_tiler; }
 

@@ -14,8 +14,8 @@ namespace etl_like::detail::device {
 bool vendor_multiply(const product& p);
 
 // A block computes a square tile of c. It stages slabs of a and b in shared memory, and each thread keeps a few rows
-// and columns of the tile in registers. Every sum runs along k in order. Stored is T's form in device code.
-template <class Stored>
+// and columns of the tile in registers. Every sum runs along k in order. The types are those of device code.
+template <class Stored, class A, class B>
 struct gemm_body {
   static constexpr int lattice = 16, per_thread = 4, tile = lattice * per_thread, slab = 16;
   static constexpr int max_threads = lattice * lattice;
@@ -35,8 +35,8 @@ struct gemm_body {
   ETL_LIKE_DEVICE void compute(index_t place, index_t top, index_t left) const {
     auto* const of_a = static_cast<number*>(shared_memory());
     auto* const of_b = of_a + slab * pitch;
-    const Stored* const a = p.matrix<const Stored>(p.a, place) + top * p.a.row;
-    const Stored* const b = p.matrix<const Stored>(p.b, place) + left * p.b.column;
+    const A* const a = p.matrix<const A>(p.a, place) + top * p.a.row;
+    const B* const b = p.matrix<const B>(p.b, place) + left * p.b.column;
     const int row = thread_index() / lattice, column = thread_index() % lattice;
 
     number total[per_thread][per_thread] = {};
@@ -70,19 +70,24 @@ struct gemm_body {
   }
 
   // Copies `tile` lines of `slab` elements, with zeros past the matrix. Neighbouring threads read adjacent elements.
-  static ETL_LIKE_DEVICE void stage(number* to, const Stored* from, index_t lines, index_t between, index_t length,
+  template <class From>
+  static ETL_LIKE_DEVICE void stage(number* to, const From* from, index_t lines, index_t between, index_t length,
                                     index_t within) {
     for (int i = thread_index(); i < tile * slab; i += max_threads) {
       const int line = within == 1 ? i / slab : i % tile, k = within == 1 ? i % slab : i / tile;
-      to[k * pitch + line] = line < lines && k < length ? number(from[line * between + k * within]) : number(0);
+      to[k * pitch + line] = line < lines && k < length ? number(compute_t<From>(from[line * between + k * within])) : number(0);
     }
   }
 };
 
 template <class T>
+using device_element_t = std::conditional_t<complex_number<T>, compute_t<T>, T>;
+
+// Operands of another type than the result's are widened as they are staged.
+template <class T, class A = T, class B = T>
 void multiply(const product& p) {
-  if (vendor_multiply(p)) return;
-  using body = gemm_body<std::conditional_t<complex_number<T>, compute_t<T>, T>>;
+  if (std::same_as<A, T> && std::same_as<B, T> && vendor_multiply(p)) return;
+  using body = gemm_body<device_element_t<T>, device_element_t<A>, device_element_t<B>>;
   const index_t down = (p.m + body::tile - 1) / body::tile, across = (p.n + body::tile - 1) / body::tile;
   const index_t jobs = p.batch_size() * down * across;
   launch(body{p, down, across, jobs}, static_cast<unsigned>(std::min(jobs, tuning::max_blocks)), body::max_threads,

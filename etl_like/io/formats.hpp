@@ -13,6 +13,7 @@
 
 #include "etl_like/core/element.hpp"
 #include "etl_like/core/error.hpp"
+#include "etl_like/memory/buffer.hpp"
 
 namespace etl_like {
 
@@ -41,6 +42,13 @@ struct load_target {
   std::function<void*(extents_ref)> allocate;
 };
 
+// Row-major elements, and what keeps them alive.
+struct mapped_array {
+  const void* data;
+  std::vector<index_t> shape;
+  buffer owner;
+};
+
 // An array to save. `evaluate` gives its row-major elements, and is called when their turn comes.
 struct save_source {
   std::string name;
@@ -61,6 +69,7 @@ class archive {
   array_info info(std::string_view name) const;
   std::vector<array_info> list() const;
   void load(std::string_view name, const load_target& target) const;
+  mapped_array map(std::string_view name, dtype type, std::size_t rank) const;
 
  protected:
   // Returns the name's position, which is an old one if the name is not new.
@@ -70,6 +79,8 @@ class archive {
  private:
   virtual array_info info_at(std::size_t position) const = 0;
   virtual void load_at(std::size_t position, const load_target& target) const = 0;
+  // Nothing if the elements do not lie in the file as they would in memory.
+  virtual std::optional<mapped_array> map_at(std::size_t) const { return {}; }
   std::size_t position_of(std::string_view name) const;
 
   std::filesystem::path path_;

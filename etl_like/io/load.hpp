@@ -96,6 +96,19 @@ class safetensors_file : public archive_file {
   /// Reads and checks the header. Throws `io_error` if the file is missing or damaged.
   explicit safetensors_file(const std::filesystem::path& path) : archive_file(detail::open_safetensors(path)) {}
 
+  /// One array as a read-only view of the mapped file, which stays mapped while the view or a formula of it lives. Its
+  /// type must be `T` exactly. One that is `bool`, or that lies unaligned, is copied instead.
+  ///
+  /// The file may be replaced or deleted meanwhile, as this library's saves replace it. If it is written in place the
+  /// values may change, and if it is cut short, reading them kills the process with SIGBUS.
+  template <element T, int Rank>
+  view<const T, Rank> map(std::string_view name) const {
+    detail::mapped_array found = archive_->map(name, dtype_of<T>, Rank);
+    shape_t<Rank> shape{};
+    for (std::size_t axis = 0; axis != shape.size(); ++axis) shape[axis] = found.shape[axis];
+    return {static_cast<const T*>(found.data), shape, detail::dense_strides(shape), std::move(found.owner)};
+  }
+
   /// The file's free text.
   file_metadata metadata() const { return archive_->metadata(); }
 };

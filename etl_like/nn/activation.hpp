@@ -22,6 +22,14 @@ auto finite(const E& x) {
   return minimum(above_minus_infinity(x), std::numeric_limits<value_t<E>>::max());
 }
 
+// (1 + tanh(u)) / 2 is sigmoid(2 u), which keeps the digits of the lower tail. For gelu_tanh, 2 u = a x + b x^3.
+inline constexpr double gelu_linear = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi, gelu_cubic = 0.044715 * gelu_linear;
+
+template <expression E>
+auto gelu_gate(const E& x) {
+  return sigmoid(x * (gelu_linear + gelu_cubic * square(x)));
+}
+
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA
 
 namespace etl_like::nn::inline ETL_LIKE_ISA {
@@ -83,6 +91,23 @@ auto gelu_backward(const DY& dy, const X& x) {
   const auto z = detail::working(x);
   const auto density = exp(-0.5 * square(z)) * (std::numbers::inv_sqrtpi / std::numbers::sqrt2);
   return detail::cast_node<detail::layer_t<DY, X>>(dy * (detail::normal_below(z) + detail::finite(z) * density));
+}
+
+/// The approximation x (1 + tanh(sqrt(2 / pi) (x + 0.044715 x^3))) / 2, which GPT-2 and others were trained with.
+template <expression X>
+auto gelu_tanh(const X& x) {
+  const auto z = detail::working(x);
+  return detail::cast_node<detail::layer_t<X>>(detail::above_minus_infinity(z) * detail::gelu_gate(z));
+}
+
+/// The gradient of `gelu_tanh`, from its input.
+template <expression DY, expression X>
+auto gelu_tanh_backward(const DY& dy, const X& x) {
+  detail::require_shape("gelu_tanh_backward", "dy", dy.shape(), x.shape());
+  const auto z = detail::working(x);
+  const auto gate = detail::gelu_gate(z);
+  const auto steepness = detail::finite(z * (detail::gelu_linear + 3 * detail::gelu_cubic * square(z)));
+  return detail::cast_node<detail::layer_t<DY, X>>(dy * (gate + gate * (1 - gate) * steepness));
 }
 
 /// `x * sigmoid(x)`.

@@ -1,7 +1,6 @@
 // The fully connected layer.
 #pragma once
 
-#include "etl_like/nn/matmul.hpp"
 #include "etl_like/nn/operands.hpp"
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
@@ -40,6 +39,13 @@ auto dense(const X& x, const W& weight, const B& bias) {
   detail::dense_shape("dense", x, weight);
   detail::require_shape("dense", "bias", bias.shape(), shape_t<1>{weight.extent(0)});
   return matmul(x, transpose(weight)) + bias;
+}
+
+/// The same with no bias.
+template <expression X, expression W>
+auto dense(const X& x, const W& weight) {
+  detail::dense_shape("dense", x, weight);
+  return matmul(x, transpose(weight));
 }
 
 /// The gradients of `x`, `weight` and `bias`.

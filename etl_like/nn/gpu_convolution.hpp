@@ -74,12 +74,11 @@ class convolver {
         images_(fitting(c.groups * c.depth() * c.windows() + per_image, c.images)),
         matrices_(static_cast<std::size_t>(images_ * c.groups * c.depth() * windows_) * sizeof(T)) {}
 
-  void forward(const T* x, const T* w, const T* bias, T* y) const {
-    if (bias != nullptr) gpu::borrow(y, c_.result_shape()) = along<1, 4>(gpu::borrow(bias, c_.groups * c_.outputs));
+  void forward(const T* x, const T* w, T* y) const {
     each_chunk([&](const window_chunk& chunk) {
       unfold(chunk, x);
       multiply_sheets(chunk, {dtype_of<T>, c_.outputs, chunk.count, c_.depth(), filters<const void>(w, 0),
-                              columns<const void>(chunk), results<void>(chunk, y), bias != nullptr});
+                              columns<const void>(chunk), results<void>(chunk, y)});
     });
   }
 

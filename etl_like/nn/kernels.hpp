@@ -1,43 +1,34 @@
-// The products and convolutions of the layers, on the host. on_gpu.hpp overloads each for the GPU.
+// The layers' compiled kernels on the host. on_gpu.hpp has the GPU's.
 #pragma once
 
 #include "etl_like/etl_like.hpp"
 #include "etl_like/nn/window.hpp"
 
-namespace etl_like::detail::inline ETL_LIKE_ISA {
+namespace etl_like::detail {
+namespace cpu {
 
-// Whether `multiply` takes elements of type T.
-template <class Space, class T>
-inline constexpr bool multiplies = Space::is_host ? one_of<real_t<T>, float, double> : floating<real_t<T>>;
+// Tiles of the forward pass, from x and the filters, and of the input's gradient, from dy and the filters. Both
+// operands are dense, and the first has the type of the sums.
+product_form form_of(const convolution& c, conv_pass pass);
+void convolve(const convolution& c, const factor_types& types, const product_tile& tile, multiplier& engine);
+void convolve_to_input(const convolution& c, const factor_types& types, const product_tile& tile, multiplier& engine);
 
+// Either of those as one tile, with all three in the type of the sums.
+void convolve_whole(const tiled_operation& operation, const void* payload, const shape_t<4>& shape, void* result,
+                    const void* a, const void* b);
+
+// For float and double.
 template <class T>
-void multiply(host, const product& p, std::type_identity<T>) {
-  cpu::multiply(p);
-}
+void convolve_to_weight(const convolution& c, const T* dy, const T* x, T* dw);
 
-template <class T>
-struct host_convolver {
-  convolution c;
+}  // namespace cpu
 
-  void forward(const T* x, const T* w, const T* bias, T* y) const { cpu::convolve(c, x, w, bias, y); }
-  void to_input(const T* dy, const T* w, T* dx) const { cpu::convolve_to_input(c, dy, w, dx); }
-  void to_weight(const T* dy, const T* x, T* dw) const { cpu::convolve_to_weight(c, dy, x, dw); }
-};
-
-template <class T>
-host_convolver<T> convolver_in(host, const convolution& c, conv_pass, std::type_identity<T>) {
-  return {c};
-}
+inline namespace ETL_LIKE_ISA {
 
 // What is left for the GPU, in a file whose compiler cannot build kernels.
 template <class Space, class T>
-void multiply(Space, const product&, std::type_identity<T>) {
+void convolve_in(Space, const convolution&, conv_pass, const T*, const T*, T*) {
   static_assert(never<Space>, "etl_like: a layer on GPU tensors is a kernel; compile this file with nvcc or hipcc");
-}
-template <class Space, class T>
-host_convolver<T> convolver_in(Space space, const convolution& c, conv_pass, std::type_identity<T> type) {
-  multiply(space, product{}, type);
-  return {c};
 }
 
 // For an external operation whose operands must have no gaps, and be in row-major order.
@@ -45,9 +36,5 @@ struct on_dense_operands {
   static bool accepts(extents_ref shape, extents_ref strides) { return is_dense(shape, strides); }
 };
 
-template <class T, int Rank, class Space>
-void clear(const view<T, Rank, Space>& dense) {
-  Space::clear(dense.data(), static_cast<std::size_t>(dense.size()) * sizeof(T));
-}
-
-}  // namespace etl_like::detail::inline ETL_LIKE_ISA
+}  // namespace ETL_LIKE_ISA
+}  // namespace etl_like::detail

@@ -1,7 +1,14 @@
-// Batch, layer and RMS normalisation.
+// Batch, layer, group and RMS normalisation.
 #pragma once
 
 #include "etl_like/nn/operands.hpp"
+
+namespace etl_like::detail {
+
+// Throws shape_error unless the groups share the channels of x equally.
+void check_groups(const char* layer, extents_ref x, index_t groups);
+
+}  // namespace etl_like::detail
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
@@ -37,6 +44,31 @@ auto on_channels(const char* layer, const char* name, const X& x, const V& v) {
   require_shape(layer, name, v.shape(), shape_t<1>{x.extent(1)});
   return along<1, X::rank>(working(v));
 }
+
+// An input [N, C, ...] as [N, groups, C / groups, ...].
+template <int Rank>
+struct channel_groups {
+  static_assert(Rank >= 2, "etl_like: group_norm needs a batch axis and a channel axis; use expand_dims");
+  using over = trailing_axes<Rank + 1, Rank - 1>;
+
+  const char* layer;
+  shape_t<Rank + 1> shape{};
+
+  channel_groups(const char* name, const shape_t<Rank>& x, index_t groups) : layer(name) {
+    check_groups(layer, x, groups);
+    std::copy(x.begin(), x.end(), shape.begin() + 1);
+    shape[0] = x[0], shape[1] = groups, shape[2] /= groups;
+  }
+
+  auto split(const auto& x) const { return reshape(x, shape); }
+  auto spread(const char* name, const auto& v) const {
+    require_shape(layer, name, v.shape(), shape_t<1>{shape[1] * shape[2]});
+    return rearrange<axis_table<Rank + 1>([](int axis) { return axis < 3 ? axis - 1 : -1; })>(reshape(v, shape[1], shape[2]));
+  }
+  auto sum_for_channels(const auto& e) const {
+    return [&]<int... I>(axes<I...>) { return reshape(sum<0, (3 + I)...>(e), shape[1] * shape[2]); }(std::make_integer_sequence<int, Rank - 2>{});
+  }
+};
 
 // `scale` is 1 / sqrt(variance + eps).
 template <class DY, class X, class G>
@@ -119,6 +151,34 @@ auto layer_norm_backward(const DY& dy, const X& x, const M& mean, const V& var, 
   detail::require_shape("layer_norm_backward", "var", var.shape(), mean.shape());
   return detail::layer_norm_gradients(dy, x, gamma, over::spread(detail::working(mean)),
                                       rsqrt(over::spread(detail::working(var)) + eps));
+}
+
+/// Brings each of `groups` equal runs of the channels of `x` [N, C, ...] to mean 0 and variance 1, in each sample, then
+/// applies `gamma` and `beta` [C].
+template <expression X, expression G, expression B>
+auto group_norm(const X& x, index_t groups, const G& gamma, const B& beta, double eps = 1e-5) {
+  const detail::channel_groups<X::rank> by("group_norm", x.shape(), groups);
+  using over = typename decltype(by)::over;
+  const auto z = detail::working(by.split(x));
+  const auto centred = z - over::average(z);
+  const auto scale = rsqrt(over::average(square(centred)) + eps) * by.spread("gamma", gamma);
+  return reshape(detail::cast_node<detail::layer_t<X>>(centred * scale + by.spread("beta", beta)), x.shape());
+}
+
+/// The gradients of `x`, `gamma` and `beta`.
+template <expression DY, expression X, expression G>
+auto group_norm_backward(const DY& dy, const X& x, index_t groups, const G& gamma, double eps = 1e-5) {
+  const detail::channel_groups<X::rank> by("group_norm_backward", x.shape(), groups);
+  using over = typename decltype(by)::over;
+  detail::require_shape("group_norm_backward", "dy", dy.shape(), x.shape());
+  const auto z = detail::working(by.split(x));
+  const auto dz = detail::working(by.split(dy));
+  const auto centred = z - over::average(z);
+  const auto scale = rsqrt(over::average(square(centred)) + eps);
+  const auto unit = centred * scale;
+  const auto d_unit = dz * by.spread("gamma", gamma);
+  const auto dx = (d_unit - over::average(d_unit) - unit * over::average(d_unit * unit)) * scale;
+  return std::tuple{reshape(detail::cast_node<detail::layer_t<DY, X>>(dx), x.shape()), by.sum_for_channels(dz * unit), by.sum_for_channels(dz)};
 }
 
 /// Divides `x` by the root of its mean square over `gamma`'s axes, then applies `gamma`. As in PyTorch, `eps` is the

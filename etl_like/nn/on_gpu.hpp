@@ -7,13 +7,10 @@
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
 template <class T>
-void multiply(gpu::device, const product& p, std::type_identity<T>) {
-  device::multiply<T>(p);
-}
-
-template <class T>
-device::convolver<T> convolver_in(gpu::device, const convolution& c, conv_pass pass, std::type_identity<T>) {
-  return device::convolver<T>(c, pass == conv_pass::to_weight ? c.groups * c.outputs * c.depth() : 0);
+void convolve_in(gpu::device, const convolution& c, conv_pass pass, const T* a, const T* b, T* result) {
+  const device::convolver<T> kernels(c, pass == conv_pass::to_weight ? c.groups * c.outputs * c.depth() : 0);
+  if (pass == conv_pass::forward) return kernels.forward(a, b, result);
+  pass == conv_pass::to_input ? kernels.to_input(a, b, result) : kernels.to_weight(a, b, result);
 }
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA

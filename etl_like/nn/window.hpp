@@ -1,6 +1,8 @@
 // The options and geometry of a window that slides over images, shared by convolution and pooling.
 #pragma once
 
+#include <tuple>
+
 #include "etl_like/plan/product.hpp"
 
 namespace etl_like::nn {
@@ -28,6 +30,23 @@ struct conv2d_options {
   index_t groups = unnamed_groups;  ///< Independent convolutions, over equal shares of the channels; 1 unless given.
 };
 
+/// How `conv1d` moves its filters; see `conv2d_options`.
+struct conv1d_options {
+  index_t stride = 1;    ///< The step between windows.
+  index_t padding = 0;   ///< Zeros added at each end.
+  index_t dilation = 1;  ///< The step between a filter's elements.
+  index_t groups = 1;    ///< Independent convolutions, over equal shares of the channels.
+};
+
+/// The settings of the `conv2d` that `conv_transpose2d` is the transpose of.
+struct conv_transpose2d_options {
+  window_pair stride = 1;          ///< The step in the result between neighbouring pixels of `x`.
+  window_pair padding = 0;         ///< Dropped from each side of the result.
+  window_pair output_padding = 0;  ///< Added at the bottom and right; less than the stride or the dilation.
+  window_pair dilation = 1;        ///< The step between a filter's elements.
+  index_t groups = 1;              ///< Independent convolutions, over equal shares of the channels.
+};
+
 /// The windows of `max_pool2d` and `avg_pool2d`.
 struct pool2d_options {
   /// @cond
@@ -42,9 +61,30 @@ struct pool2d_options {
       unnamed_count_include_pad;  ///< Whether an average counts the padding as zeros, as it does unless told.
 };
 
+/// @cond
+// Structured bindings see only the named members.
+template <std::size_t I, class Options>
+requires detail::one_of<std::remove_cvref_t<Options>, conv2d_options, pool2d_options>
+constexpr auto&& get(Options&& o) {
+  if constexpr (std::same_as<std::remove_cvref_t<Options>, conv2d_options>) {
+    return std::get<I>(std::forward_as_tuple(std::forward<Options>(o).stride, std::forward<Options>(o).padding, std::forward<Options>(o).dilation, std::forward<Options>(o).groups));
+  } else {
+    return std::get<I>(std::forward_as_tuple(std::forward<Options>(o).kernel, std::forward<Options>(o).stride, std::forward<Options>(o).padding, std::forward<Options>(o).count_include_pad));
+  }
+}
+/// @endcond
+
 }  // namespace etl_like::nn
 
 /// @cond
+template <>
+struct std::tuple_size<etl_like::nn::conv2d_options> : std::integral_constant<std::size_t, 4> {};
+template <std::size_t I>
+struct std::tuple_element<I, etl_like::nn::conv2d_options> : std::conditional<I == 3, etl_like::index_t, etl_like::nn::window_pair> {};
+template <>
+struct std::tuple_size<etl_like::nn::pool2d_options> : std::integral_constant<std::size_t, 4> {};
+template <std::size_t I>
+struct std::tuple_element<I, etl_like::nn::pool2d_options> : std::conditional<I == 3, bool, etl_like::nn::window_pair> {};
 template <>
 struct std::tuple_size<etl_like::nn::window_pair> : std::tuple_size<etl_like::shape_t<2>> {};
 template <std::size_t I>
@@ -68,6 +108,7 @@ struct convolution {
   ETL_LIKE_FN index_t pixels() const { return down.input * across.input; }
   ETL_LIKE_FN index_t windows() const { return down.output * across.output; }
   ETL_LIKE_FN index_t depth() const { return inputs * down.kernel * across.kernel; }
+  shape_t<4> input_shape() const { return {images, groups * inputs, down.input, across.input}; }
   shape_t<4> result_shape() const { return {images, groups * outputs, down.output, across.output}; }
 };
 
@@ -82,22 +123,14 @@ struct pooling {
   shape_t<4> result_shape() const { return {images, channels, down.output, across.output}; }
 };
 
-// Both throw shape_error, naming the layer, unless the shapes and options fit.
+// These throw shape_error, naming the layer, unless the shapes and options fit.
 convolution plan_convolution(const char* layer, const shape_t<4>& x, const shape_t<4>& w, const nn::conv2d_options& o);
+convolution plan_convolution(const char* layer, const shape_t<3>& x, const shape_t<3>& w, const nn::conv1d_options& o);
+// The convolution whose result has the shape `x`.
+convolution plan_transposed(const char* layer, const shape_t<4>& x, const shape_t<4>& w, const nn::conv_transpose2d_options& o);
 pooling plan_pooling(const char* layer, const shape_t<4>& x, const nn::pool2d_options& o);
 
 // The shape of a layer's filters. Throws shape_error unless the groups share the channels equally.
 shape_t<4> filter_shape(index_t inputs, index_t outputs, const shape_t<2>& kernel, index_t groups);
 
-namespace cpu {
-
-// For float and double. `bias` may be null.
-template <class T>
-void convolve(const convolution& c, const T* x, const T* w, const T* bias, T* y);
-template <class T>
-void convolve_to_input(const convolution& c, const T* dy, const T* w, T* dx);
-template <class T>
-void convolve_to_weight(const convolution& c, const T* dy, const T* x, T* dw);
-
-}  // namespace cpu
 }  // namespace etl_like::detail

@@ -9,7 +9,7 @@ namespace etl_like::detail {
 
 class program;
 
-// The compiled part of a back end. It sees one segment at a time: a program of maps and reductions only.
+// The compiled part of a back end. It sees one segment at a time: a program with no stage that runs whole.
 struct tiler {
   // No output may be written before its old values are read.
   void (*run)(const program& segment);
@@ -21,6 +21,9 @@ struct tiler {
 
 // Each specialisation has these static members:
 //   shares_subtrees             whether a costly map that repeats should be a stage, and not be computed again
+//   contracts<T>                whether its tiler takes contractions with results of type T. If so it also has
+//                               contraction_type(sums), which gives their stage_type
+//   multiply<T, A, B>(product)  runs any other matrix product, if multiplies<T, A, B>
 //   get_tiler()
 //   kernels<Stage>()            becomes stage_type::kernels
 //   listed<Stage>               stage_list<Stage> if it needs to be told the types of stages, else stage_list<>

@@ -104,12 +104,7 @@ struct binder {
     if constexpr (names_formulas<typename Context::forest>) {
       constant_bytes fields;
       list_fields(e, fields);
-      const void* node = p.intern(fields);
-      if (p.recall(node, &tag_of<E>) != nullptr) return decltype(bind_stage(p, e)){};
-      const int first = p.pending();
-      const auto fresh = bind_stage(p, e);
-      p.remember(node, &tag_of<E>, first, &fresh, 0);
-      return fresh;
+      return remembered(p, p.intern(fields), &tag_of<E>, [&] { return bind_stage(p, e); });
     } else {
       return bind_stage(p, e);
     }
@@ -174,6 +169,22 @@ struct binder {
     });
   }
 
+  // The sums of 16-bit floats stay in float until their reader rounds them.
+  template <class T, int Rank, contracts Op, class A, class B>
+  requires(backend<space>::template contracts<T> && Rank < max_rank)
+  static auto bind_stage(program& p, const external_node<T, Rank, Op, A, B>& e) {
+    using inside = binder<typename Context::fresh>;
+    using sums = std::conditional_t<float16<T>, float, T>;
+    return once(p, e.args, [&](const A& a, const B& b) {
+      inside::stored(p, a);
+      inside::stored(p, b);
+      p.close_contraction(backend<space>::contraction_type(dtype_of<sums>),
+                          {dtype_of<value_t<A>>, dtype_of<value_t<B>>, dtype_of<sums>}, a.shape(), b.shape(), e.shape());
+      using stages = decltype(typename decltype(inside::stored(p, a))::stages{} + typename decltype(inside::stored(p, b))::stages{});
+      return bound<std::conditional_t<float16<T>, call<T, cast_fn<T>, read<sums>>, read<T>>, stages>{};
+    });
+  }
+
   // Adds the stage that writes `e`, converted and broadcast, to `to`. Returns the types of the stages.
   template <class T, int Rank, class E>
   static auto output(Program& p, const view<T, Rank, space>& to, const E& e) {
@@ -192,17 +203,23 @@ struct binder {
   }
 
  private:
+  // Calls `bind_anew`, unless this node has been bound in this way.
+  template <class Bind>
+  static auto remembered(program& p, const void* node, const void* way, Bind bind_anew) {
+    using result = decltype(bind_anew());
+    if (const void* known = p.recall(node, way)) return *static_cast<const result*>(known);
+    const int first = p.pending();
+    const result fresh = bind_anew();
+    p.remember(node, way, first, &fresh, sizeof fresh);
+    return fresh;
+  }
+
   // Calls `bind_children` on a node's children, unless they are shared and it has been called on them.
   template <class Holder, class Bind>
   static auto once([[maybe_unused]] Program& p, const Holder& args, Bind bind_children) {
     if constexpr (has_identity<Holder> && std::same_as<Program, program>) {
-      using result = decltype(args.get().apply(bind_children));
       static char way;  // not const, so that no linker merges it with another
-      if (const void* known = p.recall(&args.get(), &way)) return *static_cast<const result*>(known);
-      const int first = p.pending();
-      const result fresh = args.get().apply(bind_children);
-      p.remember(&args.get(), &way, first, &fresh, sizeof fresh);
-      return fresh;
+      return remembered(p, &args.get(), &way, [&] { return args.get().apply(bind_children); });
     } else {
       return args.get().apply(bind_children);
     }

@@ -14,9 +14,9 @@ struct explanation {
   /// One stage's turn on each tile.
   struct loop {
     std::string operation;         ///< "map", "output", "copy", or the name of a reduction or other operation.
-    std::string shape;             ///< "element-wise", "row", "column", "narrow" or "external".
+    std::string shape;             ///< "element-wise", "row", "column", "narrow", "product" or "external".
     bool split = false;            ///< Whether partial results from several tiles are merged.
-    std::vector<index_t> extents;  ///< What it loops over, across all tiles.
+    std::vector<index_t> extents;  ///< What it loops over, across all tiles; for a product, its result.
   };
 
   /// A pass: stages that run one after another on a tile, while it is in cache.

@@ -1,4 +1,4 @@
-// A batch of matrix products, described in the same way to CBLAS, cuBLAS and the library's own kernels.
+// A batch of matrix products, described in the same way to cuBLAS and the library's own kernels.
 #pragma once
 
 #include <limits>
@@ -51,14 +51,18 @@ struct product {
     return size;
   }
 
-  // The first element of an operand's matrix, from its row-major place in the batch.
+  // Where an operand's matrix starts, from its row-major place in the batch.
+  template <class Void>
+  ETL_LIKE_FN index_t offset(const matrix_batch<Void>& operand, index_t place) const {
+    index_t elements = 0;
+    for (int axis = batch_rank; axis-- > 0; place /= batch_shape[axis]) {
+      elements += place % batch_shape[axis] * operand.batch[axis];
+    }
+    return elements;
+  }
   template <class T, class Void>
   ETL_LIKE_FN T* matrix(const matrix_batch<Void>& operand, index_t place) const {
-    index_t offset = 0;
-    for (int axis = batch_rank; axis-- > 0; place /= batch_shape[axis]) {
-      offset += place % batch_shape[axis] * operand.batch[axis];
-    }
-    return static_cast<T*>(operand.data) + offset;
+    return static_cast<T*>(operand.data) + offset(operand, place);
   }
 };
 
@@ -92,10 +96,15 @@ struct gemm_arguments {
         result_leading(static_cast<int>(p.m == 1 ? p.n : p.c.row)) {}
 };
 
-namespace cpu {
+// Takes shapes of rank 1 and up. Throws shape_error unless they can be multiplied.
+void product_shape(extents_ref a, extents_ref b, std::span<index_t> result);
 
-// On CBLAS, in tiles that the shape fixes, on the caller's task arena.
-void multiply(const product& p);
+struct strided {
+  extents_ref shape, strides;
+  const void* data;
+};
 
-}  // namespace cpu
+// The product of two operands of rank 2 and up into a dense result of this shape.
+product describe_product(dtype type, const strided& a, const strided& b, void* result, extents_ref shape);
+
 }  // namespace etl_like::detail

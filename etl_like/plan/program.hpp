@@ -51,6 +51,9 @@ class program {
   void close_copy(extents_ref shape);
   void close_reduce(int first, const stage_type& type, const void* payload, extents_ref shape, axis_set axes, bool keep,
                     bool indexed);
+  // The matrix product of the last two operands, which have the shapes `a` and `b`.
+  void close_contraction(const stage_type& type, const factor_types& types, extents_ref a, extents_ref b,
+                         extents_ref shape);
   // Each operand must have been handed over as soon as it was pushed.
   void hand_over(const stage_type& external, extents_ref shape);
   void close_external(int first, const stage_type& type, const void* payload, const char* name, extents_ref shape);
@@ -69,7 +72,7 @@ class program {
   void assign_kernel(int first, const void* kernel, std::span<const stage_type* const> types);
 
   // Building a segment, from the stages of another program.
-  void append(const stage& original, const void* payload, std::span<const access> operands);
+  void append(const program& from, const stage& original, std::span<const access> operands);
   void append_copy(const access& from, extents_ref extents, const access& to);
 
   // Call it after the last output. It sets `live`, and cuts each stage down to what its readers ask for. Throws if an
@@ -113,7 +116,7 @@ class program {
   std::unique_ptr<interned> interned_;
 };
 
-// Both take a sealed program, and cut it into segments at its external stages.
+// Both take a sealed program, and cut it into segments at the external stages that run whole.
 void run(const program& p);
 explanation explain(const program& p);
 

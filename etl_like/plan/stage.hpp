@@ -30,7 +30,7 @@ struct untyped_view {
   axis_array shape, strides;
 };
 
-// How an external stage runs: a product, a scan or anything else that is not tiled.
+// How an external stage runs: a scan, a convolution or anything else whose operands have shapes of their own.
 struct external_type {
   static constexpr int no_join = -1;
 
@@ -42,9 +42,16 @@ struct external_type {
   int join_axis;
   bool checks;         // it may throw because of its operands' values, and then has written nothing
   bool writes_freely;  // its result may have any layout, and overlap its operands
+  const void* tiles;   // the back end's way to run it on a tile, in place of `run`; or null
 };
 
-enum class stage_kind { map, reduce, external };
+// A contraction sums the products of its two operands over its outermost axis.
+enum class stage_kind { map, reduce, contract, external };
+
+// The payload of a contraction.
+struct factor_types {
+  dtype a, b, sums;
+};
 
 // The constants of a stage, end to end. Two stages of one type compute the same function if these are equal.
 using constant_bytes = inline_vector<std::byte, 128>;
@@ -62,7 +69,7 @@ struct stage_type {
   bool needs_an_element = false;  // as a maximum does
 };
 
-// One loop over `extents` that maps or reduces its operands, or one external operation whose result has those extents.
+// One loop over `extents` that maps, reduces or contracts its operands, or one external operation whose result has those extents.
 struct stage {
   const stage_type* type;
   const char* name;
@@ -81,9 +88,14 @@ struct stage {
   axis_array extents;
   access destination;
 
-  bool reduces() const { return type->kind == stage_kind::reduce; }
+  bool reduces() const { return type->kind == stage_kind::reduce || contracts(); }
+  bool contracts() const { return type->kind == stage_kind::contract; }
   bool is_external() const { return type->kind == stage_kind::external; }
   const external_type& external() const { return *static_cast<const external_type*>(type->kernels); }
+  // It stands between segments.
+  bool runs_whole() const { return is_external() && external().tiles == nullptr; }
+  // A tiler runs it on the register tile.
+  bool is_product() const { return contracts() || (is_external() && !runs_whole()); }
 };
 
 inline extents_ref extents_of(const stage& s) { return {s.extents.data(), static_cast<std::size_t>(s.rank)}; }

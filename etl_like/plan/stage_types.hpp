@@ -67,8 +67,12 @@ struct external_stage {
   }
 
   static constexpr external_type external = [] {
-    external_type own{nullptr, nullptr, external_type::no_join, false, false};
-    if constexpr (!joins<Op> || std::is_invocable_v<const Op&, Result>) own.run = run;
+    external_type own{nullptr, nullptr, external_type::no_join, false, false, nullptr};
+    if constexpr (requires { Op::template tiles<Result, Operands...>(); }) {
+      own.tiles = Op::template tiles<Result, Operands...>();
+    } else if constexpr (!joins<Op> || std::is_invocable_v<const Op&, Result>) {
+      own.run = run;
+    }
     if constexpr (requires { Op::accepts; }) own.accepts = Op::accepts;
     if constexpr (joins<Op>) own.join_axis = Result::rank - 1 - Op::join_axis;
     if constexpr (requires { Op::checks; }) own.checks = true;

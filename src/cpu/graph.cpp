@@ -3,27 +3,31 @@
 
 #include <algorithm>
 
+#include "contraction.hpp"
+#include "etl_like/op/functor.hpp"
+
 namespace etl_like::detail::cpu {
 
-graph::graph(const program& p, bool fuse) : stages(p) {
+graph::graph(const program& p, const tuning& sizes) : stages(p) {
   for (int s = 0; s < p.size(); ++s) {
     node& n = *nodes_.extend();
     n.labels.fill(no_label);
     n.axes = 0;
     n.row_major = false;
-    n.recomputed = fuse && p[s].live && !p[s].is_output && !p[s].reduces();
+    n.recomputed = sizes.fuse && p[s].live && !p[s].is_output && p[s].type->kind == stage_kind::map;
     if (!p[s].live) continue;
     for (int axis = 0; axis < p[s].rank; ++axis) {
       if (p[s].extents[axis] == 1) continue;
       n.labels[axis] = s * max_rank + axis;
       n.order[n.axes++] = axis;
     }
-    unite_with_producers(s);
+    if (p[s].is_product()) n.form = form_of(p, p[s]);
+    if (!p[s].is_external()) unite_with_producers(s);
   }
   // After all the producers, whose claims come first: these unions are only for sharing reads.
   for (int s = 0; s < p.size(); ++s) {
     for (int t = 0; t < s && p[s].live; ++t) {
-      if (p[t].live) unite_over_memory(s, t);
+      if (p[t].live && !p[s].is_external() && !p[t].is_external()) unite_over_memory(s, t);
     }
   }
   for (int s = 0; s < p.size(); ++s) {
@@ -32,12 +36,12 @@ graph::graph(const program& p, bool fuse) : stages(p) {
       if (operand.producer < 0) continue;
       node& producer = nodes_[operand.producer];
       producer.row_major |= !is_aligned(s, operand);
-      producer.recomputed &= !producer.row_major && producer.axes == nodes_[s].axes;
+      producer.recomputed &= !producer.row_major && !p[s].is_product() && (producer.axes == nodes_[s].axes || expands(operand.producer, sizes));
     }
   }
   for (int s = 0; s < p.size(); ++s) {
     if (!p[s].live) continue;
-    choose_order(s);
+    if (!p[s].is_product()) choose_order(s);
     choose_layout(s);
   }
 }
@@ -54,6 +58,7 @@ int graph::producer_axis(int reader, const access& operand, int axis) const {
 }
 
 bool graph::is_aligned(int reader, const access& operand) const {
+  if (stages[reader].is_external()) return false;
   index_t covered = 1;
   for (const int axis : order(reader)) {
     if (operand.strides[axis] == 0) continue;
@@ -62,6 +67,15 @@ bool graph::is_aligned(int reader, const access& operand) const {
     covered *= stages[reader].extents[axis];
   }
   return covered == stages[operand.producer].results;
+}
+
+bool graph::expands(int s, const tuning& sizes) const {
+  const stage& own = stages[s];
+  return own.results > sizes.reread_bytes / own.type->result_bytes && own.type->cost < cost::heavy &&
+         std::ranges::all_of(inputs(s), [&](const access& operand) {
+           return operand.producer == access::counter ||
+                  std::ranges::any_of(order(s), [&](int axis) { return operand.strides[axis] == 0; });
+         });
 }
 
 // Refused if it would give one stage the same label twice.

@@ -3,13 +3,11 @@
 
 #include "../plan/dependence.hpp"
 #include "etl_like/cpu/kernel_table.hpp"
+#include "etl_like/cpu/product_tile.hpp"
 
 namespace etl_like::detail::cpu {
 
 inline const kernel_table& kernels_of(const stage& s) { return *static_cast<const kernel_table*>(s.type->kernels); }
-
-inline index_t ceil_divide(index_t a, index_t b) { return (a + b - 1) / b; }
-inline index_t round_up(index_t a, index_t multiple) { return ceil_divide(a, multiple) * multiple; }
 
 // Axes of different stages that must, or had better, be tiled alike share a label. An axis of extent 1 has none.
 using label = int;
@@ -17,7 +15,7 @@ inline constexpr label no_label = -1;
 
 class graph {
  public:
-  graph(const program& p, bool fuse);
+  graph(const program& p, const tuning& sizes);
 
   const program& stages;
 
@@ -34,9 +32,12 @@ class graph {
   // other.
   bool is_aligned(int reader, const access& operand) const;
 
-  // A map with its readers' own axes. It is computed again in each pass that needs it, as storing it would take a
-  // temporary the size of the input.
+  // A map with its readers' own axes, or a cheap one that is large and far larger than its operands, as a mask may be.
+  // It is computed again for each tile that needs it, as storing it would take a large temporary.
   bool is_recomputed(int s) const { return nodes_[s].recomputed; }
+
+  // Of a product.
+  const product_form& form(int s) const { return nodes_[s].form; }
 
   // Strides, in elements, of the stage's whole result in storage; 0 on reduced axes.
   const axis_array& layout(int s) const { return nodes_[s].layout; }
@@ -49,11 +50,13 @@ class graph {
     std::array<int, max_rank> order;
     std::size_t axes;
     axis_array layout;
+    product_form form;
     bool recomputed;
     bool row_major;  // some reader is not aligned, and indexes the layout that the program promised
   };
 
   int producer_axis(int reader, const access& operand, int axis) const;
+  bool expands(int s, const tuning& sizes) const;
   void unite(label a, label b);
   void unite_with_producers(int s);
   void unite_over_memory(int s, int t);

@@ -29,10 +29,16 @@ class placer {
       current.shape = tilings_[i];
       tile_at_ = inline_vector<index_t, 32>(p_.size(), nowhere);
       tile_space_ = scratch_space(cache_line);
-      inline_vector<int, 8> held_back;
+      inline_vector<int, 8> held_back, written;
       for (const int s : current.shape.members) {
+        if (std::ranges::count(written, s) > 0) continue;
         if (!p_[s].is_output) {
-          add_inner(current, s, is_read_from_storage(i, s));
+          if (const int output = output_to_write(i, s); output >= 0) {
+            add_step(current, s, destination_as_seen_by(s, output)).streams = should_stream(output);
+            written.push_back(output);
+          } else {
+            add_inner(current, s, is_read_from_storage(i, s));
+          }
           release_inputs(i, s);
           continue;
         }
@@ -100,6 +106,12 @@ class placer {
   place destination(int s) const {
     return {place::in::memory, p_[s].destination.bytes, s, p_[s].destination.origin, p_[s].destination.strides};
   }
+  place destination_as_seen_by(int product, int output) const {
+    place seen{place::in::memory, p_[output].destination.bytes, product, p_[output].destination.origin, {}};
+    for (const int axis : g_.order(output))
+      seen.strides[g_.axis_of(product, g_.label_of(output, axis))] = p_[output].destination.strides[axis];
+    return seen;
+  }
   place storage(int s) const { return result_place(place::in::storage, s, stored_at_[s], p_[s].type->result_bytes); }
   place tile_buffer(int s) const { return result_place(place::in::tile, s, tile_at_[s], p_[s].type->result_bytes); }
 
@@ -125,7 +137,7 @@ class placer {
 
   step& add_step(pass& current, int s, const place& result) const {
     const auto inputs = g_.inputs(s);
-    current.steps.push_back({&kernels_of(p_[s]), p_.payload(p_[s]), s, false, false, false, current.places.size(),
+    current.steps.push_back({p_[s].is_external() ? nullptr : &kernels_of(p_[s]), p_.payload(p_[s]), s, false, false, false, current.places.size(),
                              static_cast<int>(inputs.size()), nowhere});
     for (const access& operand : inputs) current.places.push_back(operand_place(s, operand));
     current.places.push_back(result);
@@ -140,7 +152,7 @@ class placer {
   }
 
   void add_inner(pass& current, int s, bool stored) {
-    if (!p_[s].reduces()) {
+    if (!p_[s].reduces() || (p_[s].contracts() && !current.shape.splits(g_, s))) {
       add_step(current, s, stored ? new_storage(s) : new_tile_buffer(current, s));
       return;
     }
@@ -160,6 +172,21 @@ class placer {
     if (stored) add_copy(current, s, tile_buffer(s), new_storage(s));
   }
 
+  // The output that only copies this product, if the product can write it instead; else -1.
+  int output_to_write(std::size_t pass_index, int product) const {
+    const tiling& t = tilings_[pass_index];
+    if (!p_[product].is_product() || t.splits(g_, product)) return -1;
+    int output = -1;
+    for (int s = product + 1; s < p_.size(); ++s) {
+      if (!reads(s, product)) continue;
+      if (output >= 0 || !p_[s].is_output || !p_[s].type->copies || !t.has(s) ||
+          p_[s].elements != p_[product].results || !g_.is_aligned(s, g_.inputs(s)[0]))
+        return -1;
+      output = s;
+    }
+    return output >= 0 && !is_destination_read(output) ? output : -1;
+  }
+
   bool is_read_from_storage(std::size_t pass_index, int s) const {
     if (g_.is_recomputed(s)) return false;
     for (std::size_t i = pass_index; i < tilings_.size(); ++i) {
@@ -175,18 +202,23 @@ class placer {
   // Whether, on every tile, the operand reads only elements of the destination that the same tile writes.
   bool stays_in_tile(const tiling& t, int reader, const access& operand, int output) const {
     if (t.axes.empty()) return true;
+    if (p_[reader].is_external()) return false;
     const access& to = p_[output].destination;
     const auto follows = [&](int axis) {
       const int own = g_.axis_of(output, g_.label_of(reader, axis));
       return operand.strides[axis] == 0 || (own >= 0 && operand.strides[axis] == to.strides[own]);
     };
-    const auto moves = [&](const tiled_axis& axis) { return operand.strides[g_.axis_of(reader, axis.name)] != 0; };
+    const auto moves = [&](const tiled_axis& axis) {
+      const int own = g_.axis_of(reader, axis.name);
+      return own >= 0 && operand.strides[own] != 0;
+    };
     return operand.origin == to.origin && operand.bytes == to.bytes && std::ranges::all_of(g_.order(reader), follows) &&
            std::ranges::all_of(t.axes, moves);
   }
 
   hazard risk_to(int reader, const access& operand, int output) const {
-    return hazard_of(p_[output].destination, extents_of(p_[output]), operand, extents_of(p_[reader]));
+    const auto number = static_cast<int>(&operand - g_.inputs(reader).data());
+    return hazard_of(p_[output].destination, extents_of(p_[output]), operand, p_.extents_read(p_[reader], number));
   }
 
   write when_to_write(std::size_t pass_index, int output) const {
@@ -204,16 +236,17 @@ class placer {
     return when;
   }
 
+  bool is_destination_read(int output) const {
+    for (int reader = 0; reader < p_.size(); ++reader) {
+      if (std::ranges::any_of(g_.inputs(reader), [&](const access& a) { return risk_to(reader, a, output) != hazard::none; }))
+        return true;
+    }
+    return false;
+  }
+
   // Lines that were just read are in cache already, so streaming them saves nothing.
   bool should_stream(int output) const {
-    if (p_[output].elements < sizes_.stream_bytes / p_[output].destination.bytes) return false;
-    for (int reader = 0; reader < p_.size(); ++reader) {
-      if (p_[reader].live && std::ranges::any_of(g_.inputs(reader), [&](const access& a) {
-            return risk_to(reader, a, output) != hazard::none;
-          }))
-        return false;
-    }
-    return true;
+    return p_[output].elements >= sizes_.stream_bytes / p_[output].destination.bytes && !is_destination_read(output);
   }
 
   schedule& plan_;
@@ -227,6 +260,6 @@ class placer {
 
 }  // namespace
 
-schedule::schedule(const program& p, const tuning& sizes) : stages(p, sizes.fuse) { placer(*this, sizes).place_all(); }
+schedule::schedule(const program& p, const tuning& sizes) : stages(p, sizes) { placer(*this, sizes).place_all(); }
 
 }  // namespace etl_like::detail::cpu

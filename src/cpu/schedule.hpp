@@ -18,7 +18,7 @@ struct place {
 
 // One kernel's turn on a tile.
 struct step {
-  const kernel_table* kernels;
+  const kernel_table* kernels;  // null for an external stage
   const void* payload;
   int stage;
   bool copies;  // it moves the stage's result, and so loops only over kept axes

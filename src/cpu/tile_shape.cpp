@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "product_shape.hpp"
+
 namespace etl_like::detail::cpu {
 namespace {
 
@@ -49,7 +51,7 @@ class tile_builder {
   void for_each_peer(Visit visit) const {
     for (int s = 0; s < g_.stages.size(); ++s) {
       const auto shared = [&](int axis) { return g_.axis_of(request_.leader, g_.label_of(s, axis)) >= 0; };
-      if (pending_[s] && g_.stages[s].elements == leader_.elements && std::ranges::all_of(g_.order(s), shared))
+      if (pending_[s] && !g_.stages[s].is_product() && g_.stages[s].elements == leader_.elements && std::ranges::all_of(g_.order(s), shared))
         visit(s);
     }
   }
@@ -117,7 +119,8 @@ class tile_builder {
 };
 
 bool reduces_along(const graph& g, int s, const tiled_axis& axis) {
-  return contains(g.stages[s].reduced, g.axis_of(s, axis.name));
+  const int own = g.axis_of(s, axis.name);
+  return own >= 0 && contains(g.stages[s].reduced, own);
 }
 
 }  // namespace
@@ -147,10 +150,16 @@ index_t run_of(const graph& g, const tiling& t) {
 
 // Waking a thread and moving the plan and results between caches can take 10 microseconds.
 bool is_worth_threads(const graph& g, const tuning& sizes, const tiling& t) {
-  double cycles = 0;
-  for (const int s : t.members)
-    cycles += static_cast<double>(g.stages[s].elements) * std::max(g.stages[s].type->cost, 1);
-  return cycles >= cycles_an_element * static_cast<double>(sizes.task_elements);
+  double cycles = 0, multiplies = 0;
+  for (const int s : t.members) {
+    if (g.stages[s].is_product()) {
+      multiplies += multiplies_in(g, s);
+    } else {
+      cycles += static_cast<double>(g.stages[s].elements) * std::max(g.stages[s].type->cost, 1);
+    }
+  }
+  return cycles >= cycles_an_element * static_cast<double>(sizes.task_elements) ||
+         multiplies >= 2 * static_cast<double>(sizes.task_multiplies);
 }
 
 // Kept axes are shared first, since sharing a reduced one multiplies the partial states.
@@ -158,7 +167,7 @@ void share_among_tasks(const graph& g, const tuning& sizes, tiling& t) {
   const index_t elements = g.stages[t.leader].elements;
   if (!is_worth_threads(g, sizes, t)) return;
   const index_t work = std::min(elements / sizes.task_elements, sizes.most_tasks) * t.members.size();
-  const index_t wanted = std::clamp<index_t>(std::max(work / 2, elements / sizes.task_elements), 1, sizes.most_tasks);
+  const index_t wanted = g.stages[t.leader].is_product() ? sizes.most_tasks : std::clamp<index_t>(std::max(work / 2, elements / sizes.task_elements), 1, sizes.most_tasks);
   for (const bool reduced : {false, true}) {
     for (int i = t.axes.size(); i-- > 0;) {
       tiled_axis& axis = t.axes[i];
@@ -192,20 +201,24 @@ index_t tiling::tasks() const {
 axis_array tiling::tile_extents(const graph& g, int s) const {
   axis_array extents{};
   std::ranges::copy(extents_of(g.stages[s]), extents.begin());
-  for (const tiled_axis& axis : axes) extents[g.axis_of(s, axis.name)] = axis.tile;
+  for (const tiled_axis& axis : axes) {
+    if (const int own = g.axis_of(s, axis.name); own >= 0) extents[own] = axis.tile;
+  }
   return extents;
 }
 
 index_t tiling::tile_elements(const graph& g, int s) const {
   index_t count = g.stages[s].elements;
-  for (const tiled_axis& axis : axes) count = count / axis.extent * axis.tile;
+  for (const tiled_axis& axis : axes) {
+    if (g.axis_of(s, axis.name) >= 0) count = count / axis.extent * axis.tile;
+  }
   return count;
 }
 
 index_t tiling::tile_results(const graph& g, int s) const {
   index_t count = g.stages[s].results;
   for (const tiled_axis& axis : axes) {
-    if (!reduces_along(g, s, axis)) count = count / axis.extent * axis.tile;
+    if (g.axis_of(s, axis.name) >= 0 && !reduces_along(g, s, axis)) count = count / axis.extent * axis.tile;
   }
   return count;
 }

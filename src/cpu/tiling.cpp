@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "product_pass.hpp"
 #include "tile_shape.hpp"
 
 namespace etl_like::detail::cpu {
@@ -13,8 +14,6 @@ constexpr index_t tiles_in_a_long_stage = 4;  // from this many lone tiles, a st
 constexpr index_t long_stage_run_factor = 4, lone_depth_factor = 2;
 constexpr index_t large_tile_factor = 4;     // over tile_elements
 constexpr double awkward_tile_score = 0.75;  // so it must take in a third more work to win
-
-using flags = inline_vector<bool, 32>;
 
 std::span<const bool> as_span(const flags& f) { return {f.data(), static_cast<std::size_t>(f.size())}; }
 
@@ -68,7 +67,9 @@ class pass_chooser {
   flags independent_of(const tiling& t, flags allowed) const {
     for (int s = 0; s < p_.size(); ++s) {
       if (!allowed[s]) continue;
-      allowed[s] = !p_[s].is_output && (g_.is_recomputed(s) || !t.has(s));
+      // A larger product may yet need this pass, to be rid of its result without storing it.
+      const bool is_larger = p_[s].is_product() && p_[s].results > p_[t.leader].results;
+      allowed[s] = !p_[s].is_output && !is_larger && (g_.is_recomputed(s) || !t.has(s));
       for (const access& operand : g_.inputs(s)) {
         if (operand.producer >= 0 && pending_[operand.producer] && !allowed[operand.producer]) allowed[s] = false;
       }
@@ -78,29 +79,13 @@ class pass_chooser {
 
   // Fills in the members. False if the leader cannot be one.
   bool gather(tiling& t, const flags& allowed) const {
-    flags in(p_.size(), false);
-    const auto available = [&](int reader, const access& operand) {
-      const int from = operand.producer;
-      return from < 0 || !pending_[from] ||
-             (in[from] && (t.axes.empty() || (!t.splits(g_, from) && g_.is_aligned(reader, operand))));
-    };
+    flags candidates = allowed;
     for (int s = 0; s < p_.size(); ++s) {
-      in[s] = allowed[s] && p_[s].elements <= std::max<index_t>(p_[t.leader].elements, 1) &&
-              (p_[s].elements > 0 || t.axes.empty()) &&
-              std::ranges::all_of(t.axes, [&](const tiled_axis& axis) { return g_.axis_of(s, axis.name) >= 0; }) &&
-              std::ranges::all_of(g_.inputs(s), [&](const access& operand) { return available(s, operand); });
+      candidates[s] = allowed[s] && !p_[s].is_product() &&
+                      p_[s].elements <= std::max<index_t>(p_[t.leader].elements, 1) && t.covers(g_, s);
     }
-    flags wanted(p_.size(), false);
-    for (int s = p_.size(); s-- > 0;) {
-      in[s] = in[s] && (wanted[s] || !g_.is_recomputed(s));
-      for (const access& operand : g_.inputs(s)) {
-        if (in[s] && operand.producer >= 0) wanted[operand.producer] = true;
-      }
-    }
-    for (int s = 0; s < p_.size(); ++s) {
-      if (in[s]) t.members.push_back(s);
-    }
-    return in[t.leader];
+    cpu::gather(g_, pending_, candidates, t);
+    return t.has(t.leader);
   }
 
   index_t buffer_bytes(const tiling& t) const {
@@ -177,33 +162,27 @@ class pass_chooser {
     return whole != 0 && (short_runs || large) ? awkward_tile_score * work : work;
   }
 
-  // The sets of the leader's axes that are worth keeping whole: none, those of one reduction, and those of the first
-  // few.
-  inline_vector<axis_set, 8> axes_to_keep(int leader, const flags& allowed) const {
-    inline_vector<axis_set, 8> sets(1, 0);
-    axis_set so_far = 0;
-    for (int s = 0; s < p_.size() && p_[leader].elements > sizes_.tile_elements; ++s) {
-      if (!allowed[s]) continue;
-      axis_set set = 0;
-      for (const int axis : g_.order(leader)) {
-        const int own = g_.axis_of(s, g_.label_of(leader, axis));
-        if (own >= 0 && contains(p_[s].reduced, own)) set |= 1U << axis;
-      }
-      so_far |= set;
-      for (const axis_set candidate : {set, so_far}) {
-        if (std::ranges::count(sets, candidate) == 0) sets.push_back(candidate);
-      }
-    }
-    return sets;
+  bool waits_for_a_product(int reader) const {
+    flags waits(reader + 1, false);
+    const auto reads_one = [&](int s) {
+      return std::ranges::any_of(g_.inputs(s), [&](const access& a) { return a.producer >= 0 && waits[a.producer]; });
+    };
+    for (int s = 0; s < reader; ++s) waits[s] = pending_[s] && (p_[s].is_product() || reads_one(s));
+    return reads_one(reader);
   }
 
   tiling best(const flags& allowed) const {
+    for (int leader = 0; leader < p_.size(); ++leader) {
+      if (!allowed[leader] || !p_[leader].is_product() || waits_for_a_product(leader)) continue;
+      if (const auto found = choose_product_pass(g_, sizes_, leader, pending_, allowed)) return *found;
+    }
     tiling winner, candidate;
     double best_score = 0;
     flags tried(p_.size(), false);
     for (int leader = 0; leader < p_.size(); ++leader) {
-      if (!allowed[leader] || g_.is_recomputed(leader) || tried[leader]) continue;
-      for (const axis_set whole : axes_to_keep(leader, allowed)) {
+      if (!allowed[leader] || g_.is_recomputed(leader) || p_[leader].is_product() || tried[leader]) continue;
+      for (const axis_set whole : axes_to_keep(g_, leader, allowed)) {
+        if (whole != 0 && p_[leader].elements <= sizes_.tile_elements) break;
         if (!try_tile(leader, whole, allowed, candidate)) continue;
         for (const int s : candidate.members) tried[s] = true;
         if (const double points = score(candidate, whole); points > best_score) {

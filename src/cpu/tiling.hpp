@@ -5,6 +5,9 @@
 
 namespace etl_like::detail::cpu {
 
+// One for each stage.
+using flags = inline_vector<bool, 32>;
+
 struct tiled_axis {
   label name;
   index_t extent;
@@ -16,11 +19,13 @@ struct tiled_axis {
 
 // Everything here follows from shapes and strides, never from the number of threads.
 struct tiling {
-  inline_vector<tiled_axis, max_rank> axes;  // innermost first; every member has them all
+  inline_vector<tiled_axis, max_rank> axes;  // innermost first; only a recomputed member may lack one
   inline_vector<int, 12> members;            // stages, in the program's order
-  int leader = 0;                            // the largest member
+  int leader = 0;                            // the first product, or else the largest member
 
   bool has(int s) const;
+  // Whether the stage has the axes to be a member.
+  bool covers(const graph& g, int s) const;
   index_t tiles() const;
   index_t tasks() const;
   axis_array tile_extents(const graph& g, int s) const;
@@ -34,6 +39,14 @@ struct tiling {
   // Whether each task has a set to itself, which it can start in its own cache.
   bool has_own_partials(const graph& g, int s) const { return partials(g, s) == tasks(); }
 };
+
+// The candidates whose pending operands come, tile by tile, from other such candidates.
+flags joinable(const graph& g, const flags& pending, flags candidates, const tiling& t);
+// Makes those the members, but for recomputed maps that none of them reads.
+void gather(const graph& g, const flags& pending, const flags& candidates, tiling& t);
+
+// The sets of the leader's axes that are worth keeping whole: none, those of one reduction, and those of the first few.
+inline_vector<axis_set, 8> axes_to_keep(const graph& g, int leader, const flags& among);
 
 std::vector<tiling> choose_passes(const graph& g, const tuning& sizes);
 

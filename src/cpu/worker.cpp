@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "contraction.hpp"
+
 namespace etl_like::detail::cpu {
 
 worker::worker(const graph& g, const pass& work, const tuning& sizes, std::byte* storage)
@@ -12,9 +14,13 @@ worker::worker(const graph& g, const pass& work, const tuning& sizes, std::byte*
   for (const step& s : pass_.steps) {
     for (int i = s.first_place; i <= s.first_place + s.operand_count; ++i) {
       const place& where = pass_.places[i];
-      for (const tiled_axis& axis : axes)
-        tile_strides_.push_back(where.kind == place::in::tile ? 0 : where.strides[g_.axis_of(s.stage, axis.name)]);
+      const bool is_read_whole = !s.copies && g_.stages[s.stage].is_external() && &where != &pass_.result_of(s);
+      for (const tiled_axis& axis : axes) {
+        const int own = g_.axis_of(s.stage, axis.name);
+        tile_strides_.push_back(where.kind == place::in::tile || is_read_whole || own < 0 ? 0 : where.strides[own]);
+      }
     }
+    if (is_product(s)) multipliers_.emplace_back(sizes);
   }
   arrange();
   choose_prefetch();
@@ -22,7 +28,9 @@ worker::worker(const graph& g, const pass& work, const tuning& sizes, std::byte*
 
 axis_array worker::tile_extents(int s) const {
   axis_array extents = pass_.shape.tile_extents(g_, s);
-  for (int i = 0; i < pass_.shape.axes.size(); ++i) extents[g_.axis_of(s, pass_.shape.axes[i].name)] = lengths_[i];
+  for (int i = 0; i < pass_.shape.axes.size(); ++i) {
+    if (const int own = g_.axis_of(s, pass_.shape.axes[i].name); own >= 0) extents[own] = lengths_[i];
+  }
   return extents;
 }
 
@@ -34,7 +42,7 @@ bool worker::is_read_across_rows(int owner) const {
   return std::ranges::any_of(pass_.shape.members, [&](int s) {
     const auto reduces = [&](int own) {
       const int axis = g_.axis_of(s, g_.label_of(owner, own));
-      return axis >= 0 && contains(g_.stages[s].reduced, axis);
+      return axis >= 0 && contains(g_.stages[s].reduced, axis) && !g_.stages[s].contracts();
     };
     return reduces(axes[0]) && !reduces(axes[1]);
   });
@@ -60,6 +68,10 @@ axis_array worker::strides_of(const step& s, const place& where) const {
 void worker::arrange() {
   auto loop = loops_.begin();
   for (const step& s : pass_.steps) {
+    if (is_product(s)) {
+      (loop++)->nest.operands = inline_vector<loop_nest::operand, 8>(s.operand_count + 1, {});
+      continue;
+    }
     const axis_set reduced = g_.stages[s.stage].reduced;
     const axis_array extents = tile_extents(s.stage);
     loop_nest& nest = loop->nest;
@@ -93,7 +105,7 @@ void worker::arrange() {
 // While steps work on a tile in cache, memory stands idle. So the first full-sized map after the tile's first read
 // fetches the next tile, if that is one stretch of memory.
 void worker::choose_prefetch() {
-  if (pass_.shape.axes.empty()) return;
+  if (pass_.shape.axes.empty() || !multipliers_.empty()) return;
   const index_t elements = g_.stages[pass_.shape.leader].elements;
   const step& first = pass_.steps[0];
   for (int i = first.first_place; i < first.first_place + first.operand_count; ++i) {
@@ -152,6 +164,40 @@ void worker::run_task(index_t task) {
   }
 }
 
+// How many tiles in a row differ only along these axes of the step's stage.
+index_t worker::tiles_sharing(const step& s, axis_set still) const {
+  constexpr index_t most = 8;  // other threads take the rest
+  index_t count = 1;
+  for (const tiled_axis& axis : pass_.shape.axes) {
+    if (!contains(still, g_.axis_of(s.stage, axis.name))) break;
+    count *= axis.tiles();
+  }
+  return std::min(count, most);
+}
+
+void worker::run_product(const step& s, const axis_array& start, const loop_nest& addresses, multiplier& engine) const {
+  const stage& own = g_.stages[s.stage];
+  const auto access_to = [&](int i) {
+    const place& where = pass_.places[s.first_place + i];
+    return access{addresses.operands[i].at, access::memory, where.bytes, strides_of(s, where)};
+  };
+  // With no terms, it has no operands.
+  product_tile tile{{}, tile_extents(s.stage), access_to(s.operand_count), {}, 1};
+  for (int i = 0; i < s.operand_count; ++i) tile.operands[i] = access_to(i);
+  if (own.is_external()) {
+    for (int i = 0; i < pass_.shape.axes.size(); ++i) tile.start[g_.axis_of(s.stage, pass_.shape.axes[i].name)] = start[i];
+    tile.times = tiles_sharing(s, g_.form(s.stage).rows);
+    return tiles_of(own).run(s.payload, tile, engine);
+  }
+  const auto times_read = [&](const access& operand) {
+    axis_set still = 0;
+    for (int axis = 0; axis < own.rank; ++axis) still |= operand.strides[axis] == 0 ? 1U << axis : 0;
+    return tiles_sharing(s, still);
+  };
+  contraction_loop(g_.stages, own, tile.extents, tile.operands[0], tile.operands[1], tile.result)
+      .run(engine, {times_read(tile.operands[0]), times_read(tile.operands[1])}, s.splits, s.streams);
+}
+
 void worker::run_tile(const axis_array& start, const axis_array& part, std::byte* tile_buffers, bool has_next) {
   const auto& axes = pass_.shape.axes;
   std::byte* gather_buffers = gather_memory_.at_least(gather_bytes_);
@@ -164,6 +210,7 @@ void worker::run_tile(const axis_array& start, const axis_array& part, std::byte
     return at;
   };
 
+  auto engine = multipliers_.begin();
   for (int index = 0; index < pass_.steps.size(); ++index) {
     const step& s = pass_.steps[index];
     const stage& own = g_.stages[s.stage];
@@ -172,6 +219,10 @@ void worker::run_tile(const axis_array& start, const axis_array& part, std::byte
     index_t& result = loop.nest.operands.back().at;
 
     if (s.splits) result += partial_offset(s, part);
+    if (is_product(s)) {
+      run_product(s, start, loop.nest, *engine++);
+      continue;
+    }
     const bool finishes = s.kernels->map == nullptr && !s.splits;
     if (finishes) s.kernels->start(s.payload, to_pointer(result), loop.results);
     const index_t prefetch =

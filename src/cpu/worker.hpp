@@ -1,6 +1,7 @@
 // One thread's share of a pass.
 #pragma once
 
+#include "../product/multiplier.hpp"
 #include "loop_nest.hpp"
 #include "schedule.hpp"
 
@@ -47,6 +48,9 @@ class worker {
   axis_array strides_of(const step& s, const place& where) const;
   index_t partial_offset(const step& s, const axis_array& part) const;
   void choose_prefetch();
+  bool is_product(const step& s) const { return !s.copies && g_.stages[s.stage].is_product(); }
+  index_t tiles_sharing(const step& s, axis_set still) const;
+  void run_product(const step& s, const axis_array& start, const loop_nest& addresses, multiplier& engine) const;
   void run_tile(const axis_array& start, const axis_array& part, std::byte* tile_buffers, bool has_next);
 
   const graph& g_;
@@ -58,6 +62,7 @@ class worker {
   inline_vector<index_t, 64> tile_strides_;  // for each place, its stride on each tiled axis
   index_t gather_bytes_ = 0;
   int prefetching_step_ = -1, prefetched_place_ = -1;
+  std::vector<multiplier> multipliers_;  // one for each product, which keeps what it has packed
   scratch_memory tile_memory_, gather_memory_;
 };
 

@@ -1,7 +1,7 @@
 // Finding an array by name, which .npz and safetensors files have in common.
 #include <algorithm>
 
-#include "etl_like/io/formats.hpp"
+#include "array.hpp"
 #include "failure.hpp"
 
 namespace etl_like::detail {
@@ -31,6 +31,29 @@ void archive::load(std::string_view name, const load_target& target) const {
   io::about_file(path_, [&] {
     const std::size_t position = position_of(name);
     io::about_array(name, [&] { load_at(position, target); });
+  });
+}
+
+mapped_array archive::map(std::string_view name, dtype type, std::size_t rank) const {
+  return io::about_file(path_, [&] {
+    const std::size_t position = position_of(name);
+    return io::about_array(name, [&] {
+      mapped_array copy;
+      const load_target target{type, rank, true, [&](extents_ref shape) {
+                                 const buffer storage = host::allocate(io::byte_count(shape, type));
+                                 copy = {storage.data(), {shape.begin(), shape.end()}, storage};
+                                 return storage.data();
+                               }};
+      const array_info stored = info_at(position);
+      io::check_loadable(stored, target);
+      if (stored.type != type) {
+        throw io::failure(std::string("holds ") + name_of(*stored.type) + ", so it cannot be mapped as " +
+                          name_of(type) + "; map it as that and cast it, or load it");
+      }
+      if (std::optional<mapped_array> mapped = map_at(position)) return *std::move(mapped);
+      load_at(position, target);
+      return copy;
+    });
   });
 }
 

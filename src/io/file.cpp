@@ -2,6 +2,7 @@
 #include "file.hpp"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -90,6 +91,18 @@ input_file::input_file(const fs::path& path) : descriptor_(::open(path.c_str(), 
   if (!S_ISREG(status.st_mode)) throw failure("cannot open: not a regular file");
   if (status.st_size == 0) throw failure("the file is empty");
   size_ = static_cast<std::uint64_t>(status.st_size);
+}
+
+buffer input_file::map() const {
+  void* const pages = ::mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, number(), 0);
+  if (pages == MAP_FAILED) fail("cannot map");  // NOLINT(performance-no-int-to-ptr)
+  return buffer::adopt(pages, [pages, size = size_] { ::munmap(pages, size); });
+}
+
+void input_file::require_whole() const {
+  struct stat status {};
+  if (::fstat(number(), &status) != 0) fail("cannot map");
+  if (std::cmp_less(status.st_size, size_)) throw failure("truncated: the file has shrunk since it was opened");
 }
 
 std::string input_file::start() const {

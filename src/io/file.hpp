@@ -8,6 +8,8 @@
 #include <optional>
 #include <string>
 
+#include "etl_like/memory/buffer.hpp"
+
 namespace etl_like::detail::io {
 
 // Bytes read in order, whose number is known beforehand so that a header's claims can be checked against it.
@@ -54,6 +56,11 @@ class input_file {
   int number() const { return descriptor_.get(); }
   // Enough of the first bytes to tell one format from another.
   std::string start() const;
+
+  // The whole file, read-only. It outlives this object.
+  buffer map() const;
+  // Throws if the file is shorter than it was, since touching a mapped page past its end kills the process.
+  void require_whole() const;
 
  private:
   descriptor descriptor_;

@@ -1,5 +1,6 @@
 // Reads and writes safetensors files.
 #include <algorithm>
+#include <mutex>
 
 #include "failure.hpp"
 #include "safetensors_header.hpp"
@@ -38,7 +39,19 @@ class safetensors_archive final : public archive {
     read_array(source, {entries_[position].info}, target);
   }
 
+  // A bool that is neither 0 nor 1 must be mended as it is read.
+  std::optional<mapped_array> map_at(std::size_t position) const override {
+    const array_info& info = entries_[position].info;
+    const std::uint64_t start = data_offset_ + entries_[position].begin;
+    if (info.type == dtype::boolean || start % size_of(*info.type) != 0) return {};
+    file_.require_whole();
+    std::call_once(mapped_once_, [&] { mapping_ = file_.map(); });
+    return mapped_array{static_cast<const char*>(mapping_.data()) + start, info.shape, mapping_};
+  }
+
   input_file file_;
+  mutable std::once_flag mapped_once_;
+  mutable buffer mapping_;
   std::uint64_t data_offset_ = 0;
   std::vector<safetensors_entry> entries_;
 };

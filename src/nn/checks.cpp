@@ -1,10 +1,10 @@
 // The layers' checks and their messages.
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <sstream>
 
-#include "etl_like/nn/embedding.hpp"
-#include "etl_like/nn/optimizer.hpp"
+#include "etl_like/nn.hpp"
 
 namespace etl_like::detail {
 namespace {
@@ -88,6 +88,82 @@ convolution plan_convolution(const char* layer, const shape_t<4>& x, const shape
   const auto [down, across] = slide(layer, x, {w[2], w[3]}, o);
   require_pair(layer, "the filters' count and size", {w[0], w[1] * w[2] * w[3]}, 1);
   return {x[0], o.groups, w[1], w[0] / o.groups, down, across};
+}
+
+convolution plan_convolution(const char* layer, const shape_t<3>& x, const shape_t<3>& w, const nn::conv1d_options& o) {
+  try {
+    return plan_convolution(layer, shape_t<4>{x[0], x[1], 1, x[2]}, shape_t<4>{w[0], w[1], 1, w[2]},
+                            {.stride = {1, o.stride}, .padding = {0, o.padding}, .dilation = {1, o.dilation}, .groups = o.groups});
+  } catch (const shape_error& cause) {
+    throw shape_error(cause.what() + (", taking x " + shape_text(x)) + " as images of one row");
+  }
+}
+
+convolution plan_transposed(const char* layer, const shape_t<4>& x, const shape_t<4>& w, const nn::conv_transpose2d_options& o) {
+  if (o.groups < 1 || x[1] % o.groups != 0 || x[1] != w[0] || w[1] > largest_blas_extent / o.groups) {
+    refuse(layer, "the channels of x " + shape_text(x) + " and weight " + shape_text(w) +
+                      " do not agree with groups = " + std::to_string(o.groups));
+  }
+  require_pair(layer, "the image", {x[2], x[3]}, 1);
+  require_pair(layer, "the kernel", {w[2], w[3]}, 1);
+  require_pair(layer, "stride", o.stride, 1);
+  require_pair(layer, "padding", o.padding, 0);
+  require_pair(layer, "output_padding", o.output_padding, 0);
+  require_pair(layer, "dilation", o.dilation, 1);
+  shape_t<4> result{x[0], w[1] * o.groups, 0, 0};
+  for (std::size_t i = 0; i < 2; ++i) {
+    if (o.output_padding[i] >= std::max(o.stride[i], o.dilation[i]))
+      refuse(layer, "output_padding " + shape_text(o.output_padding) + " must be less than the stride or the dilation");
+    result[2 + i] = (x[2 + i] - 1) * o.stride[i] - 2 * o.padding[i] + (w[2 + i] - 1) * o.dilation[i] + o.output_padding[i] + 1;
+    if (result[2 + i] < 1) refuse(layer, "padding " + shape_text(o.padding) + " leaves nothing of the result for x " + shape_text(x));
+  }
+  convolution c = plan_convolution(layer, result, w, {.stride = o.stride, .padding = o.padding, .dilation = o.dilation, .groups = o.groups});
+  // The output padding may make room for windows that x does not have.
+  c.down.output = x[2];
+  c.across.output = x[3];
+  return c;
+}
+
+attention_plan plan_attention(const char* layer, extents_ref q, extents_ref k, extents_ref v,
+                              std::optional<extents_ref> mask, const nn::attention_options& options,
+                              std::span<index_t> result) {
+  const auto back = [](extents_ref shape, std::size_t n) { return n <= shape.size() ? shape[shape.size() - n] : 1; };
+  const auto refuse_all = [&](const char* problem) {
+    refuse(layer, "q " + shape_text(q) + ", k " + shape_text(k) + " and v " + shape_text(v) + " do not fit: " + problem);
+  };
+  if (q.back() != k.back()) refuse_all("q and k differ in width");
+  if (back(k, 2) != back(v, 2) || back(k, 3) != back(v, 3)) refuse_all("k and v differ in heads or length");
+  if (back(q, 3) != back(k, 3) && (back(k, 3) == 0 || back(q, 3) % back(k, 3) != 0)) refuse_all("the heads of q are no multiple of those of k");
+  std::ranges::copy(q, result.begin());
+  for (std::size_t axis = 0; axis + 3 < q.size(); ++axis) {
+    for (const index_t extent : {k[axis], v[axis]}) {
+      if (result[axis] == 1) result[axis] = extent;
+      if (extent != 1 && extent != result[axis]) refuse_all("their batches do not broadcast");
+    }
+  }
+  result.back() = back(k, 2);
+  for (std::size_t n = 1; mask && n <= mask->size(); ++n) {
+    if (back(*mask, n) != 1 && back(*mask, n) != back(result, n))
+      refuse(layer, "the mask " + shape_text(*mask) + " does not broadcast to the scores " + shape_text(result));
+  }
+  result.back() = v.back();
+  const double usual_scale = 1 / std::sqrt(static_cast<double>(std::max<index_t>(q.back(), 1)));
+  return {back(q, 3), back(k, 3), back(q, 2), back(k, 2), q.back(), v.back(),
+          back(k, 2) - (options.causal ? back(q, 2) : 0), options.scale.value_or(usual_scale)};
+}
+
+void check_rope(const char* layer, extents_ref x, extents_ref cosines, extents_ref sines) {
+  if (x.back() % 2 != 0) refuse(layer, "x " + shape_text(x) + " has an odd width");
+  require_shape(layer, "sin", sines, cosines);
+  const auto fits = [](index_t own, index_t extent) { return own == 1 || own == extent; };
+  if ((cosines.back() != x.back() && cosines.back() != x.back() / 2) ||
+      !std::equal(cosines.rbegin() + 1, cosines.rend(), x.rbegin() + 1, fits))
+    refuse(layer, "cos " + shape_text(cosines) + " does not broadcast to x " + shape_text(x) + ", or to half its width");
+}
+
+void check_groups(const char* layer, extents_ref x, index_t groups) {
+  if (groups < 1 || x[1] % groups != 0)
+    refuse(layer, std::to_string(groups) + " groups cannot share the channels of x " + shape_text(x) + " equally");
 }
 
 pooling plan_pooling(const char* layer, const shape_t<4>& x, const nn::pool2d_options& o) {

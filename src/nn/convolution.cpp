@@ -1,235 +1,151 @@
-// Convolution on the CPU. A task copies a strip of one image's windows into the columns of a matrix that stays in its
-// core's cache, and multiplies that by the filters.
+// Convolution on the CPU: the filters, as they lie, times panels that are gathered from the image.
 #include <algorithm>
-#include <functional>
+#include <numeric>
 
-#include "blas.hpp"
-#include "etl_like/cpu/kernel_table.hpp"
-#include "etl_like/memory/view.hpp"
-#include "etl_like/nn/window.hpp"
+#include "../product/jobs.hpp"
+#include "etl_like/nn/kernels.hpp"
+#include "windows.hpp"
 
 namespace etl_like::detail::cpu {
 namespace {
 
-constexpr index_t strip_bytes = 256 << 10;
-constexpr index_t least_strip_windows = 128;  // or BLAS would spend its time copying the filters
-constexpr index_t most_partials = 16, partials_bytes = 32 << 20;
+// The axes of an image batch, as the scheduler numbers them.
+constexpr int column_axis = 0, row_axis = 1, channel_axis = 2, image_axis = 3;
+constexpr axis_set plane_axes = 1U << column_axis | 1U << row_axis, channel_axes = 1U << channel_axis;
 
-index_t divide_up(index_t a, index_t b) { return (a + b - 1) / b; }
+constexpr index_t least_block_windows = 128;
+constexpr index_t partials_bytes = 32 << 20, enough_jobs = 16;
 
-// The windows [first, last) of an axis whose element `tap` is inside the image; window w's is w * stride + shift.
-struct reach {
-  index_t first, last, shift;
+index_t taps_of(const convolution& c) { return c.down.kernel * c.across.kernel; }
 
-  reach(const sliding& s, index_t tap) : shift(tap * s.dilation - s.padding) {
-    last = std::min(divide_up(std::max<index_t>(s.input - shift, 0), s.stride), s.output);
-    first = std::min(divide_up(std::max<index_t>(-shift, 0), s.stride), last);
-  }
-};
+// Each window is one pixel, and each pixel one window.
+bool is_pointwise(const convolution& c) {
+  return taps_of(c) == 1 && c.down.stride * c.across.stride == 1 && c.down.padding + c.across.padding == 0;
+}
 
-// A [depth, windows] matrix for the windows of one strip, of one group of one image.
-template <class T>
-class strip_matrix {
- public:
-  static index_t strip_count(const convolution& c) {
-    return divide_up(c.windows(), std::max(strip_bytes / index_t{sizeof(T)} / c.depth(), least_strip_windows));
-  }
-
-  explicit strip_matrix(const convolution& c)
-      : c_(c),
-        strips_(strip_count(c)),
-        storage_(allocate_view<T, host>("conv2d", make_shape(c.depth(), divide_up(c.windows(), strips_)))) {}
-
-  void select(index_t strip) {
-    begin = c_.windows() * strip / strips_;
-    count = c_.windows() * (strip + 1) / strips_ - begin;
-  }
-
-  T* data() const { return storage_.data(); }
-
-  void unfold(const T* image) const {
-    each_tap([&](const tap& t, T* line, index_t plane) {
-      if (t.whole_rows()) {
-        // One copy takes all the rows. What it brings in from beyond their ends is cleared.
-        const auto [from, to] = t.span();
-        std::fill(line, line + from, T{});
-        if (from < to) std::copy_n(image + (plane + t.pixel(from)), to - from, line + from);
-        std::fill(line + to, line + count, T{});
-        t.clear_margins(line);
-      } else {
-        std::fill_n(line, count, T{});
-        t.each_run([&](index_t at, index_t pixel, index_t length) {
-          const T* source = image + plane + pixel;
-          for (index_t i = 0, step = c_.across.stride; i < length; ++i) line[at + i] = source[i * step];
-        });
-      }
-    });
-  }
-
-  // The transpose of unfold: adds each element to its pixel. The matrix is spoilt.
-  void fold(T* image) const {
-    each_tap([&](const tap& t, T* line, index_t plane) {
-      const auto add = [&](index_t at, index_t pixel, index_t length) {
-        T* target = image + plane + pixel;
-        for (index_t i = 0, step = c_.across.stride; i < length; ++i) target[i * step] += line[at + i];
-      };
-      if (!t.whole_rows()) return t.each_run(add);
-      t.clear_margins(line);
-      if (const auto [from, to] = t.span(); from < to) add(from, t.pixel(from), to - from);
-    });
-  }
-
-  index_t begin = 0, count = 0;
-
- private:
-  // One element of the filter, over the strip's windows, which are numbered from the strip's first.
-  struct tap {
-    const convolution& c;
-    index_t begin, count, top, bottom;  // the strip touches the rows [top, bottom)
-    reach rows, columns;
-
-    // Whether the next window reads the next pixel even at the end of a row.
-    bool whole_rows() const { return c.down.stride == 1 && c.across.stride == 1 && c.across.output == c.across.input; }
-    index_t pixel(index_t at) const { return begin + at + rows.shift * c.across.input + columns.shift; }
-
-    // From the first window that is inside the image to the last.
-    std::pair<index_t, index_t> span() const {
-      if (rows.first == rows.last || columns.first == columns.last) return {0, 0};
-      const auto place = [&](index_t row, index_t column) {
-        return std::clamp<index_t>(row * c.across.output + column - begin, 0, count);
-      };
-      return {place(rows.first, columns.first), place(rows.last - 1, columns.last)};
-    }
-
-    void clear_margins(T* line) const {
-      const auto clear_columns = [&, width = c.across.output](index_t first, index_t last) {
-        for (index_t column = first; column < last; ++column) {
-          index_t at = top * width + column - begin;
-          for (at += at < 0 ? width : 0; at < count; at += width) line[at] = T{};
-        }
-      };
-      clear_columns(0, columns.first);
-      clear_columns(columns.last, c.across.output);
-    }
-
-    // Calls run(window, pixel, length) for the part of each row that is inside the image.
-    void each_run(const auto& run) const {
-      for (index_t row = std::max(top, rows.first); row < std::min(bottom, rows.last); ++row) {
-        const index_t origin = row * c.across.output - begin;
-        const index_t first = std::max(columns.first, -origin), last = std::min(columns.last, count - origin);
-        const index_t pixel = (row * c.down.stride + rows.shift) * c.across.input + first * c.across.stride;
-        if (first < last) run(origin + first, pixel + columns.shift, last - first);
-      }
-    }
-  };
-
-  // Calls visit(tap, its line of the matrix, the offset of its channel in the image).
-  void each_tap(const auto& visit) const {
-    const index_t top = begin / c_.across.output, bottom = divide_up(begin + count, c_.across.output);
-    for (index_t i = 0; i < c_.down.kernel; ++i) {
-      for (index_t j = 0; j < c_.across.kernel; ++j) {
-        const tap t{c_, begin, count, top, bottom, {c_.down, i}, {c_.across, j}};
-        for (index_t channel = 0; channel < c_.inputs; ++channel) {
-          visit(t, data() + ((channel * c_.down.kernel + i) * c_.across.kernel + j) * count, channel * c_.pixels());
-        }
-      }
+// Calls visit(sheet, first, count, result) for the part of the tile in each *sheet*, which is one group's channels of
+// one image. `first` counts from the group's first channel.
+template <class Visit>
+void each_sheet(const convolution& c, index_t per_group, const product_tile& tile, const Visit& visit) {
+  const index_t begin = tile.start[channel_axis], end = begin + tile.extents[channel_axis];
+  for (index_t image = 0; image < tile.extents[image_axis]; ++image) {
+    for (index_t channel = begin; channel < end;) {
+      const index_t first = channel % per_group, count = std::min(per_group - first, end - channel);
+      visit((tile.start[image_axis] + image) * c.groups + channel / per_group, first, count,
+            tile.result.origin + image * tile.result.strides[image_axis] + (channel - begin) * tile.result.strides[channel_axis]);
+      channel += count;
     }
   }
+}
 
-  convolution c_;
-  index_t strips_;
-  view<T, 2> storage_;
-};
+// How many of the tile's rows follow each other as one, in the result and in a plane this wide.
+index_t rows_together(const product_tile& tile, index_t width) {
+  const axis_array& strides = tile.result.strides;
+  const bool continues = width == 1 || strides[row_axis] == width * strides[column_axis];
+  return tile.extents[column_axis] == width && continues ? tile.extents[row_axis] : 1;
+}
 
-// Calls work(matrix, job) for each job, with a matrix for each run of jobs.
-template <class T>
-void each_job(const convolution& c, index_t jobs, const auto& work) {
-  const serial_blas serial;
-  const auto run = [&](index_t begin, index_t end) {
-    strip_matrix<T> matrix(c);
-    for (index_t job = begin; job < end; ++job) work(matrix, job);
-  };
-  const auto results = static_cast<double>(c.images * c.groups * c.outputs * c.windows());
-  if (results * static_cast<double>(c.depth()) < 2 * task_multiplies) return run(0, jobs);
-  parallel_for(jobs, run);
+index_t pixel_step(const product_tile& tile, index_t width) {
+  return tile.result.strides[width == 1 ? row_axis : column_axis];
+}
+
+// The windows of a block of `rows` rows that stays in cache.
+index_t block_windows(const convolution& c, index_t rows, index_t size, const tuning& sizes) {
+  const index_t most = std::max(sizes.product_tile_bytes / size / rows, least_block_windows);
+  return round_up(ceil_divide(c.windows(), ceil_divide(c.windows(), most)), cache_line / size);
 }
 
 }  // namespace
 
-// A sheet is one group's channels of one image.
-template <class T>
-void convolve(const convolution& c, const T* x, const T* w, const T* bias, T* y) {
-  const index_t strips = strip_matrix<T>::strip_count(c);
-  each_job<T>(c, c.images * c.groups * strips, [&](strip_matrix<T>& m, index_t job) {
-    const index_t sheet = job / strips, filter = sheet % c.groups * c.outputs;
-    m.select(job % strips);
-    m.unfold(x + sheet * c.inputs * c.pixels());
-    T* const out = y + sheet * c.outputs * c.windows() + m.begin;
-    for (index_t i = 0; i < c.outputs; ++i) std::fill_n(out + i * c.windows(), m.count, bias ? bias[filter + i] : T{});
-    gemm({dtype_of<T>,
-          c.outputs,
-          m.count,
-          c.depth(),
-          {w + filter * c.depth(), c.depth(), 1, {}},
-          {m.data(), m.count, 1, {}},
-          {out, c.windows(), 1, {}},
-          true});
-  });
+product_form form_of(const convolution& c, conv_pass pass) {
+  if (pass == conv_pass::forward) return {channel_axes, plane_axes, 0, c.depth()};
+  // Neighbouring windows add to the same pixels, so a tile holds whole planes.
+  return {channel_axes, plane_axes, plane_axes, ceil_divide(c.outputs * taps_of(c) * c.windows(), c.pixels())};
 }
 
-template <class T>
-void convolve_to_input(const convolution& c, const T* dy, const T* w, T* dx) {
-  // Strips add to the same pixels, so one task takes all of a sheet's.
-  each_job<T>(c, c.images * c.groups, [&](strip_matrix<T>& m, index_t sheet) {
-    T* const image = dx + sheet * c.inputs * c.pixels();
-    std::fill_n(image, c.inputs * c.pixels(), T{});
-    for (index_t strip = 0; strip < m.strip_count(c); ++strip) {
-      m.select(strip);
-      gemm({dtype_of<T>,
-            c.depth(),
-            m.count,
-            c.outputs,
-            {w + sheet % c.groups * c.outputs * c.depth(), 1, c.depth(), {}},
-            {dy + sheet * c.outputs * c.windows() + m.begin, c.windows(), 1, {}},
-            {m.data(), m.count, 1, {}}});
-      m.fold(image);
+void convolve(const convolution& c, const factor_types& types, const product_tile& tile, multiplier& engine) {
+  const auto &[x, w] = tile.operands;
+  const index_t size = x.bytes, together = rows_together(tile, c.across.output);
+  const bool is_one_product = tile.extents[image_axis] == 1 && together == tile.extents[row_axis];
+  each_sheet(c, c.outputs, tile, [&](index_t sheet, index_t first, index_t count, index_t result) {
+    const index_t planes = x.origin + sheet * c.inputs * c.pixels() * size, filter_bytes = c.depth() * w.bytes;
+    for (index_t row = 0; row < tile.extents[row_axis]; row += together) {
+      const index_t window = (tile.start[row_axis] + row) * c.across.output + tile.start[column_axis];
+      const matrices p{count, together * tile.extents[column_axis], c.depth(),
+                       {w.origin + (sheet % c.groups * c.outputs + first) * filter_bytes, filter_bytes, w.bytes, types.b},
+                       // Unless it is pointwise, b only tells one run of windows from another.
+                       is_pointwise(c) ? matrix{planes + window * size, c.pixels() * size, size, types.a} : matrix{planes, window, 0, types.a},
+                       {result + row * tile.result.strides[row_axis], tile.result.strides[channel_axis], pixel_step(tile, c.across.output), types.sums}};
+      const index_t times = is_one_product && count < c.outputs ? tile.times : 1;
+      is_pointwise(c) ? engine.multiply(p, {1, times}) : engine.multiply(p, window_matrix(c, planes, window), times);
     }
   });
 }
 
+// The terms of a block of windows are one product, which is then added to the pixels.
+void convolve_to_input(const convolution& c, const factor_types& types, const product_tile& tile, multiplier& engine) {
+  const auto &[dy, w] = tile.operands;
+  const index_t size = dy.bytes, taps = taps_of(c), together = rows_together(tile, c.across.input);
+  each_sheet(c, c.inputs, tile, [&](index_t sheet, index_t first, index_t count, index_t result) {
+    const index_t block = block_windows(c, count * taps, size, engine.sizes()), plane_bytes = c.pixels() * size;
+    const index_t planes = engine.scratch(round_up(count * plane_bytes, cache_line) + count * taps * block * size);
+    const matrix terms{planes + round_up(count * plane_bytes, cache_line), block * size, size, types.sums};
+    const matrix filters{w.origin + sheet % c.groups * c.outputs * c.depth() * w.bytes, w.bytes, c.depth() * w.bytes, types.b};
+    const matrix gradients{dy.origin + sheet * c.outputs * c.windows() * size, c.windows() * size, size, types.a};
+    std::memset(to_pointer(planes), 0, static_cast<std::size_t>(count * plane_bytes));
+    for (index_t window = 0; window < c.windows(); window += block) {
+      const index_t width = std::min(block, c.windows() - window);
+      engine.multiply(matrices{count * taps, width, c.outputs, filters.from(first * taps, 0), gradients.from(0, window), terms});
+      window_matrix(c, planes, window).add_to_pixels(terms, count, width);
+    }
+    for (index_t row = 0; row < c.down.input; row += together) {
+      engine.kernels(types.sums).unpack({result + row * tile.result.strides[row_axis], tile.result.strides[channel_axis], pixel_step(tile, c.across.input), types.sums},
+          {planes + row * c.across.input * size, plane_bytes, size, types.sums}, count, together * c.across.input, false);
+    }
+  });
+}
+
+// The shape alone decides which blocks go into which partial sum, so the bits do not depend on the threads.
 template <class T>
 void convolve_to_weight(const convolution& c, const T* dy, const T* x, T* dw) {
-  // The shape alone decides which strips go into which partial sum, so the bits do not depend on the threads.
-  const index_t strips = strip_matrix<T>::strip_count(c), terms = c.images * strips;
-  const index_t size = c.groups * c.outputs * c.depth();
-  const index_t parts = std::min({terms, most_partials, 1 + partials_bytes / index_t{sizeof(T)} / size});
-  const auto partials = allocate_view<T, host>("conv2d_backward", make_shape(parts - 1, size));
+  constexpr index_t size = sizeof(T);
+  const tuning& sizes = current_tuning();
+  // A job takes these rows of the windows' matrix, and a share of its columns.
+  const index_t bands = ceil_divide(c.depth(), sizes.product_depth), band = ceil_divide(c.depth(), bands);
+  const index_t block = block_windows(c, band, size, sizes), blocks = ceil_divide(c.windows(), block);
+  const index_t terms = c.images * blocks, weights = c.groups * c.outputs * c.depth();
+  const double multiplies = static_cast<double>(weights) * static_cast<double>(c.images * c.windows());
+  const index_t parts = std::min({terms, 1 + partials_bytes / size / weights, ceil_divide(enough_jobs, bands * c.groups)});
+  const auto partials = allocate_view<T, host>("conv2d_backward", make_shape(parts - 1, weights));
 
-  each_job<T>(c, parts * c.groups, [&](strip_matrix<T>& m, index_t job) {
-    const index_t part = job / c.groups, group = job % c.groups, first = terms * part / parts;
-    T* const total = (part == 0 ? dw : &partials(part - 1, 0)) + group * c.outputs * c.depth();
-    for (index_t term = first; term < terms * (part + 1) / parts; ++term) {
-      const index_t sheet = term / strips * c.groups + group;
-      m.select(term % strips);
-      m.unfold(x + sheet * c.inputs * c.pixels());
-      gemm({dtype_of<T>,
-            c.outputs,
-            c.depth(),
-            m.count,
-            {dy + sheet * c.outputs * c.windows() + m.begin, c.windows(), 1, {}},
-            {m.data(), 1, m.count, {}},
-            {total, c.depth(), 1, {}},
-            term != first});
+  const auto run_job = [&](index_t job, multiplier& engine) {
+    const index_t part = job / (c.groups * bands), group = job / bands % c.groups, first = terms * part / parts;
+    const index_t top = job % bands * band, rows = std::min(band, c.depth() - top);
+    const matrix total{as_address((part == 0 ? dw : &partials(part - 1, 0)) + group * c.outputs * c.depth() + top), c.depth() * size, size, dtype_of<T>};
+    const matrix windows{engine.scratch(band * block * size), block * size, size, dtype_of<T>};
+    for (index_t term = first; term < terms * (part + 1) / parts && rows > 0; ++term) {
+      const index_t sheet = term / blocks * c.groups + group, window = term % blocks * block;
+      const index_t width = std::min(block, c.windows() - window);
+      window_matrix(c, as_address(x + sheet * c.inputs * c.pixels()), window).pack(engine.kernels(dtype_of<T>), windows, top, rows, 0, width);
+      const matrix gradients{as_address(dy + sheet * c.outputs * c.windows() + window), c.windows() * size, size, dtype_of<T>};
+      engine.multiply(matrices{c.outputs, rows, width, gradients, windows.transposed(), total, term != first});
     }
-  });
-  for (index_t part = 0; part < parts - 1; ++part) std::transform(dw, dw + size, &partials(part, 0), dw, std::plus<>());
+  };
+  share_products(parts * c.groups * bands, multiplies, run_job);
+  add_partial_sums(dw, partials.data(), parts - 1, weights);
 }
 
-template void convolve(const convolution&, const float*, const float*, const float*, float*);
-template void convolve(const convolution&, const double*, const double*, const double*, double*);
-template void convolve_to_input(const convolution&, const float*, const float*, float*);
-template void convolve_to_input(const convolution&, const double*, const double*, double*);
 template void convolve_to_weight(const convolution&, const float*, const float*, float*);
 template void convolve_to_weight(const convolution&, const double*, const double*, double*);
+
+void convolve_whole(const tiled_operation& operation, const void* payload, const shape_t<4>& shape, void* result,
+                    const void* a, const void* b) {
+  const auto size = static_cast<int>(size_of(operation.sums));
+  product_tile tile{{}, {}, {as_address(result), access::memory, size, {}}, {{as_address(a), access::memory, size, {}}, {as_address(b), access::memory, size, {}}}, 1};
+  std::ranges::reverse_copy(shape, tile.extents.begin());
+  std::exclusive_scan(shape.rbegin(), shape.rend(), tile.result.strides.begin(), index_t{size}, std::multiplies<>());
+  multiplier engine(current_tuning());
+  operation.run(payload, tile, engine);
+}
 
 }  // namespace etl_like::detail::cpu

@@ -284,6 +284,26 @@ void program::close_reduce(int first, const stage_type& type, const void* payloa
   push_result(keep);
 }
 
+void program::close_contraction(const stage_type& type, const factor_types& types, extents_ref a, extents_ref b,
+                                extents_ref shape) {
+  // A vector has no axis in the result.
+  const std::size_t rank = shape.size(), column_axes = b.size() > 1 ? 1 : 0, row_axes = a.size() > 1 ? 1 : 0;
+  const auto to_loop = [&](access& operand, std::size_t own_rank, std::size_t summed, std::size_t kept_at) {
+    const axis_array old = std::exchange(operand.strides, {});
+    operand.strides[rank] = old[own_rank > 1 ? summed : 0];
+    if (own_rank > 1) operand.strides[kept_at] = old[1 - summed];
+    for (std::size_t axis = 2; axis < own_rank; ++axis) operand.strides[axis - 2 + column_axes + row_axes] = old[axis];
+  };
+  const int first = pending() - 2;
+  to_loop(pending_[first], a.size(), 0, column_axes);
+  to_loop(pending_[first + 1], b.size(), 1, 0);
+  axis_array loop{a.back()};
+  std::ranges::copy(shape, loop.begin() + 1);
+  checked_count("matmul", std::span(loop).first(rank + 1));
+  add_stage(first, type, &types, std::span(loop).first(rank + 1), 1U << rank);
+  push_result(false);
+}
+
 void program::close_output(const stage_type& type, const void* payload, void* data, extents_ref shape,
                            extents_ref strides) {
   if (data == nullptr && shape.empty()) throw_shape_error("assign", "the destination of rank 0 has no storage");
@@ -315,10 +335,12 @@ void program::assign_kernel(int first, const void* kernel, std::span<const stage
   }
 }
 
-void program::append(const stage& original, const void* payload, std::span<const access> operands) {
+void program::append(const program& from, const stage& original, std::span<const access> operands) {
   stage& s = *stages_.extend() = original;
   s.live = false;
-  s.payload = keep_payload(payload, s.type->payload_bytes);
+  s.payload = keep_payload(from.payload(original), s.type->payload_bytes);
+  s.first_shape = shapes_.size();
+  if (s.is_external()) shapes_.append(from.shapes_.data() + original.first_shape, s.operand_count);
   s.first_operand = operands_.size();
   operands_.append(operands.data(), s.operand_count);
 }

@@ -1,4 +1,4 @@
-// Runs a program as segments, which a back end tiles, and the external stages between them. A map or reduction waits
+// Runs a program as segments, which a back end tiles, and the external stages between them. Any other stage waits
 // until something needs it, so that it can share a pass with its readers. A result that outlives its segment has
 // storage of its own, from when it is computed until its last reader has run.
 #include <algorithm>
@@ -10,7 +10,7 @@ namespace etl_like::detail {
 namespace {
 
 // A tiler's search grows faster than its input, so a long program is cut into pieces.
-constexpr int most_stages_uncut = 48, stages_in_a_piece = 32;
+constexpr int most_stages_uncut = 48, least_stages_in_a_piece = 24;
 
 untyped_view as_view(const access& a, extents_ref extents) {
   untyped_view view{to_pointer(a.origin), {}, {}};
@@ -33,17 +33,17 @@ class runner {
         unread_(count_reads(p)),
         results_(static_cast<std::size_t>(p.size())) {}
 
-  void run_all(bool is_long) {
+  void run_all() {
     choose_direct_writes();
     std::vector<int> outputs;
     for (int s = 0; s < p_.size(); ++s) {
       if (!p_[s].live || results_[s].is_written) continue;
-      if (p_[s].is_external()) {
+      if (p_[s].runs_whole()) {
         run_external(s);
       } else {
         (p_[s].is_output ? outputs : waiting_).push_back(s);
       }
-      if (is_long && std::ssize(waiting_) >= stages_in_a_piece) run_segment(std::exchange(waiting_, {}));
+      if (std::ssize(waiting_) >= most_stages_uncut) run_piece();
     }
     // Last, so that every check has passed and every old value has been read.
     waiting_.insert(waiting_.end(), outputs.begin(), outputs.end());
@@ -71,7 +71,7 @@ class runner {
     for (int s = 0; s < p_.size(); ++s) {
       if (!p_[s].live || !p_[s].is_output || !p_[s].type->copies) continue;
       const int from = p_.operands(p_[s])[0].producer;
-      if (from < 0 || from < last_check || !p_[from].is_external() || results_[from].destination != nullptr) continue;
+      if (from < 0 || from < last_check || !p_[from].runs_whole() || results_[from].destination != nullptr) continue;
       if (!can_write_directly(from, p_[s])) continue;
       results_[from].destination = &p_[s].destination;
       results_[s].is_written = true;
@@ -130,6 +130,25 @@ class runner {
     dead_.clear();
   }
 
+  // Runs the first of the waiting stages, up to where they leave least to be stored.
+  void run_piece() {
+    inline_vector<int, 32> unread = unread_;
+    const auto bytes_of = [&](int s) { return static_cast<double>(p_[s].results) * p_[s].type->result_bytes; };
+    double held = 0, least = 0;
+    auto cut = waiting_.begin();
+    for (auto s = waiting_.begin(); s != waiting_.end();) {
+      held += bytes_of(*s);
+      for (const access& operand : inputs_of(p_, p_[*s++])) {
+        if (operand.producer >= 0 && --unread[operand.producer] == 0) held -= bytes_of(operand.producer);
+      }
+      if (s - waiting_.begin() > least_stages_in_a_piece && held > least) continue;
+      least = held;
+      cut = s;
+    }
+    run_segment({waiting_.begin(), cut});
+    waiting_.erase(waiting_.begin(), cut);
+  }
+
   // Removes from the waiting stages those that `reader` needs, and returns them.
   std::vector<int> needed_by(int reader) {
     std::vector<int> needed{reader};
@@ -152,7 +171,7 @@ class runner {
       for (const access& operand : p_.operands(p_[s]))
         operands.push_back(p_[s].elements > 0 ? take(operand) : access{0, access::unused, 1, {}});
       results_[s].place = segment.size();
-      segment.append(p_[s], p_.payload(p_[s]), {operands.data(), operands.end()});
+      segment.append(p_, p_[s], {operands.data(), operands.end()});
     }
     if (join != nullptr) append_parts(segment, *join, joined);
     for (const int s : stages) {
@@ -223,23 +242,21 @@ class runner {
   index_t held_bytes_ = 0;
 };
 
-bool is_long(const program& p) { return p.size() > most_stages_uncut; }
-
 bool is_one_segment(const program& p) {
   for (int s = 0; s < p.size(); ++s) {
-    if (p[s].is_external()) return false;
+    if (p[s].runs_whole()) return false;
   }
-  return !is_long(p);
+  return p.size() <= most_stages_uncut;
 }
 
 }  // namespace
 
-void run(const program& p) { is_one_segment(p) ? p.get_tiler().run(p) : runner(p, nullptr).run_all(is_long(p)); }
+void run(const program& p) { is_one_segment(p) ? p.get_tiler().run(p) : runner(p, nullptr).run_all(); }
 
 explanation explain(const program& p) {
   if (is_one_segment(p)) return p.get_tiler().explain(p);
   explanation report;
-  runner(p, &report).run_all(is_long(p));
+  runner(p, &report).run_all();
   return report;
 }
 

@@ -3,12 +3,6 @@
 #include <tbb/task_arena.h>
 
 #include "nn/support.hpp"
-#include "support/skip.hpp"
-
-#if defined(__ELF__)
-extern "C" __attribute__((weak)) int openblas_get_num_threads();
-extern "C" __attribute__((weak)) void openblas_set_num_threads(int);
-#endif
 
 namespace nn_test {
 namespace {
@@ -31,22 +25,6 @@ TEST_CASE("layers give the same bits on any number of threads") {
     const arrays parallel = results_on(threads);
     for (std::size_t i = 0; i < serial.size(); ++i) check_close(parallel[i], serial[i], 0);
   }
-}
-
-TEST_CASE("OpenBLAS gets its thread count back" * doctest::test_suite("openblas")) {
-#if defined(__ELF__)
-  if (openblas_get_num_threads == nullptr) return suite::skip("the BLAS is not OpenBLAS");
-  // A product sets the count to 1, so from 1 there would be nothing to give back.
-  const int usual = openblas_get_num_threads();
-  openblas_set_num_threads(2);
-  if (openblas_get_num_threads() != 2) return suite::skip("this OpenBLAS has no threads");
-  const auto a = patterned<float>(0, 200, 200);
-  el::eval(el::matmul(a, a));
-  CHECK(openblas_get_num_threads() == 2);
-  openblas_set_num_threads(usual);
-#else
-  suite::skip("finding OpenBLAS needs weak symbols");
-#endif
 }
 
 TEST_CASE("the gradients of a norm need no temporary the size of their input") {

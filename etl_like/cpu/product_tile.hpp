@@ -1,0 +1,40 @@
+// How products meet the CPU's scheduler.
+#pragma once
+
+#include "etl_like/plan/product.hpp"
+#include "etl_like/plan/stage.hpp"
+
+namespace etl_like::detail::cpu {
+
+class multiplier;
+
+// The part that each axis of a product's result plays. Those in neither of the first two sets are a batch.
+struct product_form {
+  axis_set rows;   // along which the operand that is read as it lies moves
+  axis_set lanes;  // along which the packed one moves
+  axis_set uncut;  // which every tile must hold whole
+  index_t depth;   // terms in each result
+};
+
+// A box of a product's result, which is to be computed.
+struct product_tile {
+  axis_array start, extents;
+  access result;       // of the box's first element
+  access operands[2];  // whole, in memory
+  index_t times;       // how many tiles in a row differ only along the form's `rows`
+};
+
+// An external product that can compute any box of its result, so that what follows it can take turns with it on a tile.
+struct tiled_operation {
+  dtype sums;
+  product_form (*form)(const void* payload);
+  void (*run)(const void* payload, const product_tile&, multiplier&);
+};
+
+// For sums in float, double or complex numbers. Its payload is a `factor_types`.
+const stage_type& contraction_type(dtype sums);
+
+// On the calling thread. All three matrices have the product's type.
+void multiply(const product& p);
+
+}  // namespace etl_like::detail::cpu

@@ -1,0 +1,126 @@
+// Scaled dot-product attention.
+#pragma once
+
+#include "etl_like/nn/gpu_attention.hpp"
+
+namespace etl_like::detail::inline ETL_LIKE_ISA {
+
+template <class View>
+erased_array erased(const View& x) {
+  return {x.data(), dtype_of<value_t<View>>, x.shape(), x.strides()};
+}
+
+template <class Q, class K, class V, class... Mask>
+cpu::attention_operands erased_operands(const Q& q, const K& k, const V& v, const Mask&... mask) {
+  return {erased(q), erased(k), erased(v), std::optional<erased_array>{erased(mask)...}};
+}
+
+struct attention_op {
+  attention_plan plan;
+
+  template <class T, int Rank, class Space, class... Operands>
+  void operator()(const view<T, Rank, Space>& out, const Operands&... operands) const {
+    if constexpr (Space::is_host) {
+      cpu::attend(plan, erased_operands(operands...), erased(out));
+    } else {
+      attention_blocks<T, Rank, Space>(plan).forward(out, operands...);
+    }
+  }
+};
+
+// The three gradients share nearly all their work, so they are one result.
+struct attention_backward_op {
+  attention_plan plan;
+
+  template <class T, class Space, class DY, class... Operands>
+  void operator()(const view<T, 1, Space>& gradients, const DY& dy, const Operands&... operands) const {
+    if constexpr (Space::is_host) {
+      cpu::attend_backward(plan, erased_operands(operands...), erased(dy), dtype_of<T>, gradients.data());
+    } else {
+      attention_blocks<T, DY::rank, Space>(plan).backward(gradients, dy, operands...);
+    }
+  }
+};
+
+template <class T, class Mask>
+auto as_mask(const Mask& mask) {
+  static_assert(std::same_as<value_t<Mask>, bool> || floating<value_t<Mask>>,
+                "etl_like: attention's mask is bool, or floats that are added to the scores; for integers write mask != 0");
+  if constexpr (std::same_as<value_t<Mask>, bool>) {
+    return as_node(mask);
+  } else if constexpr (sizeof(value_t<Mask>) > sizeof(T)) {
+    return cast_node<T>(mask);
+  } else {
+    return as_factor<T>(mask);
+  }
+}
+
+template <class Q, class K, class V, class... Mask>
+attention_plan plan_for(const char* layer, const nn::attention_options& options, shape_t<Q::rank>& shape, const Q& q,
+                        const K& k, const V& v, const Mask&... mask) {
+  static_assert(Q::rank >= 2 && K::rank == Q::rank && V::rank == Q::rank && ((Mask::rank <= Q::rank) && ...),
+                "etl_like: attention takes q, k and v of one rank, as [..., heads, length, width], and a mask of no higher rank");
+  static_assert(floating<layer_t<Q, K, V>>, "etl_like: attention takes real numbers");
+  return plan_attention(layer, q.shape(), k.shape(), v.shape(), std::optional<extents_ref>{mask.shape()...}, options, shape);
+}
+
+template <class Q, class K, class V, class... Mask>
+auto attended(const nn::attention_options& options, const Q& q, const K& k, const V& v, const Mask&... mask) {
+  using type = working_t<Q, K, V>;
+  shape_t<Q::rank> shape{};
+  const attention_op op{plan_for("attention", options, shape, q, k, v, mask...)};
+  return cast_node<layer_t<Q, K, V>>(make_external<type>("attention", shape, op, as_factor<type>(q), as_factor<type>(k), as_factor<type>(v), as_mask<type>(mask)...));
+}
+
+template <class DY, class Q, class K, class V, class... Mask>
+auto attention_gradients(const nn::attention_options& options, const DY& dy, const Q& q, const K& k, const V& v, const Mask&... mask) {
+  using type = working_t<DY, Q, K, V>;
+  constexpr const char* layer = "attention_backward";
+  shape_t<Q::rank> shape{};
+  const attention_backward_op op{plan_for(layer, options, shape, q, k, v, mask...)};
+  require_shape(layer, "dy", dy.shape(), shape);
+  const auto batched = [&](shape_t<Q::rank> own) {
+    std::copy_n(shape.begin(), std::max(Q::rank - 3, 0), own.begin());
+    return own;
+  };
+  const auto all = make_external<type>(layer, shape_t<1>{q.size() + k.size() + v.size()}, op, cast_node<type>(dy), as_factor<type>(q), as_factor<type>(k), as_factor<type>(v), as_mask<type>(mask)...);
+  const auto part = [&](const char* name, index_t start, const shape_t<Q::rank>& own) {
+    require_shape(layer, name, own, batched(own));
+    return cast_node<layer_t<DY, Q, K, V>>(reshape(slice<0>(all, start, start + element_count(own)), own));
+  };
+  return std::tuple{part("q", 0, q.shape()), part("k", q.size(), k.shape()), part("v", q.size() + k.size(), v.shape())};
+}
+
+}  // namespace etl_like::detail::inline ETL_LIKE_ISA
+
+namespace etl_like::nn::inline ETL_LIKE_ISA {
+
+/// softmax(q kᵀ · scale) v, for q [..., heads, queries, width], k [..., key heads, keys, width] and v [..., key heads,
+/// keys, value width], in memory that is linear in the lengths. Each key head serves an equal run of heads, and the
+/// axes before them broadcast. A query that sees no key gives zeros.
+template <expression Q, expression K, expression V>
+auto attention(const Q& q, const K& k, const V& v, const attention_options& options = {}) {
+  return detail::attended(options, q, k, v);
+}
+
+/// The same with a mask that broadcasts to [..., heads, queries, keys]. Of `bool`, it is true where a query attends; of
+/// floats, it is added to the scores.
+template <expression Q, expression K, expression V, expression Mask>
+auto attention(const Q& q, const K& k, const V& v, const Mask& mask, const attention_options& options = {}) {
+  return detail::attended(options, q, k, v, mask);
+}
+
+/// The gradients of `q`, `k` and `v`, whose batches must be equal. They are computed together, so assign them through
+/// one `tie`.
+template <expression DY, expression Q, expression K, expression V>
+auto attention_backward(const DY& dy, const Q& q, const K& k, const V& v, const attention_options& options = {}) {
+  return detail::attention_gradients(options, dy, q, k, v);
+}
+
+/// The same with a mask.
+template <expression DY, expression Q, expression K, expression V, expression Mask>
+auto attention_backward(const DY& dy, const Q& q, const K& k, const V& v, const Mask& mask, const attention_options& options = {}) {
+  return detail::attention_gradients(options, dy, q, k, v, mask);
+}
+
+}  // namespace etl_like::nn::inline ETL_LIKE_ISA

@@ -1,0 +1,47 @@
+// The options and sizes of attention, and its compiled kernels on the host.
+#pragma once
+
+#include <optional>
+
+#include "etl_like/tensor/gather.hpp"
+
+namespace etl_like::nn {
+
+/// The settings of `attention`.
+struct attention_options {
+  /// Whether a query sees only the keys up to its own place. The last query sees the last key, as a key cache needs.
+  bool causal = false;
+  std::optional<double> scale{};  ///< Multiplies the scores; 1 / sqrt(width) unless given.
+};
+
+}  // namespace etl_like::nn
+
+namespace etl_like::detail {
+
+struct attention_plan {
+  index_t heads, key_heads, queries, keys, width, value_width;
+  index_t lead;  // query i sees the keys up to i + lead
+  double scale;
+};
+
+// Fills in the shape of the result, whose rank is that of q, k and v. Throws shape_error unless the shapes fit.
+attention_plan plan_attention(const char* layer, extents_ref q, extents_ref k, extents_ref v,
+                              std::optional<extents_ref> mask, const nn::attention_options& options,
+                              std::span<index_t> result);
+
+namespace cpu {
+
+// q, k and v are floating and no wider than the sums, as a mask is unless it is bool.
+struct attention_operands {
+  erased_array q, k, v;
+  std::optional<erased_array> mask;
+};
+
+// Into a dense result of float or double.
+void attend(const attention_plan& plan, const attention_operands& in, const erased_array& result);
+// `gradients` takes those of q, k and v, end to end. The three have equal batches.
+void attend_backward(const attention_plan& plan, const attention_operands& in, const erased_array& dy, dtype sums,
+                     void* gradients);
+
+}  // namespace cpu
+}  // namespace etl_like::detail

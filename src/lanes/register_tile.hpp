@@ -1,0 +1,188 @@
+// The loops that multiply. Each keeps a small tile of sums in registers.
+#pragma once
+
+#include "registers.hpp"
+
+ETL_LIKE_BEGIN_INTRINSICS
+
+namespace etl_like::detail::cpu::inline ETL_LIKE_ISA {
+
+#if ETL_LIKE_VECTOR_BYTES == 64 || defined(__aarch64__)
+inline constexpr int register_count = 32;
+#else
+inline constexpr int register_count = 16;
+#endif
+
+// The sums take three quarters of the registers, and leave one for each vector of b and one for an element of a.
+inline constexpr int panel_vectors = register_count / 8;
+constexpr int tile_height(int vectors) { return vectors == panel_vectors ? 6 : 8; }
+
+template <class T, int Rows, int Vectors>
+__attribute__((noinline)) ETL_LIKE_FLATTEN void multiply_tile(const matrices& p, index_t top, const look_ahead& ahead) {
+  constexpr index_t width = simd::vector_bytes;
+  const index_t a_row = p.a.row, a_step = p.a.column, b_step = p.b.row, c = p.c.at + top * p.c.row, c_row = p.c.row;
+  vector_of<T> total[Rows][Vectors];
+  unrolled<Rows * Vectors>([&](int i) {
+    total[i / Vectors][i % Vectors] = 0;
+    __builtin_prefetch(to_pointer(c + i / Vectors * c_row + i % Vectors * width), 1);
+  });
+  index_t a = p.a.at + top * a_row, b = p.b.at, passed = 0;
+  for (index_t left = p.k; left > 0; left -= look_ahead::depth, passed += ahead.step) {
+    unrolled<Rows>([&](int i) { __builtin_prefetch(to_pointer(ahead.at[top + i] + passed), 0, 2); });
+#pragma GCC unroll 2
+    for (index_t terms = lesser(left, look_ahead::depth); terms > 0; --terms, a += a_step, b += b_step) {
+      vector_of<T> row[Vectors];
+      unrolled<Vectors>([&](int j) { row[j] = load_at<T>(b + j * width); });
+      unrolled<Rows>([&](int i) {
+        const vector_of<T> factor = element_at<T>(a + i * a_row);
+        unrolled<Vectors>([&](int j) { add_product(total[i][j], factor, row[j]); });
+      });
+    }
+  }
+  const auto place = [&](int i) { return c + i / Vectors * c_row + i % Vectors * width; };
+  if (p.add) unrolled<Rows * Vectors>([&](int i) { total[i / Vectors][i % Vectors] += load_at<T>(place(i)); });
+  unrolled<Rows * Vectors>([&](int i) { store_at(place(i), total[i / Vectors][i % Vectors]); });
+}
+
+template <class T>
+void multiply_strip(const matrices& p, const look_ahead& ahead) {
+  with_constant<panel_vectors>(p.n / lanes_of<T>, [&]<int Vectors>(std::integral_constant<int, Vectors>) {
+    constexpr int height = tile_height(Vectors);
+    for (index_t top = 0; top < p.m; top += height) {
+      with_constant<height>(p.m - top, [&]<int Rows>(std::integral_constant<int, Rows>) {
+        multiply_tile<T, Rows, Vectors>(p, top, ahead);
+      });
+    }
+  });
+}
+
+// The rows of a tile are `apart` rows from each other, since a core reads a few distant streams faster than one.
+template <class T, class Stored, int Rows, int Columns>
+__attribute__((noinline)) ETL_LIKE_FLATTEN void multiply_dot_tile(const matrices& p, index_t top, index_t apart,
+                                                                  index_t left) {
+  constexpr index_t lanes = lanes_of<T>, stored = sizeof(Stored), size = sizeof(T), fetch_distance = 1024;
+  const index_t a = p.a.at + top * p.a.row, a_row = apart * p.a.row, b = p.b.at + left * p.b.column;
+  const index_t b_column = p.b.column, depth = p.k;
+  vector_of<T> total[Rows][Columns];
+  unrolled<Rows * Columns>([&](int i) { total[i / Columns][i % Columns] = 0; });
+  const auto add_terms = [&](index_t k, index_t count) {
+    vector_of<T> column[Columns];
+    unrolled<Columns>([&](int j) { column[j] = load_some<T>(b + j * b_column + k * size, count); });
+    unrolled<Rows>([&](int i) {
+      __builtin_prefetch(to_pointer(a + i * a_row + k * stored + fetch_distance));
+      const vector_of<T> row = load_some<T, Stored>(a + i * a_row + k * stored, count);
+      unrolled<Columns>([&](int j) { add_product(total[i][j], row, column[j]); });
+    });
+  };
+  index_t k = 0;
+  for (; k + lanes <= depth; k += lanes) add_terms(k, lanes);
+  if (k < depth) add_terms(k, depth - k);
+  unrolled<Rows * Columns>([&](int i) {
+    const index_t place = p.c.at + (top + i / Columns * apart) * p.c.row + (left + i % Columns) * p.c.column;
+    const T sum = sum_of_lanes<T>(total[i / Columns][i % Columns]);
+    simd::store<T>(to_pointer(place), p.add ? element_at<T>(place) + sum : sum);
+  });
+}
+
+template <class T>
+void multiply_dots(const matrices& p) {
+  with_floating(p.a.type, [&]<class Stored>(Stored) {
+    const auto take_rows = [&]<int Rows>(std::integral_constant<int, Rows>, index_t top, index_t apart) {
+      for (index_t left = 0; left < p.n; left += panel_vectors) {
+        with_constant<panel_vectors>(p.n - left, [&]<int Columns>(std::integral_constant<int, Columns>) {
+          multiply_dot_tile<T, Stored, Rows, Columns>(p, top, apart, left);
+        });
+      }
+    };
+    if constexpr (sizeof(Stored) <= sizeof(T)) {
+      constexpr int height = 4;
+      const index_t apart = p.m / height;
+      for (index_t top = 0; top < apart; ++top) take_rows(std::integral_constant<int, height>{}, top, apart);
+      for (index_t top = apart * height; top < p.m; ++top) take_rows(std::integral_constant<int, 1>{}, top, 0);
+    }
+  });
+}
+
+// How multiply_small reads and writes rows of exactly N elements.
+template <class T, int N, bool Stream>
+struct whole_rows {
+  using row = simd::pack<T, N>;
+
+  static row load(index_t at, index_t) { return simd::load_raw<T, N>(to_pointer(at)); }
+  static void store(index_t at, row x, index_t) { Stream ? simd::stream_raw(to_pointer(at), x) : store_at(at, x); }
+};
+
+template <class T>
+struct partial_rows {
+  using row = vector_of<T>;
+
+  static row load(index_t at, index_t count) { return load_some<T>(at, count); }
+  static void store(index_t at, row x, index_t count) { store_some<T>(at, x, count); }
+};
+
+// For results no wider than a register.
+template <class T, class Access>
+__attribute__((noinline)) ETL_LIKE_FLATTEN void multiply_narrow(const matrix_series& series) {
+  using row = typename Access::row;
+  constexpr index_t size = sizeof(T), fetch_distance = 2048;
+  const matrices p = series.first;
+  const bool gathers = p.b.column != size && p.n > 1;
+  const index_t b_row = gathers ? simd::vector_bytes : p.b.row;
+  T gathered[small_depth][lanes_of<T>];
+  for (index_t place = 0; place < series.count; ++place) {
+    const index_t a = p.a.at + place * series.a_step, c = p.c.at + place * series.c_step;
+    index_t b = p.b.at + place * series.b_step;
+    __builtin_prefetch(to_pointer(a + fetch_distance));
+    __builtin_prefetch(to_pointer(b + fetch_distance));
+    if (gathers) {
+      for (index_t k = 0; k < p.k; ++k) {
+        for (index_t j = 0; j < p.n; ++j) gathered[k][j] = element_at<T>(b + k * p.b.row + j * p.b.column);
+      }
+      b = as_address(gathered);
+    }
+    const auto take_rows = [&]<int Rows>(std::integral_constant<int, Rows>, index_t top) {
+      row total[Rows];
+      unrolled<Rows>([&](int i) { total[i] = 0; });
+      for (index_t k = 0; k < p.k; ++k) {
+        const row next = Access::load(b + k * b_row, p.n);
+        unrolled<Rows>(
+            [&](int i) { add_product(total[i], row(element_at<T>(a + (top + i) * p.a.row + k * p.a.column)), next); });
+      }
+      if (p.add) unrolled<Rows>([&](int i) { total[i] += Access::load(c + (top + i) * p.c.row, p.n); });
+      unrolled<Rows>([&](int i) { Access::store(c + (top + i) * p.c.row, total[i], p.n); });
+    };
+    constexpr int height = 4;
+    for (index_t top = 0; top < p.m; top += height) with_constant<height>(p.m - top, [&](auto n) { take_rows(n, top); });
+  }
+}
+
+template <class T, int N = lanes_of<T>>
+void multiply_in_width(const matrix_series& series) {
+  const matrices& p = series.first;
+  constexpr index_t bytes = N * sizeof(T);
+  if constexpr (bytes < 16) {
+    multiply_narrow<T, partial_rows<T>>(series);
+  } else if (p.n != N) {
+    multiply_in_width<T, N / 2>(series);
+  } else if (series.stream && p.c.at % bytes == 0 && p.c.row == bytes && series.c_step == p.m * bytes) {
+    multiply_narrow<T, whole_rows<T, N, true>>(series);
+    simd::end_streaming();
+  } else {
+    multiply_narrow<T, whole_rows<T, N, false>>(series);
+  }
+}
+
+template <class T>
+void multiply_small(const matrix_series& series) {
+  matrix_series part = series;
+  for (index_t left = 0; left < series.first.n; left += lanes_of<T>) {
+    part.first.n = lesser(series.first.n - left, lanes_of<T>);
+    multiply_in_width<T>(part);
+    part.first.b.at += lanes_of<T> * part.first.b.column;
+    part.first.c.at += simd::vector_bytes;
+  }
+}
+
+}  // namespace etl_like::detail::cpu::inline ETL_LIKE_ISA
+
+ETL_LIKE_END_INTRINSICS

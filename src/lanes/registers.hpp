@@ -1,0 +1,116 @@
+// Whole registers at addresses, for the kernels of products.
+#pragma once
+
+#include "etl_like/simd/load_as.hpp"
+#include "etl_like/simd/math.hpp"
+#include "src/product/kernels.hpp"
+
+ETL_LIKE_BEGIN_INTRINSICS
+
+namespace etl_like::detail::cpu::inline ETL_LIKE_ISA {
+
+template <class T>
+inline constexpr int lanes_of = simd::vector_bytes / sizeof(T);
+template <class T>
+using vector_of = simd::pack<T, lanes_of<T>>;
+
+ETL_LIKE_INLINE index_t lesser(index_t a, index_t b) { return a < b ? a : b; }
+
+// Calls f(0), f(1), ..., so that an array indexed by the argument can live in registers.
+template <int Count, class F>
+ETL_LIKE_INLINE void unrolled(const F& f) {
+  [&]<int... I>(std::integer_sequence<int, I...>) { (f(I), ...); }
+  (std::make_integer_sequence<int, Count>{});
+}
+
+// Calls f with `count`, which is from 1 to Most, as a constant.
+template <int Most, class F>
+ETL_LIKE_INLINE void with_constant(index_t count, const F& f) {
+  if constexpr (Most > 1) {
+    if (count < Most) return with_constant<Most - 1>(count, f);
+  }
+  f(std::integral_constant<int, Most>{});
+}
+
+template <class F>
+ETL_LIKE_INLINE void with_floating(dtype type, const F& f) {
+  if (type == dtype::float32) return f(float{});
+  if (type == dtype::float64) return f(double{});
+  if (type == dtype::bfloat16) return f(bfloat16{});
+  f(half{});
+}
+
+template <class T, class Stored = T>
+ETL_LIKE_INLINE T element_at(index_t address) {
+  return static_cast<T>(simd::load_one<Stored>(to_pointer(address)));
+}
+
+template <class T, class Stored = T>
+ETL_LIKE_INLINE vector_of<T> load_at(index_t address) {
+  return simd::load_as<T, Stored, lanes_of<T>>(to_pointer(address));
+}
+
+// The other lanes are 0.
+template <class T, class Stored = T>
+ETL_LIKE_INLINE vector_of<T> load_some(index_t address, index_t count) {
+  if (count >= lanes_of<T>) return load_at<T, Stored>(address);
+  return simd::load_as<T, Stored, lanes_of<T>>(to_pointer(address), static_cast<int>(count));
+}
+
+// Touches only the lanes whose bits are set. The others are 0.
+template <class T>
+ETL_LIKE_INLINE vector_of<T> load_chosen(index_t address, unsigned chosen) {
+  [[maybe_unused]] const auto* from = reinterpret_cast<const T*>(to_pointer(address));
+#if ETL_LIKE_AVX512_INTRINSICS
+  if constexpr (sizeof(T) == 4) {
+    return vector_of<T>::of(_mm512_maskz_loadu_ps(static_cast<__mmask16>(chosen), from));
+  } else {
+    return vector_of<T>::of(_mm512_maskz_loadu_pd(static_cast<__mmask8>(chosen), from));
+  }
+#elif ETL_LIKE_AVX2_INTRINSICS
+  const __m256i bits = _mm256_set1_epi32(static_cast<int>(chosen));
+  if constexpr (sizeof(T) == 4) {
+    return vector_of<T>::of(
+        _mm256_maskload_ps(from, _mm256_sllv_epi32(bits, _mm256_setr_epi32(31, 30, 29, 28, 27, 26, 25, 24))));
+  } else {
+    return vector_of<T>::of(_mm256_maskload_pd(from, _mm256_sllv_epi64(bits, _mm256_setr_epi64x(63, 62, 61, 60))));
+  }
+#else
+  vector_of<T> result = 0;
+  unrolled<lanes_of<T>>([&](int i) {
+    if ((chosen >> i & 1U) != 0) result.v[i] = element_at<T>(address + i * index_t{sizeof(T)});
+  });
+  return result;
+#endif
+}
+
+template <class T, int N>
+ETL_LIKE_INLINE void store_at(index_t address, simd::pack<T, N> x) {
+  simd::store_raw(to_pointer(address), x);
+}
+
+template <class T>
+ETL_LIKE_INLINE void store_some(index_t address, vector_of<T> x, index_t count) {
+  if (count >= lanes_of<T>) return store_at(address, x);
+#if ETL_LIKE_AVX512_INTRINSICS
+  const auto words = static_cast<unsigned>(count * index_t{sizeof(T) / 4});
+  _mm512_mask_storeu_ps(to_pointer(address), static_cast<__mmask16>((1U << words) - 1), (__m512)x.v);
+#else
+  simd::store<T>(to_pointer(address), x, static_cast<int>(count));
+#endif
+}
+
+// One instruction where there is one.
+template <class T, int N>
+ETL_LIKE_INLINE void add_product(simd::pack<T, N>& total, simd::pack<T, N> a, simd::pack<T, N> b) {
+  total.v = a.v * b.v + total.v;
+}
+
+template <class T>
+ETL_LIKE_INLINE T sum_of_lanes(vector_of<T> x) {
+  return simd::fold_to<1>(x, [](auto a, auto b) { return a + b; });
+}
+
+}  // namespace etl_like::detail::cpu::inline ETL_LIKE_ISA
+
+ETL_LIKE_END_INTRINSICS

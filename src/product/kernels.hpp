@@ -1,0 +1,93 @@
+// The innermost loops of products. src/lanes/products.cpp compiles them for each width of register, and the widest that
+// the processor has is chosen at run time.
+#pragma once
+
+#include "etl_like/plan/stage.hpp"
+
+namespace etl_like::detail::cpu {
+
+// Elements at `at + i * row + j * column`, in bytes.
+struct matrix {
+  index_t at, row, column;
+  dtype type;
+
+  matrix from(index_t i, index_t j) const { return {at + i * row + j * column, row, column, type}; }
+  matrix transposed() const { return {at, column, row, type}; }
+  bool operator==(const matrix&) const = default;
+};
+
+// c[m, n] = a[m, k] · b[k, n], summed in c's type.
+struct matrices {
+  index_t m, n, k;
+  matrix a, b, c;
+  bool add = false;  // to what c holds
+
+  matrices transposed() const { return {n, m, k, b.transposed(), a.transposed(), c.transposed(), add}; }
+};
+
+// Products that lie at equal steps from the first.
+struct matrix_series {
+  matrices first;
+  index_t count = 1, a_step = 0, b_step = 0, c_step = 0;
+  bool stream = false;  // write past the cache
+};
+
+// Rows that a kernel takes at a time. It is a multiple of every tile's height, and of every register's lanes.
+inline constexpr index_t strip_rows = 48;
+
+// Lines to fetch while a strip is multiplied: one address for each row, which moves by `step` every `depth` terms.
+struct look_ahead {
+  static constexpr index_t depth = 16;
+
+  index_t at[strip_rows];
+  index_t step;
+};
+
+// Lane i of a panel is the element at `offset + i * step`, if bit i of `lanes` is set.
+struct window_piece {
+  index_t offset;
+  std::uint64_t lanes;
+};
+
+// One row of a panel from each of several planes. Lanes in no piece are 0.
+struct window_rows {
+  index_t to, to_step, from, from_step, planes;
+  index_t width, step;  // in elements
+  const window_piece* pieces;
+  int piece_count;
+};
+
+// For one type of sum. Unless it says otherwise, each takes only that type.
+struct product_kernels {
+  index_t lanes;    // in a register
+  index_t vectors;  // in the widest panel
+
+  // A strip by a panel: m is at most strip_rows, n is whole vectors, and the rows of b and c are adjacent.
+  void (*multiply_strip)(const matrices&, const look_ahead&);
+  // With lanes along k, on which a and b are adjacent. a may have any floating type.
+  void (*multiply_dots)(const matrices&);
+  // With nothing packed. The rows of c are adjacent, and k is at most small_depth.
+  void (*multiply_small)(const matrix_series&);
+
+  // From any floating type and layout to adjacent rows, which are filled out with zeros to whole vectors.
+  void (*pack)(const matrix& to, const matrix& from, index_t rows, index_t columns);
+  // From adjacent rows to any layout.
+  void (*unpack)(const matrix& to, const matrix& from, index_t rows, index_t columns, bool add);
+  void (*gather_windows)(const window_rows&);
+
+  // Raises `top` to the greatest of the scores, replaces each by exp(score - top), and returns their sum. While `top`
+  // is minus infinity they become 0.
+  double (*exponentiate)(void* scores, index_t count, double& top);
+};
+
+inline constexpr index_t small_depth = 32;
+
+template <int Bytes>
+struct compiled_products {
+  static const product_kernels for_float, for_double;
+};
+
+// For sums in float or double, on registers of at most this many bytes.
+const product_kernels& product_kernels_for(dtype type, index_t most_bytes);
+
+}  // namespace etl_like::detail::cpu
