@@ -4,6 +4,8 @@ set(ETL_LIKE_BENCHMARK_PEERS "" CACHE PATH "A prefix to take the peers from, in 
 option(ETL_LIKE_BENCHMARK_LIBRARY "Include the library itself in the benchmark" ON)
 option(ETL_LIKE_BENCHMARK_WITH_PEERS "Include the peers that are found in the benchmark" ON)
 
+add_subdirectory(models)
+
 find_package(benchmark CONFIG QUIET)
 if(NOT benchmark_FOUND OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
   etl_like_skip_part("the benchmark" "it needs Linux and Google Benchmark (libbenchmark-dev)")

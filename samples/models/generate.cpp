@@ -1,0 +1,30 @@
+// Continues a prompt with the likeliest token, again and again.
+#include <charconv>
+#include <chrono>
+
+#include "llama.hpp"
+
+int main(int argc, char** argv) {
+  const char* usage =
+      "usage: generate MODEL_FOLDER PROMPT.npy MOST_TOKENS\n"
+      "PROMPT is a vector of tokens. Each new token is printed on a line. scripts/run-model generate starts from text.\n";
+  return models::run_program(argc, argv, 3, 3, usage, [&] {
+    const std::string_view text = argv[3];
+    int most = 0;
+    if (std::from_chars(text.begin(), text.end(), most).ptr != text.end() || most < 1)
+      throw std::invalid_argument("MOST_TOKENS must be a whole number from 1");
+    const auto prompt = el::load_npy<el::index_t, 1>(argv[2]);
+    models::llama model(argv[1], prompt.size() + most);
+
+    el::index_t token = el::argmax(model.read(prompt, 0));
+    const auto start = std::chrono::steady_clock::now();
+    int count = 0;
+    for (; count < most && !model.is_end(token); ++count) {
+      std::puts(std::to_string(token).c_str());
+      std::fflush(stdout);
+      token = el::argmax(model.read({token}, prompt.size() + count));
+    }
+    const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
+    std::fprintf(stderr, "\n[%d tokens, %.0f a second]\n", count, count / seconds.count());
+  });
+}

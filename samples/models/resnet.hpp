@@ -1,0 +1,78 @@
+// A residual network of bottleneck blocks, such as microsoft/resnet-50.
+#pragma once
+
+#include "folder.hpp"
+
+namespace models {
+
+class resnet {
+  using images = el::tensor<float, 4>;
+
+  // A convolution, then a batch norm.
+  struct unit {
+    images weight;
+    el::tensor<float, 1> mean, var, gamma, beta;
+    index_t stride;
+
+    unit(const el::safetensors_file& file, const std::string& name, index_t step)
+        : weight(file.load<float, 4>(name + ".convolution.weight")),
+          mean(file.load<float, 1>(name + ".normalization.running_mean")),
+          var(file.load<float, 1>(name + ".normalization.running_var")),
+          gamma(file.load<float, 1>(name + ".normalization.weight")),
+          beta(file.load<float, 1>(name + ".normalization.bias")),
+          stride(step) {}
+
+    auto operator()(const images& x) const {
+      return nn::batch_norm(nn::conv2d(x, weight, {.stride = stride, .padding = weight.extent(3) / 2}), mean, var, gamma, beta);
+    }
+  };
+
+  struct block {
+    unit narrow, middle, widen;
+    std::optional<unit> shortcut;
+  };
+
+ public:
+  explicit resnet(const std::filesystem::path& path)
+      : resnet(folder(path, {{"model_type", "resnet"}, {"layer_type", "bottleneck"}, {"hidden_act", "relu"},
+                             {"downsample_in_first_stage", false}, {"downsample_in_bottleneck", false}})) {}
+
+  // From normalised images [N, 3, H, W] to a score for each class.
+  el::tensor<float, 2> classify(const images& x) const {
+    images h = nn::max_pool2d(nn::relu(stem_(x)), {.kernel = 3, .stride = 2, .padding = 1});
+    for (const block& b : blocks_) {
+      const images inner = nn::relu(b.middle(nn::relu(b.narrow(h))));
+      if (b.shortcut) h = (*b.shortcut)(h);
+      h = nn::relu(h + b.widen(inner));
+    }
+    return nn::dense(el::mean<2, 3>(h), weight_, bias_);
+  }
+
+  const std::string& label(index_t number) const { return labels_.at(std::to_string(number)); }
+
+ private:
+  explicit resnet(const folder& f)
+      : stem_(f.weights(), "resnet.embedder.embedder", 2),
+        weight_(f.weights().load<float, 2>("classifier.1.weight")),
+        bias_(f.weights().load<float, 1>("classifier.1.bias")),
+        labels_(f.setting<std::map<std::string, std::string>>("id2label")) {
+    const auto& file = f.weights();
+    const auto depths = f.setting<std::vector<int>>("depths");
+    for (std::size_t stage = 0; stage < depths.size(); ++stage) {
+      for (int i = 0; i < depths[stage]; ++i) {
+        const std::string at = "resnet.encoder.stages." + std::to_string(stage) + ".layers." + std::to_string(i);
+        const index_t stride = stage > 0 && i == 0 ? 2 : 1;
+        blocks_.push_back({{file, at + ".layer.0", 1}, {file, at + ".layer.1", stride}, {file, at + ".layer.2", 1}, {}});
+        if (file.contains(at + ".shortcut.convolution.weight")) blocks_.back().shortcut.emplace(file, at + ".shortcut", stride);
+      }
+    }
+  }
+
+  unit stem_;
+  std::vector<block> blocks_;
+  el::tensor<float, 2> weight_;
+  el::tensor<float, 1> bias_;
+  std::map<std::string, std::string> labels_;
+};
+
+}  // namespace models
