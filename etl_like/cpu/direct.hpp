@@ -34,7 +34,8 @@ concept may_be_quick = Op::template may_be_quick<Ts...>;
 template <class E>
 inline constexpr bool may_run_directly = direct_nodes<E> < too_many_nodes;
 template <class T, int Rank, class Op, class... Args>
-inline constexpr bool may_run_directly<external_node<T, Rank, Op, Args...>> = Rank <= 2 && (is_leaf<Args> && ...) && may_be_quick<Op, T, value_t<Args>...>;
+inline constexpr bool may_run_directly<external_node<T, Rank, Op, Args...>> =
+    Rank <= 2 && (is_leaf<Args> && ...) && may_be_quick<Op, T, value_t<Args>...>;
 
 template <class E>
 inline constexpr bool is_whole_reduction = false;
@@ -79,24 +80,30 @@ ETL_LIKE_FLATTEN bool reduce_directly(const E& e, typename E::value_type& result
   return true;
 }
 
-// An operation that `is_quick` on small operands is called at once, if they and the result are dense and lie apart.
+// An operation that `is_quick` on small operands is called at once, if it accepts them and they lie apart from a dense
+// result.
 template <class T, int Rank, class U, int Own, class Op, class... Args>
 bool run_directly([[maybe_unused]] const view<T, Rank>& to,
                   [[maybe_unused]] const external_node<U, Own, Op, Args...>& e) {
   if constexpr (std::same_as<T, U> && Rank == Own) {
     const index_t most = cpu::current_tuning().flat_elements;
-    const auto is_small_and_dense = [&](const auto& shape, const auto& strides, const void* data) {
-      return same_values(strides, dense_strides(shape)) && data != nullptr && 0 < element_count(shape) &&
-             element_count(shape) <= most;
+    const auto is_small = [&](const auto& x, const void* data) {
+      return data != nullptr && 0 < x.size() && x.size() <= most;
     };
     return e.args.get().apply([&](const Args&... args) {
       const auto fits = [&](const auto& leaf) {
-        return is_small_and_dense(leaf.shape(), leaf.strides, leaf.data) &&
-               (as_address(leaf.data + leaf.size()) <= as_address(to.data()) ||
-                as_address(to.data() + to.size()) <= as_address(leaf.data));
+        index_t span = leaf.size();
+        if (!same_values(leaf.strides, dense_strides(leaf.shape()))) {
+          if (!Op::accepts(leaf.shape(), leaf.strides)) return false;
+          span = 1;
+          for (int axis = 0; axis < leaf.rank; ++axis) span += (leaf.shape()[axis] - 1) * leaf.strides[axis];
+        }
+        return is_small(leaf, leaf.data) && (as_address(leaf.data + span) <= as_address(to.data()) ||
+                                             as_address(to.data() + to.size()) <= as_address(leaf.data));
       };
-      if (!same_values(to.shape(), e.shape()) || !is_small_and_dense(to.shape(), to.strides(), to.data()) ||
-          !(fits(args) && ...) || !Op::is_quick(to.size(), args.shape()...))
+      if (!same_values(to.shape(), e.shape()) || !is_small(to, to.data()) ||
+          !same_values(to.strides(), dense_strides(to.shape())) || !(fits(args) && ...) ||
+          !Op::is_quick(to.size(), args.shape()...))
         return false;
       e.operation()(to, view<const typename Args::value_type, Args::rank>(args.data, args.shape(), args.strides)...);
       return true;

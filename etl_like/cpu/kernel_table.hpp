@@ -72,11 +72,11 @@ struct tuning {
   index_t stream_bytes = 16 << 20;  // from this size an output would only flush the cache
 
   index_t product_register_bytes = 64;      // the widest that products may use, if the processor has them
-  index_t product_vector_bytes = 64;  // a product's tiles are multiples of this on each side
-  index_t product_depth = 512;              // terms that are summed in a register before they are added to a result
+  index_t product_vector_bytes = 64;        // a product's tiles are multiples of this on each side
+  index_t product_depth = 768;              // terms that are summed in a register before they are added to a result
   index_t product_panel_bytes = 384 << 10;  // of the panels that a strip runs past
   index_t product_kept_bytes = 2 << 20;     // of panels that a thread keeps for its next tiles
-  index_t product_tile_bytes = 256 << 10;   // of a product's results in a tile
+  index_t product_tile_bytes = 128 << 10;   // of a product's results in a tile
   index_t task_multiplies = 1 << 18;        // the least that are worth waking a thread for
 };
 

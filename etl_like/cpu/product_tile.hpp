@@ -10,10 +10,11 @@ class multiplier;
 
 // The part that each axis of a product's result plays. Those in neither of the first two sets are a batch.
 struct product_form {
-  axis_set rows;   // along which the operand that is read as it lies moves
-  axis_set lanes;  // along which the packed one moves
-  axis_set uncut;  // which every tile must hold whole
-  index_t depth;   // terms in each result
+  axis_set rows;                                        // along which the operand that is read as it lies moves
+  axis_set lanes;                                       // along which the packed one moves
+  axis_set uncut;                                       // which every tile must hold whole
+  index_t depth;                                        // terms in each result
+  index_t group = std::numeric_limits<index_t>::max();  // at most this many rows share the packed operand
 };
 
 // A box of a product's result, which is to be computed.

@@ -7,21 +7,21 @@ namespace models {
 
 class bert {
   struct linear {
-    el::tensor<float, 2> weight;
-    el::tensor<float, 1> bias;
+    el::view<const float, 2> weight;
+    el::view<const float, 1> bias;
 
     linear(const folder& f, const std::string& name)
-        : weight(f.weights().load<float, 2>(name + ".weight")), bias(f.weights().load<float, 1>(name + ".bias")) {}
+        : weight(f.weights().map<float, 2>(name + ".weight")), bias(f.weights().map<float, 1>(name + ".bias")) {}
     auto operator()(const auto& x) const { return nn::dense(x, weight, bias); }
   };
 
   struct norm {
-    el::tensor<float, 1> gamma, beta;
+    el::view<const float, 1> gamma, beta;
     double eps;
 
     norm(const folder& f, const std::string& name)
-        : gamma(f.weights().load<float, 1>(name + ".LayerNorm.weight")),
-          beta(f.weights().load<float, 1>(name + ".LayerNorm.bias")),
+        : gamma(f.weights().map<float, 1>(name + ".LayerNorm.weight")),
+          beta(f.weights().map<float, 1>(name + ".LayerNorm.bias")),
           eps(f.setting<double>("layer_norm_eps")) {}
     auto operator()(const auto& x) const { return nn::layer_norm(x, gamma, beta, eps); }
   };
@@ -39,7 +39,8 @@ class bert {
   el::tensor<float, 2> embed(const el::tensor<index_t, 2>& tokens) const {
     const index_t batch = tokens.extent(0), length = tokens.extent(1);
     if (length > positions_.extent(0))
-      throw std::invalid_argument("the model takes at most " + std::to_string(positions_.extent(0)) + " tokens a sentence");
+      throw std::invalid_argument("the model takes at most " + std::to_string(positions_.extent(0)) +
+                                  " tokens a sentence");
     const el::tensor<float, 2> used = el::cast<float>(tokens != -1);
     const el::tensor<float, 4> mask = el::reshape((1 - used) * -1e30F, batch, 1, 1, length);
     const auto by_head = [&](el::tensor<float, 3>& x) {
@@ -70,9 +71,14 @@ class bert {
         heads_(f.setting<index_t>("num_attention_heads")) {
     for (int i = 0; i < f.setting<int>("num_hidden_layers"); ++i) {
       const std::string at = "encoder.layer." + std::to_string(i);
-      layers_.push_back({{f, at + ".attention.self.query"}, {f, at + ".attention.self.key"}, {f, at + ".attention.self.value"},
-                         {f, at + ".attention.output.dense"}, {f, at + ".intermediate.dense"}, {f, at + ".output.dense"},
-                         {f, at + ".attention.output"}, {f, at + ".output"}});
+      layers_.push_back({{f, at + ".attention.self.query"},
+                         {f, at + ".attention.self.key"},
+                         {f, at + ".attention.self.value"},
+                         {f, at + ".attention.output.dense"},
+                         {f, at + ".intermediate.dense"},
+                         {f, at + ".output.dense"},
+                         {f, at + ".attention.output"},
+                         {f, at + ".output"}});
     }
   }
 

@@ -7,7 +7,8 @@
 int main(int argc, char** argv) {
   const char* usage =
       "usage: generate MODEL_FOLDER PROMPT.npy MOST_TOKENS\n"
-      "PROMPT is a vector of tokens. Each new token is printed on a line. scripts/run-model generate starts from text.\n";
+      "PROMPT is a vector of tokens. Each new token is printed on a line. scripts/run-model generate starts from "
+      "text.\n";
   return models::run_program(argc, argv, 3, 3, usage, [&] {
     const std::string_view text = argv[3];
     int most = 0;
@@ -25,6 +26,6 @@ int main(int argc, char** argv) {
       token = el::argmax(model.read({token}, prompt.size() + count));
     }
     const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
-    std::fprintf(stderr, "\n[%d tokens, %.0f a second]\n", count, count / seconds.count());
+    std::fprintf(stderr, "[%d tokens, %.0f a second]\n", count, count / seconds.count());
   });
 }

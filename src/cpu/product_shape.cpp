@@ -7,7 +7,9 @@
 namespace etl_like::detail::cpu {
 namespace {
 
-constexpr index_t enough_tiles = 32;
+// Beyond the first few, a tile must be that many times the least task.
+constexpr double few_tiles = 4, enough_tiles = 64;
+constexpr index_t terms_a_lane = 4;        // the most that a tile with a whole axis may have, up to a panel
 constexpr index_t terms_of_overhead = 32;  // storing a result and what follows it cost about this many terms
 constexpr index_t panel_vectors = 4, most_panels = 3;
 // One vector keeps half the register tile idle, so it is only for results that are far beyond any cache.
@@ -15,7 +17,7 @@ constexpr index_t least_vectors = 2, huge_tile_factor = 16;
 // With no more rows than this, the packed operand streams from memory, and so is read in long runs.
 constexpr index_t few_rows = 8;
 // Partial sums pay for their merging from these depths, over product_depth.
-constexpr index_t split_depth_factor = 4, streamed_split_divisor = 4;
+constexpr index_t split_depth_factor = 3, streamed_split_divisor = 6;
 
 index_t extent_over(const stage& s, axis_set axes) {
   index_t count = 1;
@@ -35,23 +37,31 @@ class product_shaper {
         size_(own_.type->result_bytes),
         vector_(std::max<index_t>(sizes.product_vector_bytes / size_, 1)) {
     // The side that may be cut is the one to measure in vectors.
-    if ((form_.lanes & whole_) != 0 && (form_.rows & whole_) == 0 && own_.contracts()) std::swap(form_.rows, form_.lanes);
+    if ((form_.lanes & whole_) != 0 && (form_.rows & whole_) == 0 && own_.contracts())
+      std::swap(form_.rows, form_.lanes);
     batch_axes_ = all_axes(own_.rank) & ~(own_.reduced | form_.rows | form_.lanes);
     const double tasks = multiplies_in(g, leader) / static_cast<double>(sizes.task_multiplies);
-    wanted_ = static_cast<index_t>(std::bit_floor(static_cast<std::uint64_t>(std::clamp<double>(tasks, 1, enough_tiles))));
+    wanted_ = static_cast<index_t>(std::bit_floor(static_cast<std::uint64_t>(
+        std::clamp(std::max(std::min(tasks, few_tiles), tasks / few_tiles), 1.0, enough_tiles))));
   }
 
   tiling shape() {
-    const index_t all_rows = extent_over(own_, form_.rows), results = std::max<index_t>(sizes_.product_tile_bytes / size_, 1);
+    const index_t all_rows = std::min(extent_over(own_, form_.rows), form_.group),
+                  results = std::max<index_t>(sizes_.product_tile_bytes / size_, 1);
     const index_t held_rows = extent_over(own_, form_.rows & whole_), panel = panel_vectors * vector_;
     const bool streams_lanes = all_rows <= few_rows && own_.contracts();
     const index_t least_lanes = streams_lanes ? std::max(sizes_.run_bytes / size_, vector_) : panel;
+    // Each tile reads all of the other operand if an axis is kept whole, which only a shallow product can afford often.
+    const index_t thinnest = whole_ == form_.uncut ? vector_ : std::clamp(form_.depth / terms_a_lane, vector_, panel);
 
-    index_t lanes = std::clamp<index_t>(2 * sizes_.product_panel_bytes / size_ / form_.depth / panel, 1, most_panels) * panel;
-    if (all_rows < results / lanes && (streams_lanes || form_.depth <= terms_of_overhead)) lanes = results / all_rows;
+    index_t lanes =
+        std::clamp<index_t>(2 * sizes_.product_panel_bytes / size_ / form_.depth / panel, 1, most_panels) * panel;
+    if (all_rows < results / lanes && (all_rows <= few_rows || form_.depth <= terms_of_overhead))
+      lanes = results / all_rows;
     if (held_rows * lanes > results) {
       const bool is_huge = held_rows * least_vectors * vector_ > huge_tile_factor * results;
       lanes = std::max(results / held_rows / vector_, is_huge ? 1 : least_vectors) * vector_;
+      lanes = std::max(lanes, thinnest);
     }
     lanes = lay(form_.lanes, lanes, vector_);
     index_t rows = lay(form_.rows, std::max(results / lanes, vector_), vector_);
@@ -61,14 +71,16 @@ class product_shaper {
       while (tiles() < enough && count > least) lay(axes, count = std::max(count / 2, least), multiple);
     };
     shrink(batch_axes_, batch, 1, 1, wanted_);
-    shrink(form_.rows, rows, panel, vector_, wanted_);
+    shrink(form_.rows, rows, form_.group <= few_rows ? vector_ : panel, vector_, wanted_);
     shrink(form_.lanes, lanes, least_lanes, vector_, wanted_);
     shrink(form_.rows, rows, least_vectors * vector_, vector_, wanted_);
     const index_t least_tiles = std::min(wanted_, sizes_.least_tiles);
     tile_[own_.rank - 1] = own_.contracts() ? split_depth(streams_lanes, least_tiles) : tile_[own_.rank - 1];
-    if (!streams_lanes) shrink(form_.lanes, lanes, least_vectors * vector_, vector_, whole_ != 0 ? wanted_ : least_tiles);
+    if (!streams_lanes)
+      shrink(form_.lanes, lanes, std::max(least_vectors * vector_, thinnest), vector_,
+             whole_ != 0 ? wanted_ : least_tiles);
     shrink(form_.rows, rows, vector_, vector_, least_tiles);
-    shrink(form_.lanes, lanes, streams_lanes ? least_lanes / panel_vectors : vector_, vector_, least_tiles);
+    shrink(form_.lanes, lanes, streams_lanes ? least_lanes / panel_vectors : thinnest, vector_, least_tiles);
 
     // Rows are innermost, so that a thread's next tile finds the other operand packed.
     tiling t;
@@ -133,8 +145,9 @@ class product_shaper {
 double multiplies_in(const graph& g, int s) {
   const stage& own = g.stages[s];
   const product_form& form = g.form(s);
-  const index_t thinnest = std::min(extent_over(own, form.rows), extent_over(own, form.lanes));
-  const double idle = std::max(1.0, static_cast<double>(cache_line / own.type->result_bytes) / static_cast<double>(thinnest));
+  const index_t thinnest = std::min({extent_over(own, form.rows), extent_over(own, form.lanes), form.group});
+  const double idle =
+      std::max(1.0, static_cast<double>(cache_line / own.type->result_bytes) / static_cast<double>(thinnest));
   return static_cast<double>(own.results) * (static_cast<double>(form.depth) * idle + terms_of_overhead);
 }
 

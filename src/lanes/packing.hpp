@@ -7,22 +7,6 @@ ETL_LIKE_BEGIN_INTRINSICS
 
 namespace etl_like::detail::cpu::inline ETL_LIKE_ISA {
 
-// Swaps the off-diagonal quarters of ever smaller squares, which transposes the whole.
-template <class T, int Half = lanes_of<T> / 2>
-ETL_LIKE_INLINE void transpose_registers(vector_of<T>* rows) {
-  constexpr std::size_t side = lanes_of<T>;
-  unrolled<side / 2>([&](int pair) {
-    vector_of<T>&upper = rows[pair / Half * 2 * Half + pair % Half], &lower = (&upper)[Half];
-    [&]<std::size_t... I>(std::index_sequence<I...>) {
-      const auto a = upper.v, b = lower.v;
-      upper.v = simd::shuffled<((I & Half) == 0 ? I : side + I - Half)...>(a, b);
-      lower.v = simd::shuffled<((I & Half) == 0 ? I + Half : side + I)...>(a, b);
-    }
-    (std::make_index_sequence<side>{});
-  });
-  if constexpr (Half > 1) transpose_registers<T, Half / 2>(rows);
-}
-
 // Calls put(row, column, vector, lanes in use) for each vector of the rows of `from`, which is adjacent down its
 // columns.
 template <class T, class Stored, class Put>
@@ -61,7 +45,7 @@ ETL_LIKE_FLATTEN void pack_from(const matrix to, const matrix from, index_t rows
     if (from.column == stored) {
       index_t j = 0;
       for (; j + lanes <= columns; j += lanes) {
-        __builtin_prefetch(to_pointer(line + j * stored + ahead));
+        fetch(line + j * stored + ahead);
         put(i, j, load_at<T, Stored>(line + j * stored), lanes);
       }
       if (j < columns) put(i, j, load_some<T, Stored>(line + j * stored, columns - j), lanes);
@@ -121,40 +105,65 @@ ETL_LIKE_INLINE vector_of<T> even_lanes(vector_of<T> low, vector_of<T> high, std
 }
 
 template <class T>
-ETL_LIKE_FLATTEN void gather_windows(const window_rows& request) {
-  constexpr index_t lanes = lanes_of<T>, size = sizeof(T);
-  const window_rows w = request;
-  for (index_t left = 0; left < w.width; left += lanes) {
-    bool is_first = true;
-    // Pieces share no lane, so a later one is merged in by its bits.
-    const auto each_plane = [&](index_t from, const auto& load) {
-      index_t to = w.to + left * size;
-      for (index_t plane = 0; plane < w.planes; ++plane, to += w.to_step, from += w.from_step)
-        store_at(to, is_first ? load(from) : load(from) | load_at<T>(to));
-      is_first = false;
-    };
-    for (int i = 0; i < w.piece_count; ++i) {
-      const auto chosen = static_cast<unsigned>(w.pieces[i].lanes >> left) & ((1U << lanes) - 1);
-      if (chosen == 0) continue;
-      const index_t from = w.from + (w.pieces[i].offset + left * w.step) * size;
-      if (w.step == 1) {
-        each_plane(from, [&](index_t at) { return load_chosen<T>(at, chosen); });
-      } else if (w.step == 2) {
-        each_plane(from, [spread = spread_bits(chosen)](index_t at) {
-          return even_lanes<T>(load_chosen<T>(at, spread), load_chosen<T>(at + simd::vector_bytes, spread >> lanes),
-                               std::make_index_sequence<lanes>{});
-        });
-      } else {
-        each_plane(from, [&](index_t at) {
-          vector_of<T> x = 0;
-          unrolled<lanes>([&](int lane) {
-            if ((chosen >> lane & 1U) != 0) x.v[lane] = element_at<T>(at + lane * w.step * size);
-          });
-          return x;
-        });
+ETL_LIKE_FLATTEN void gather_windows(const window_moves& request) {
+  constexpr index_t lanes = lanes_of<T>, size = sizeof(T), planes_ahead = 4;
+  const window_moves w = request;
+  const auto each_move = [&](const auto& load) {
+    for (index_t plane = 0, to = w.to, from = w.from; plane < w.planes; ++plane, to += w.to_step, from += w.from_step) {
+      // Not past the last plane, where a page that is not there would be sought again and again.
+      const index_t ahead = from + lesser(planes_ahead, w.planes - 1 - plane) * w.from_step;
+      for (const window_move* move = w.first; move != w.last; ++move) {
+        fetch(ahead + move->from);
+        const vector_of<T> x = load(from + move->from, move->lanes);
+        store_at(to + move->to, move->merges ? x | load_at<T>(to + move->to) : x);
       }
     }
-    if (is_first) each_plane(0, [](index_t) { return vector_of<T>(0); });
+  };
+  if (w.step == 1) return each_move([](index_t at, unsigned chosen) { return load_chosen<T>(at, chosen); });
+  if (w.step == 2) {
+    return each_move([](index_t at, unsigned chosen) {
+      const unsigned spread = spread_bits(chosen);
+      return even_lanes<T>(load_chosen<T>(at, spread), load_chosen<T>(at + simd::vector_bytes, spread >> lanes),
+                           std::make_index_sequence<lanes>{});
+    });
+  }
+  each_move([&](index_t at, unsigned chosen) {
+    vector_of<T> x = 0;
+    unrolled<lanes>([&](int lane) {
+      if ((chosen >> lane & 1U) != 0) x.v[lane] = element_at<T>(at + lane * w.step * size);
+    });
+    return x;
+  });
+}
+
+// Lanes First, First + 1, ... of x, with a 0 after each.
+template <std::size_t First, class T, std::size_t... I>
+ETL_LIKE_INLINE vector_of<T> spaced_lanes(vector_of<T> x, std::index_sequence<I...>) {
+  return vector_of<T>::of(simd::shuffled<(I % 2 == 0 ? First + I / 2 : sizeof...(I))...>(x.v, vector_of<T>(0).v));
+}
+
+// Planes are innermost, since a load that overlaps part of a recent store has to wait for it.
+template <class T>
+ETL_LIKE_FLATTEN void scatter_windows(const window_moves& request) {
+  constexpr index_t lanes = lanes_of<T>, size = sizeof(T);
+  const window_moves w = request;
+  const auto add = [](index_t at, vector_of<T> x) { store_at(at, load_at<T>(at) + x); };
+  for (const window_move* next = w.first; next != w.last; ++next) {
+    const window_move move = *next;
+    index_t terms = w.to + move.to, pixels = w.from + move.from;
+    for (index_t plane = 0; plane < w.planes && move.lanes != 0; ++plane, terms += w.to_step, pixels += w.from_step) {
+      const vector_of<T> x = load_chosen<T>(terms, move.lanes);
+      if (w.step == 1) {
+        add(pixels, x);
+      } else if (w.step == 2) {
+        add(pixels, spaced_lanes<0, T>(x, std::make_index_sequence<lanes>{}));
+        add(pixels + simd::vector_bytes, spaced_lanes<lanes / 2, T>(x, std::make_index_sequence<lanes>{}));
+      } else {
+        for (index_t lane = 0, at = pixels; lane < lanes; ++lane, at += w.step * size) {
+          if ((move.lanes >> lane & 1U) != 0) simd::store<T>(to_pointer(at), element_at<T>(at) + x.v[lane]);
+        }
+      }
+    }
   }
 }
 

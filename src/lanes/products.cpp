@@ -37,12 +37,12 @@ ETL_LIKE_FLATTEN double exponentiate(void* scores, index_t count, double& top) {
     store_some<T>(at + i * size, weights, count - i);
     total += weights;
   }
-  return sum_of_lanes<T>(total);
+  return simd::fold_to<1>(total, [](auto a, auto b) { return a + b; });
 }
 
 template <class T>
-constexpr product_kernels table{lanes_of<T>, panel_vectors, multiply_strip<T>, multiply_dots<T>, multiply_small<T>,
-                                pack<T>,     unpack<T>,     gather_windows<T>, exponentiate<T>};
+constexpr product_kernels table{lanes_of<T>, panel_vectors, multiply_strip<T>, multiply_dots<T>,   multiply_small<T>,
+                                pack<T>,     unpack<T>,     gather_windows<T>, scatter_windows<T>, exponentiate<T>};
 
 }  // namespace
 

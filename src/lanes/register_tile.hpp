@@ -24,11 +24,11 @@ __attribute__((noinline)) ETL_LIKE_FLATTEN void multiply_tile(const matrices& p,
   vector_of<T> total[Rows][Vectors];
   unrolled<Rows * Vectors>([&](int i) {
     total[i / Vectors][i % Vectors] = 0;
-    __builtin_prefetch(to_pointer(c + i / Vectors * c_row + i % Vectors * width), 1);
+    fetch(c + i / Vectors * c_row + i % Vectors * width);
   });
   index_t a = p.a.at + top * a_row, b = p.b.at, passed = 0;
   for (index_t left = p.k; left > 0; left -= look_ahead::depth, passed += ahead.step) {
-    unrolled<Rows>([&](int i) { __builtin_prefetch(to_pointer(ahead.at[top + i] + passed), 0, 2); });
+    unrolled<Rows>([&](int i) { fetch<2>(ahead.at[top + i] + passed); });
 #pragma GCC unroll 2
     for (index_t terms = lesser(left, look_ahead::depth); terms > 0; --terms, a += a_step, b += b_step) {
       vector_of<T> row[Vectors];
@@ -56,49 +56,77 @@ void multiply_strip(const matrices& p, const look_ahead& ahead) {
   });
 }
 
+template <class T, class Stored, int Rows, int Columns>
+ETL_LIKE_INLINE void add_dot_terms(vector_of<T> (&total)[Rows][Columns], index_t a, index_t a_row, index_t b,
+                                   index_t b_column, index_t count) {
+  vector_of<T> column[Columns];
+#pragma GCC unroll 4
+  for (int j = 0; j < Columns; ++j) column[j] = load_some<T>(b + j * b_column, count);
+#pragma GCC unroll 8
+  for (int i = 0; i < Rows; ++i) {
+    const vector_of<T> row = load_some<T, Stored>(a + i * a_row, count);
+#pragma GCC unroll 4
+    for (int j = 0; j < Columns; ++j) add_product(total[i][j], row, column[j]);
+  }
+}
+
 // The rows of a tile are `apart` rows from each other, since a core reads a few distant streams faster than one.
 template <class T, class Stored, int Rows, int Columns>
 __attribute__((noinline)) ETL_LIKE_FLATTEN void multiply_dot_tile(const matrices& p, index_t top, index_t apart,
                                                                   index_t left) {
-  constexpr index_t lanes = lanes_of<T>, stored = sizeof(Stored), size = sizeof(T), fetch_distance = 1024;
+  constexpr index_t lanes = lanes_of<T>, stored = sizeof(Stored), size = sizeof(T);
   const index_t a = p.a.at + top * p.a.row, a_row = apart * p.a.row, b = p.b.at + left * p.b.column;
   const index_t b_column = p.b.column, depth = p.k;
   vector_of<T> total[Rows][Columns];
   unrolled<Rows * Columns>([&](int i) { total[i / Columns][i % Columns] = 0; });
-  const auto add_terms = [&](index_t k, index_t count) {
-    vector_of<T> column[Columns];
-    unrolled<Columns>([&](int j) { column[j] = load_some<T>(b + j * b_column + k * size, count); });
-    unrolled<Rows>([&](int i) {
-      __builtin_prefetch(to_pointer(a + i * a_row + k * stored + fetch_distance));
-      const vector_of<T> row = load_some<T, Stored>(a + i * a_row + k * stored, count);
-      unrolled<Columns>([&](int j) { add_product(total[i][j], row, column[j]); });
-    });
-  };
   index_t k = 0;
-  for (; k + lanes <= depth; k += lanes) add_terms(k, lanes);
-  if (k < depth) add_terms(k, depth - k);
-  unrolled<Rows * Columns>([&](int i) {
-    const index_t place = p.c.at + (top + i / Columns * apart) * p.c.row + (left + i % Columns) * p.c.column;
-    const T sum = sum_of_lanes<T>(total[i / Columns][i % Columns]);
-    simd::store<T>(to_pointer(place), p.add ? element_at<T>(place) + sum : sum);
+  constexpr index_t line = cache_line / stored, fetch_distance = 1024;
+  for (; k + line <= depth; k += line) {
+    unrolled<Rows>([&](int i) { fetch<2>(a + k * stored + i * a_row + fetch_distance); });
+#pragma GCC unroll 2
+    for (index_t at = k; at < k + line; at += lanes)
+      add_dot_terms<T, Stored>(total, a + at * stored, a_row, b + at * size, b_column, lanes);
+  }
+  for (; k + lanes <= depth; k += lanes)
+    add_dot_terms<T, Stored>(total, a + k * stored, a_row, b + k * size, b_column, lanes);
+  if (k < depth) add_dot_terms<T, Stored>(total, a + k * stored, a_row, b + k * size, b_column, depth - k);
+  constexpr int count = Rows * Columns;
+  T sums[round_up(count, lanes)];
+  unrolled<ceil_divide(count, lanes)>([&](int group) {
+    vector_of<T> own[lanes];
+    unrolled<lanes>([&](int lane) {
+      const int i = group * lanes_of<T> + lane;
+      own[lane] = i < count ? total[i / Columns][i % Columns] : vector_of<T>(0);
+    });
+    store_at(as_address(sums + group * lanes), sums_of_lanes<T>(own));
   });
+  const index_t c = p.c.at + top * p.c.row + left * p.c.column, c_row = apart * p.c.row, c_column = p.c.column;
+  const bool add = p.add;
+  unrolled<count>([&](int i) {
+    const index_t place = c + i / Columns * c_row + i % Columns * c_column;
+    simd::store<T>(to_pointer(place), add ? element_at<T>(place) + sums[i] : sums[i]);
+  });
+}
+
+template <class T, class Stored, int Height, int Width>
+void multiply_dots_in_tiles(const matrices& p) {
+  const auto take_rows = [&]<int Rows>(std::integral_constant<int, Rows>, index_t top, index_t apart) {
+    for (index_t left = 0; left < p.n; left += Width) {
+      with_constant<Width>(p.n - left, [&]<int Columns>(std::integral_constant<int, Columns>) {
+        multiply_dot_tile<T, Stored, Rows, Columns>(p, top, apart, left);
+      });
+    }
+  };
+  const index_t apart = p.m / Height;
+  for (index_t top = 0; top < apart; ++top) take_rows(std::integral_constant<int, Height>{}, top, apart);
+  for (index_t top = apart * Height; top < p.m; ++top) take_rows(std::integral_constant<int, 1>{}, top, 0);
 }
 
 template <class T>
 void multiply_dots(const matrices& p) {
   with_floating(p.a.type, [&]<class Stored>(Stored) {
-    const auto take_rows = [&]<int Rows>(std::integral_constant<int, Rows>, index_t top, index_t apart) {
-      for (index_t left = 0; left < p.n; left += panel_vectors) {
-        with_constant<panel_vectors>(p.n - left, [&]<int Columns>(std::integral_constant<int, Columns>) {
-          multiply_dot_tile<T, Stored, Rows, Columns>(p, top, apart, left);
-        });
-      }
-    };
     if constexpr (sizeof(Stored) <= sizeof(T)) {
-      constexpr int height = 4;
-      const index_t apart = p.m / height;
-      for (index_t top = 0; top < apart; ++top) take_rows(std::integral_constant<int, height>{}, top, apart);
-      for (index_t top = apart * height; top < p.m; ++top) take_rows(std::integral_constant<int, 1>{}, top, 0);
+      p.n == 1 ? multiply_dots_in_tiles<T, Stored, 8, 1>(p) : multiply_dots_in_tiles<T, Stored, 4, panel_vectors>(p);
     }
   });
 }
@@ -132,8 +160,8 @@ __attribute__((noinline)) ETL_LIKE_FLATTEN void multiply_narrow(const matrix_ser
   for (index_t place = 0; place < series.count; ++place) {
     const index_t a = p.a.at + place * series.a_step, c = p.c.at + place * series.c_step;
     index_t b = p.b.at + place * series.b_step;
-    __builtin_prefetch(to_pointer(a + fetch_distance));
-    __builtin_prefetch(to_pointer(b + fetch_distance));
+    fetch(a + fetch_distance);
+    fetch(b + fetch_distance);
     if (gathers) {
       for (index_t k = 0; k < p.k; ++k) {
         for (index_t j = 0; j < p.n; ++j) gathered[k][j] = element_at<T>(b + k * p.b.row + j * p.b.column);
@@ -152,7 +180,8 @@ __attribute__((noinline)) ETL_LIKE_FLATTEN void multiply_narrow(const matrix_ser
       unrolled<Rows>([&](int i) { Access::store(c + (top + i) * p.c.row, total[i], p.n); });
     };
     constexpr int height = 4;
-    for (index_t top = 0; top < p.m; top += height) with_constant<height>(p.m - top, [&](auto n) { take_rows(n, top); });
+    for (index_t top = 0; top < p.m; top += height)
+      with_constant<height>(p.m - top, [&](auto n) { take_rows(n, top); });
   }
 }
 

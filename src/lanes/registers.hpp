@@ -1,6 +1,7 @@
 // Whole registers at addresses, for the kernels of products.
 #pragma once
 
+#include "etl_like/cpu/kernel_table.hpp"
 #include "etl_like/simd/load_as.hpp"
 #include "etl_like/simd/math.hpp"
 #include "src/product/kernels.hpp"
@@ -16,11 +17,15 @@ using vector_of = simd::pack<T, lanes_of<T>>;
 
 ETL_LIKE_INLINE index_t lesser(index_t a, index_t b) { return a < b ? a : b; }
 
+template <class F, int... I>
+ETL_LIKE_INLINE void call_for_each(const F& f, std::integer_sequence<int, I...>) {
+  (f(I), ...);
+}
+
 // Calls f(0), f(1), ..., so that an array indexed by the argument can live in registers.
 template <int Count, class F>
 ETL_LIKE_INLINE void unrolled(const F& f) {
-  [&]<int... I>(std::integer_sequence<int, I...>) { (f(I), ...); }
-  (std::make_integer_sequence<int, Count>{});
+  call_for_each(f, std::make_integer_sequence<int, Count>{});
 }
 
 // Calls f with `count`, which is from 1 to Most, as a constant.
@@ -38,6 +43,14 @@ ETL_LIKE_INLINE void with_floating(dtype type, const F& f) {
   if (type == dtype::float64) return f(double{});
   if (type == dtype::bfloat16) return f(bfloat16{});
   f(half{});
+}
+
+// Into the first cache, or with Level 2 the second. GCC would take a lambda that only prefetches for one with no
+// effect, and drop it.
+template <int Level = 1>
+ETL_LIKE_INLINE void fetch(index_t address) {
+  __builtin_prefetch(to_pointer(address), 0, 4 - Level);
+  asm volatile("");
 }
 
 template <class T, class Stored = T>
@@ -106,9 +119,36 @@ ETL_LIKE_INLINE void add_product(simd::pack<T, N>& total, simd::pack<T, N> a, si
   total.v = a.v * b.v + total.v;
 }
 
-template <class T>
-ETL_LIKE_INLINE T sum_of_lanes(vector_of<T> x) {
-  return simd::fold_to<1>(x, [](auto a, auto b) { return a + b; });
+// Swaps the odd runs of Half lanes in `upper` with the even runs in `lower`.
+template <int Half, class T, int N, std::size_t... I>
+ETL_LIKE_INLINE void swap_runs(simd::pack<T, N>& upper, simd::pack<T, N>& lower, std::index_sequence<I...>) {
+  const auto a = upper.v, b = lower.v;
+  upper.v = simd::shuffled<((I & Half) == 0 ? I : N + I - Half)...>(a, b);
+  lower.v = simd::shuffled<((I & Half) == 0 ? I + Half : N + I)...>(a, b);
+}
+
+// Swaps the off-diagonal quarters of ever smaller squares, which transposes the whole.
+template <class T, int Half = lanes_of<T> / 2>
+ETL_LIKE_INLINE void transpose_registers(vector_of<T>* rows) {
+  unrolled<lanes_of<T> / 2>([&](int pair) {
+    const int upper = pair / Half * 2 * Half + pair % Half;
+    swap_runs<Half>(rows[upper], rows[upper + Half], std::make_index_sequence<lanes_of<T>>{});
+  });
+  if constexpr (Half > 1) transpose_registers<T, Half / 2>(rows);
+}
+
+// Lane i is the sum of the lanes of rows[i]. It spoils the rows.
+template <class T, int Half = lanes_of<T> / 2>
+ETL_LIKE_INLINE vector_of<T> sums_of_lanes(vector_of<T>* rows) {
+  if constexpr (Half == 0) {
+    return rows[0];
+  } else {
+    unrolled<Half>([&](int i) {
+      swap_runs<Half>(rows[i], rows[i + Half], std::make_index_sequence<lanes_of<T>>{});
+      rows[i] += rows[i + Half];
+    });
+    return sums_of_lanes<T, Half / 2>(rows);
+  }
 }
 
 }  // namespace etl_like::detail::cpu::inline ETL_LIKE_ISA

@@ -9,6 +9,7 @@
 #include <memory>
 #include <mutex>
 #include <new>
+#include <thread>
 
 #include "etl_like/memory/buffer.hpp"
 
@@ -48,19 +49,22 @@ void ask_for_huge_pages([[maybe_unused]] raw_block block) {
 
 class block_cache {
  public:
-  // The latest of this size, which is the likeliest to be in the processor's cache; or null.
+  // The latest of this size from this thread, which is the likeliest to be in its core's cache; else from any; or null.
   void* take(std::size_t bytes) {
     const std::lock_guard lock(mutex_);
+    std::size_t found = count_;
     for (std::size_t i = count_; i-- > 0;) {
-      if (blocks_[i].bytes == bytes) return remove(i);
+      if (blocks_[i].bytes != bytes) continue;
+      if (blocks_[i].freed_by == std::this_thread::get_id()) return remove(i);
+      if (found == count_) found = i;
     }
-    return nullptr;
+    return found == count_ ? nullptr : remove(found);
   }
 
   void keep(raw_block block) {
     const std::lock_guard lock(mutex_);
     while (count_ == most_blocks || bytes_ + block.bytes > most_bytes_in_all) ::operator delete(remove(0));
-    blocks_[count_++] = block;
+    blocks_[count_++] = {block, std::this_thread::get_id()};
     bytes_ += block.bytes;
   }
 
@@ -81,15 +85,19 @@ class block_cache {
   }
 
  private:
+  struct kept_block : raw_block {
+    std::thread::id freed_by;
+  };
+
   void* remove(std::size_t i) {
-    const raw_block block = blocks_[i];
+    const kept_block block = blocks_[i];
     std::copy(blocks_.begin() + i + 1, blocks_.begin() + count_--, blocks_.begin() + i);
     bytes_ -= block.bytes;
     return block.start;
   }
 
   std::mutex mutex_;
-  std::array<raw_block, most_blocks> blocks_{};  // oldest first
+  std::array<kept_block, most_blocks> blocks_{};  // oldest first
   std::size_t count_ = 0, bytes_ = 0;
 };
 

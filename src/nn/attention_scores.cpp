@@ -20,14 +20,15 @@ matrix matrix_of(const erased_array& x, extents_ref shape, index_t place, index_
 query_blocks::query_blocks(const attention_plan& plan, extents_ref result_shape, const tuning& sizes)
     : batch(std::reduce(result_shape.begin(), result_shape.end() - 2, index_t{1}, std::multiplies<>()) / plan.heads),
       group(plan.heads / plan.key_heads),
-      keys(ceil_divide(sizes.product_depth, 2)) {
-  const index_t most_rows = ceil_divide(sizes.product_depth, 4);
+      keys(ceil_divide(sizes.product_depth, 3)) {
+  const index_t most_rows = ceil_divide(sizes.product_depth, 6);
   queries = ceil_divide(plan.queries, ceil_divide(plan.queries, most_rows));
   heads = std::clamp<index_t>(most_rows / 2 / queries, 1, group);
   per_key_head = ceil_divide(plan.queries, queries) * ceil_divide(group, heads);
   // Reading the keys for a few rows takes as long as multiplying them by a vector.
-  multiplies = static_cast<double>(batch * plan.key_heads * per_key_head) * static_cast<double>(std::max(rows(), look_ahead::depth)) *
-               static_cast<double>(plan.keys) * static_cast<double>(plan.width + plan.value_width);
+  multiplies = static_cast<double>(batch * plan.key_heads * per_key_head) *
+               static_cast<double>(std::max(rows(), look_ahead::depth)) * static_cast<double>(plan.keys) *
+               static_cast<double>(plan.width + plan.value_width);
 }
 
 template <class T>
@@ -61,14 +62,17 @@ void query_block<T>::start(index_t more_bytes) {
 template <class T>
 void query_block<T>::read_rows(const matrix& to, const erased_array& x) const {
   for (index_t head = 0; head < heads_ && x.shape.back() > 0; ++head) {
-    engine_.kernels(to.type).pack(to.from(head * queries_, 0), matrix_of(x, shape_, place_, first_head_ + head).from(top_, 0), queries_, x.shape.back());
+    engine_.kernels(to.type).pack(to.from(head * queries_, 0),
+                                  matrix_of(x, shape_, place_, first_head_ + head).from(top_, 0), queries_,
+                                  x.shape.back());
   }
 }
 
 template <class T>
 void query_block<T>::write_rows(const erased_array& x, const matrix& from) const {
   for (index_t head = 0; head < heads_; ++head) {
-    engine_.kernels(from.type).unpack(matrix_of(x, shape_, place_, first_head_ + head).from(top_, 0), from.from(head * queries_, 0), queries_, x.shape.back(), false);
+    engine_.kernels(from.type).unpack(matrix_of(x, shape_, place_, first_head_ + head).from(top_, 0),
+                                      from.from(head * queries_, 0), queries_, x.shape.back(), false);
   }
 }
 

@@ -32,7 +32,8 @@ void each_sheet(const convolution& c, index_t per_group, const product_tile& til
     for (index_t channel = begin; channel < end;) {
       const index_t first = channel % per_group, count = std::min(per_group - first, end - channel);
       visit((tile.start[image_axis] + image) * c.groups + channel / per_group, first, count,
-            tile.result.origin + image * tile.result.strides[image_axis] + (channel - begin) * tile.result.strides[channel_axis]);
+            tile.result.origin + image * tile.result.strides[image_axis] +
+                (channel - begin) * tile.result.strides[channel_axis]);
       channel += count;
     }
   }
@@ -58,49 +59,63 @@ index_t block_windows(const convolution& c, index_t rows, index_t size, const tu
 }  // namespace
 
 product_form form_of(const convolution& c, conv_pass pass) {
-  if (pass == conv_pass::forward) return {channel_axes, plane_axes, 0, c.depth()};
+  if (pass == conv_pass::forward) return {channel_axes, plane_axes, 0, c.depth(), c.outputs};
   // Neighbouring windows add to the same pixels, so a tile holds whole planes.
-  return {channel_axes, plane_axes, plane_axes, ceil_divide(c.outputs * taps_of(c) * c.windows(), c.pixels())};
+  return {channel_axes, plane_axes, plane_axes, ceil_divide(c.outputs * taps_of(c) * c.windows(), c.pixels()),
+          c.inputs};
 }
 
 void convolve(const convolution& c, const factor_types& types, const product_tile& tile, multiplier& engine) {
-  const auto &[x, w] = tile.operands;
+  const auto& [x, w] = tile.operands;
   const index_t size = x.bytes, together = rows_together(tile, c.across.output);
   const bool is_one_product = tile.extents[image_axis] == 1 && together == tile.extents[row_axis];
+  window_matrix windows(c);
   each_sheet(c, c.outputs, tile, [&](index_t sheet, index_t first, index_t count, index_t result) {
     const index_t planes = x.origin + sheet * c.inputs * c.pixels() * size, filter_bytes = c.depth() * w.bytes;
     for (index_t row = 0; row < tile.extents[row_axis]; row += together) {
       const index_t window = (tile.start[row_axis] + row) * c.across.output + tile.start[column_axis];
-      const matrices p{count, together * tile.extents[column_axis], c.depth(),
-                       {w.origin + (sheet % c.groups * c.outputs + first) * filter_bytes, filter_bytes, w.bytes, types.b},
-                       // Unless it is pointwise, b only tells one run of windows from another.
-                       is_pointwise(c) ? matrix{planes + window * size, c.pixels() * size, size, types.a} : matrix{planes, window, 0, types.a},
-                       {result + row * tile.result.strides[row_axis], tile.result.strides[channel_axis], pixel_step(tile, c.across.output), types.sums}};
+      const matrices p{
+          count,
+          together * tile.extents[column_axis],
+          c.depth(),
+          {w.origin + (sheet % c.groups * c.outputs + first) * filter_bytes, filter_bytes, w.bytes, types.b},
+          // Unless it is pointwise, b only tells one run of windows from another.
+          is_pointwise(c) ? matrix{planes + window * size, c.pixels() * size, size, types.a}
+                          : matrix{planes, window, 0, types.a},
+          {result + row * tile.result.strides[row_axis], tile.result.strides[channel_axis],
+           pixel_step(tile, c.across.output), types.sums}};
       const index_t times = is_one_product && count < c.outputs ? tile.times : 1;
-      is_pointwise(c) ? engine.multiply(p, {1, times}) : engine.multiply(p, window_matrix(c, planes, window), times);
+      is_pointwise(c) ? engine.multiply(p, {1, times}) : engine.multiply(p, windows.aim(planes, window), times);
     }
   });
 }
 
 // The terms of a block of windows are one product, which is then added to the pixels.
 void convolve_to_input(const convolution& c, const factor_types& types, const product_tile& tile, multiplier& engine) {
-  const auto &[dy, w] = tile.operands;
+  const auto& [dy, w] = tile.operands;
   const index_t size = dy.bytes, taps = taps_of(c), together = rows_together(tile, c.across.input);
+  const product_kernels& kernels = engine.kernels(types.sums);
+  window_matrix windows(c);
   each_sheet(c, c.inputs, tile, [&](index_t sheet, index_t first, index_t count, index_t result) {
     const index_t block = block_windows(c, count * taps, size, engine.sizes()), plane_bytes = c.pixels() * size;
-    const index_t planes = engine.scratch(round_up(count * plane_bytes, cache_line) + count * taps * block * size);
-    const matrix terms{planes + round_up(count * plane_bytes, cache_line), block * size, size, types.sums};
-    const matrix filters{w.origin + sheet % c.groups * c.outputs * c.depth() * w.bytes, w.bytes, c.depth() * w.bytes, types.b};
+    const index_t with_margins = round_up(count * plane_bytes, cache_line) + 2 * scatter_margin;
+    const index_t start = engine.scratch(with_margins + count * taps * block * size), planes = start + scatter_margin;
+    const matrix terms{start + with_margins, block * size, size, types.sums};
+    const matrix filters{w.origin + sheet % c.groups * c.outputs * c.depth() * w.bytes, w.bytes, c.depth() * w.bytes,
+                         types.b};
     const matrix gradients{dy.origin + sheet * c.outputs * c.windows() * size, c.windows() * size, size, types.a};
-    std::memset(to_pointer(planes), 0, static_cast<std::size_t>(count * plane_bytes));
+    std::memset(to_pointer(start), 0, static_cast<std::size_t>(with_margins));
     for (index_t window = 0; window < c.windows(); window += block) {
       const index_t width = std::min(block, c.windows() - window);
-      engine.multiply(matrices{count * taps, width, c.outputs, filters.from(first * taps, 0), gradients.from(0, window), terms});
-      window_matrix(c, planes, window).add_to_pixels(terms, count, width);
+      engine.multiply(
+          matrices{count * taps, width, c.outputs, filters.from(first * taps, 0), gradients.from(0, window), terms});
+      windows.aim(planes, window).add_to_pixels(kernels, terms, count, width);
     }
     for (index_t row = 0; row < c.down.input; row += together) {
-      engine.kernels(types.sums).unpack({result + row * tile.result.strides[row_axis], tile.result.strides[channel_axis], pixel_step(tile, c.across.input), types.sums},
-          {planes + row * c.across.input * size, plane_bytes, size, types.sums}, count, together * c.across.input, false);
+      kernels.unpack({result + row * tile.result.strides[row_axis], tile.result.strides[channel_axis],
+                      pixel_step(tile, c.across.input), types.sums},
+                     {planes + row * c.across.input * size, plane_bytes, size, types.sums}, count,
+                     together * c.across.input, false);
     }
   });
 }
@@ -115,19 +130,24 @@ void convolve_to_weight(const convolution& c, const T* dy, const T* x, T* dw) {
   const index_t block = block_windows(c, band, size, sizes), blocks = ceil_divide(c.windows(), block);
   const index_t terms = c.images * blocks, weights = c.groups * c.outputs * c.depth();
   const double multiplies = static_cast<double>(weights) * static_cast<double>(c.images * c.windows());
-  const index_t parts = std::min({terms, 1 + partials_bytes / size / weights, ceil_divide(enough_jobs, bands * c.groups)});
+  const index_t parts =
+      std::min({terms, 1 + partials_bytes / size / weights, ceil_divide(enough_jobs, bands * c.groups)});
   const auto partials = allocate_view<T, host>("conv2d_backward", make_shape(parts - 1, weights));
 
   const auto run_job = [&](index_t job, multiplier& engine) {
     const index_t part = job / (c.groups * bands), group = job / bands % c.groups, first = terms * part / parts;
     const index_t top = job % bands * band, rows = std::min(band, c.depth() - top);
-    const matrix total{as_address((part == 0 ? dw : &partials(part - 1, 0)) + group * c.outputs * c.depth() + top), c.depth() * size, size, dtype_of<T>};
+    const matrix total{as_address((part == 0 ? dw : &partials(part - 1, 0)) + group * c.outputs * c.depth() + top),
+                       c.depth() * size, size, dtype_of<T>};
     const matrix windows{engine.scratch(band * block * size), block * size, size, dtype_of<T>};
+    window_matrix source(c);
     for (index_t term = first; term < terms * (part + 1) / parts && rows > 0; ++term) {
       const index_t sheet = term / blocks * c.groups + group, window = term % blocks * block;
       const index_t width = std::min(block, c.windows() - window);
-      window_matrix(c, as_address(x + sheet * c.inputs * c.pixels()), window).pack(engine.kernels(dtype_of<T>), windows, top, rows, 0, width);
-      const matrix gradients{as_address(dy + sheet * c.outputs * c.windows() + window), c.windows() * size, size, dtype_of<T>};
+      source.aim(as_address(x + sheet * c.inputs * c.pixels()), window)
+          .pack(engine.kernels(dtype_of<T>), windows, top, rows, 0, width);
+      const matrix gradients{as_address(dy + sheet * c.outputs * c.windows() + window), c.windows() * size, size,
+                             dtype_of<T>};
       engine.multiply(matrices{c.outputs, rows, width, gradients, windows.transposed(), total, term != first});
     }
   };
@@ -141,7 +161,11 @@ template void convolve_to_weight(const convolution&, const double*, const double
 void convolve_whole(const tiled_operation& operation, const void* payload, const shape_t<4>& shape, void* result,
                     const void* a, const void* b) {
   const auto size = static_cast<int>(size_of(operation.sums));
-  product_tile tile{{}, {}, {as_address(result), access::memory, size, {}}, {{as_address(a), access::memory, size, {}}, {as_address(b), access::memory, size, {}}}, 1};
+  product_tile tile{{},
+                    {},
+                    {as_address(result), access::memory, size, {}},
+                    {{as_address(a), access::memory, size, {}}, {as_address(b), access::memory, size, {}}},
+                    1};
   std::ranges::reverse_copy(shape, tile.extents.begin());
   std::exclusive_scan(shape.rbegin(), shape.rend(), tile.result.strides.begin(), index_t{size}, std::multiplies<>());
   multiplier engine(current_tuning());

@@ -6,7 +6,20 @@
 namespace etl_like::detail::cpu {
 namespace {
 
-constexpr index_t most_lanes = 64;  // the bits of a window_piece
+constexpr std::size_t most_kept_moves = 4096;
+
+// The windows [first, last) of an axis whose element `tap` is inside the image; window w's is w * stride + shift.
+struct reach {
+  index_t first, last, shift;
+
+  reach(const sliding& s, index_t tap) : shift(tap * s.dilation - s.padding) {
+    const auto windows_before = [&](index_t pixel) {
+      return pixel <= shift ? 0 : s.stride == 1 ? pixel - shift : ceil_divide(pixel - shift, s.stride);
+    };
+    last = std::min(windows_before(s.input), s.output);
+    first = std::min(windows_before(0), last);
+  }
+};
 
 // Calls run(column, pixel, length) for the part of each row of windows, among `width` from the one at (row, column),
 // whose element (i, the one that `across` is of) is inside the image.
@@ -21,69 +34,84 @@ void each_run(const convolution& c, index_t row, index_t column, index_t width, 
   }
 }
 
-template <class T>
-void add_run(index_t to, index_t step, index_t from, index_t length) {
-  auto* __restrict target = reinterpret_cast<T*>(to_pointer(to));
-  const auto* __restrict source = reinterpret_cast<const T*>(to_pointer(from));
-  if (step == 1) {
-    for (index_t i = 0; i < length; ++i) target[i] += source[i];
-  } else {
-    for (index_t i = 0; i < length; ++i) target[i * step] += source[i];
-  }
-}
-
 }  // namespace
 
-reach::reach(const sliding& s, index_t tap) : shift(tap * s.dilation - s.padding) {
-  const auto windows_before = [&](index_t pixel) {
-    return pixel <= shift ? 0 : s.stride == 1 ? pixel - shift : ceil_divide(pixel - shift, s.stride);
-  };
-  last = std::min(windows_before(s.input), s.output);
-  first = std::min(windows_before(0), last);
+window_matrix& window_matrix::aim(index_t planes, index_t first) {
+  planes_ = planes;
+  first_ = first;
+  return *this;
+}
+
+void window_matrix::add_moves(index_t lanes, const matrix& to, index_t window, index_t width) {
+  const index_t row = window / c_.across.output, column = window % c_.across.output, size = to.column;
+  for (index_t i = 0; i < c_.down.kernel; ++i) {
+    for (index_t j = 0; j < c_.across.kernel; ++j) {
+      tap_starts_.push_back(moves_.size());
+      const index_t line = (i * c_.across.kernel + j) * to.row;
+      index_t unset = 0;  // the first column of a vector that no move has set
+      const auto clear_up_to = [&](index_t end) {
+        for (; unset < end; unset += lanes) moves_.push_back({line + unset * size, 0, 0, false});
+      };
+      each_run(c_, row, column, width, i, reach(c_.across, j), [&](index_t first, index_t pixel, index_t length) {
+        clear_up_to(first & -lanes);
+        for (index_t left = first & -lanes; left < first + length; left += lanes) {
+          const index_t from = (pixel + (left - first) * c_.across.stride) * size;
+          // Where the result is as wide as the image, the runs of several rows are one move with holes in it.
+          if (left == unset || moves_.back().from != from)
+            moves_.push_back({line + left * size, from, 0, left < unset});
+          moves_.back().lanes |=
+              (1U << std::min(first + length - left, lanes)) - (1U << std::max<index_t>(first - left, 0));
+          unset = left + lanes;
+        }
+      });
+      clear_up_to(width);
+    }
+  }
+  tap_starts_.push_back(moves_.size());
+}
+
+// Moves are kept, since with few channels in a group, finding them takes longer than making them. Rows of windows that
+// meet no padding above or below have the moves of the first such row, from further down the plane.
+window_matrix::found_moves window_matrix::moves_for(const product_kernels& kernels, const matrix& to, index_t window,
+                                                    index_t width) {
+  const sliding& down = c_.down;
+  const index_t row = window / c_.across.output, last_row = (window + width - 1) / c_.across.output;
+  const bool is_inside = down.start(row) >= 0 && down.start(last_row) + (down.kernel - 1) * down.dilation < down.input;
+  const index_t rows_on = is_inside ? down.start(row) / down.stride : 0;
+  const recipe wanted{window - rows_on * c_.across.output, width, to.row, 0};
+  auto known = std::ranges::find_if(recipes_, [&](const recipe& r) {
+    return r.window == wanted.window && r.width == wanted.width && r.row_bytes == wanted.row_bytes;
+  });
+  if (known == recipes_.end()) {
+    if (moves_.size() > most_kept_moves) recipes_.clear(), moves_.clear(), tap_starts_.clear();
+    known = recipes_.insert(recipes_.end(), wanted);
+    known->first_tap = tap_starts_.size();
+    add_moves(kernels.lanes, to, wanted.window, width);
+  }
+  return {planes_ + rows_on * down.stride * c_.across.input * to.column, &tap_starts_[known->first_tap]};
 }
 
 void window_matrix::pack(const product_kernels& kernels, const matrix& to, index_t top, index_t depth, index_t left,
-                         index_t width) const {
+                         index_t width) {
+  const auto [origin, all_starts] = moves_for(kernels, to, first_ + left, width);
   const index_t taps = c_.down.kernel * c_.across.kernel, plane_bytes = c_.pixels() * to.column;
-  const index_t first_channel = top / taps, first_tap = top % taps;
-  const index_t last_channel = (top + depth) / taps, last_tap = (top + depth) % taps;
-  for (index_t done = 0; done < width; done += most_lanes) {
-    const index_t window = first_ + left + done, lanes = std::min(most_lanes, width - done);
-    const index_t row = window / c_.across.output, column = window % c_.across.output;
-    for (index_t j = 0; j < c_.across.kernel; ++j) {
-      const reach across(c_.across, j);
-      for (index_t i = 0; i < c_.down.kernel; ++i) {
-        window_piece pieces[most_lanes];
-        int count = 0;
-        // Where the result is as wide as the image, the runs of all rows are one piece with holes in it.
-        each_run(c_, row, column, lanes, i, across, [&](index_t lane, index_t pixel, index_t length) {
-          const index_t offset = pixel - lane * c_.across.stride;
-          if (count == 0 || pieces[count - 1].offset != offset) pieces[count++] = {offset, 0};
-          pieces[count - 1].lanes |= ~std::uint64_t{0} >> (most_lanes - length) << lane;
-        });
-        const index_t tap = i * c_.across.kernel + j, channel = first_channel + (tap < first_tap ? 1 : 0);
-        kernels.gather_windows({to.from(channel * taps + tap - top, done).at, taps * to.row,
-                                planes_ + channel * plane_bytes, plane_bytes,
-                                last_channel + (tap < last_tap ? 1 : 0) - channel, lanes, c_.across.stride, pieces, count});
-      }
-    }
+  // The rows may start and end within a channel.
+  for (index_t row = top; row < top + depth;) {
+    const index_t channel = row / taps, tap = row % taps, count = std::min(taps - tap, top + depth - row);
+    const index_t planes = count < taps ? 1 : (top + depth - row) / taps;
+    const std::size_t* starts = all_starts + tap;
+    kernels.gather_windows({to.from(channel * taps - top, 0).at, taps * to.row, origin + channel * plane_bytes,
+                            plane_bytes, planes, c_.across.stride, moves_.data() + starts[0],
+                            moves_.data() + starts[count]});
+    row += planes * count;
   }
 }
 
-void window_matrix::add_to_pixels(const matrix& from, index_t channels, index_t width) const {
-  const index_t taps = c_.down.kernel * c_.across.kernel, size = from.column;
-  const index_t row = first_ / c_.across.output, column = first_ % c_.across.output;
-  for (index_t tap = 0; tap < taps; ++tap) {
-    each_run(c_, row, column, width, tap / c_.across.kernel, reach(c_.across, tap % c_.across.kernel),
-             [&](index_t window, index_t pixel, index_t length) {
-               for (index_t channel = 0; channel < channels; ++channel) {
-                 const index_t to = planes_ + (channel * c_.pixels() + pixel) * size;
-                 const index_t terms = from.from(channel * taps + tap, window).at;
-                 size == sizeof(float) ? add_run<float>(to, c_.across.stride, terms, length)
-                                       : add_run<double>(to, c_.across.stride, terms, length);
-               }
-             });
-  }
+void window_matrix::add_to_pixels(const product_kernels& kernels, const matrix& from, index_t channels, index_t width) {
+  const index_t taps = c_.down.kernel * c_.across.kernel;
+  const auto [origin, starts] = moves_for(kernels, from, first_, width);
+  kernels.scatter_windows({from.at, taps * from.row, origin, c_.pixels() * from.column, channels, c_.across.stride,
+                           moves_.data() + starts[0], moves_.data() + starts[taps]});
 }
 
 }  // namespace etl_like::detail::cpu

@@ -1,5 +1,4 @@
-// A complex product as a real one. With its parts side by side, a is a real [m, 2k] matrix and c a real [m, 2n] one.
-// Each element of b then stands for the real square [[re, im], [-im, re]].
+// A complex product as a real one, in which the larger operand is read as it lies, with its parts side by side.
 #include <algorithm>
 
 #include "../cpu/copy.hpp"
@@ -9,55 +8,89 @@ namespace etl_like::detail::cpu {
 namespace {
 
 template <class T>
-void write_squares(const matrix& to, const matrix& b, index_t depth, index_t width) {
-  for (index_t k = 0; k < depth; ++k) {
-    auto* upper = reinterpret_cast<std::complex<T>*>(to_pointer(to.from(2 * k, 0).at));
-    auto* lower = reinterpret_cast<std::complex<T>*>(to_pointer(to.from(2 * k + 1, 0).at));
-    for (index_t j = 0; j < width; ++j) {
-      upper[j] = *reinterpret_cast<const std::complex<T>*>(to_pointer(b.from(k, j).at));
-      lower[j] = {-upper[j].imag(), upper[j].real()};
-    }
-  }
-}
+class complex_blocks {
+ public:
+  static constexpr index_t size = sizeof(std::complex<T>);
 
-}  // namespace
+  // The scratch holds three blocks of `side` squared elements.
+  complex_blocks(multiplier& engine, index_t scratch, index_t side) : engine_(engine), scratch_(scratch), side_(side) {}
 
-void multiplier::multiply_complex(const matrices& given) {
-  // The larger operand is the one that may be read as it lies.
-  const matrices p = given.m >= given.n ? given : given.transposed();
-  const bool is_single = p.c.type == dtype::complex64;
-  const dtype part = is_single ? dtype::float32 : dtype::float64;
-  const int size = static_cast<int>(size_of(p.c.type));
-  const index_t side = std::max<index_t>(sizes_.product_depth / 2, 1);
-  const index_t height = std::min(p.m, side), width = std::min(p.n, side);
-  const index_t depth = std::min(p.k, side * side / std::max(width, p.a.column == size ? 1 : height));
-
-  const auto as_real = [&](index_t at, index_t row) { return matrix{at, row, size / 2, part}; };
-  const auto copy = [&](const matrix& to, const matrix& from, index_t rows, index_t columns) {
-    copy_block({to.at, to.row, to.type == part ? size : to.column},
-               {from.at, from.row, from.type == part ? size : from.column}, rows, columns, size);
-  };
-  const index_t a_bytes = p.a.column == size ? 0 : height * depth * size;
-  const index_t start = complex_.at_least((2 * depth + height) * width * size + a_bytes);
-  const matrix squares = as_real(start, width * size), c_copy = as_real(squares.from(2 * depth, 0).at, width * size);
-  const matrix a_copy = as_real(c_copy.from(height, 0).at, depth * size);
-
-  for (index_t left = 0; left < p.n; left += width) {
-    for (index_t first = 0; first < p.k; first += depth) {
-      const index_t columns = std::min(width, p.n - left), terms = std::min(depth, p.k - first);
-      (is_single ? write_squares<float> : write_squares<double>)(squares, p.b.from(first, left), terms, columns);
-      for (index_t top = 0; top < p.m; top += height) {
-        const index_t rows = std::min(height, p.m - top);
-        const matrix a = p.a.from(top, first), c = p.c.from(top, left);
-        const bool add = p.add || first > 0;
-        if (a.column != size) copy(a_copy, a, rows, terms);
-        if (c.column != size && add) copy(c_copy, c, rows, columns);
-        multiply(matrices{rows, 2 * columns, 2 * terms, a.column == size ? as_real(a.at, a.row) : a_copy, squares,
-                          c.column == size ? as_real(c.at, c.row) : c_copy, add});
-        if (c.column != size) copy(c, c_copy, rows, columns);
+  void run(const matrices& given) const {
+    const matrices tall = given.m >= given.n ? given : given.transposed();
+    const bool along_k = tall.a.column == size && (tall.k > 1 || tall.a.row != size);
+    const matrices p = along_k ? tall : tall.transposed();
+    const index_t height = std::min(p.m, side_), width = std::min(p.n, side_ * side_ / (2 * height));
+    const bool copies_b = !along_k && p.b.column != size;
+    const index_t depth =
+        std::min(p.k, side_ * side_ / std::max(along_k || copies_b ? width : 1, along_k ? 1 : height));
+    for (index_t left = 0; left < p.n; left += width) {
+      for (index_t first = 0; first < p.k; first += depth) {
+        for (index_t top = 0; top < p.m; top += height) {
+          const matrices block{std::min(height, p.m - top), std::min(width, p.n - left), std::min(depth, p.k - first),
+                               p.a.from(top, first),        p.b.from(first, left),       p.c.from(top, left),
+                               p.add || first > 0};
+          along_k ? with_adjacent_terms(block, top == 0) : with_adjacent_columns(block, top == 0);
+        }
       }
     }
   }
+
+ private:
+  static std::complex<T>& at(const matrix& x, index_t i, index_t j) {
+    return *reinterpret_cast<std::complex<T>*>(to_pointer(x.from(i, j).at));
+  }
+  static matrix parts(const matrix& x) { return {x.at, x.row, sizeof(T), dtype_of<T>}; }
+  static void copy(const matrix& to, const matrix& from, index_t rows, index_t columns) {
+    copy_block({to.at, to.row, to.column}, {from.at, from.row, from.column}, rows, columns, size);
+  }
+  matrix block(index_t number, index_t columns) const {
+    return {scratch_ + number * side_ * side_ * size, columns * size, size, dtype_of<std::complex<T>>};
+  }
+
+  template <class Value>
+  static void write(const matrices& p, const Value& value) {
+    for (index_t i = 0; i < p.m; ++i) {
+      for (index_t j = 0; j < p.n; ++j) at(p.c, i, j) = p.add ? at(p.c, i, j) + value(i, j) : value(i, j);
+    }
+  }
+
+  // a is a real [m, 2k] matrix, and each element of b stands for the square [[re, im], [-im, re]].
+  void with_adjacent_terms(const matrices& p, bool is_new_b) const {
+    const matrix squares = block(0, p.n), sums = block(2, p.n);
+    for (index_t k = 0; k < p.k && is_new_b; ++k) {
+      for (index_t j = 0; j < p.n; ++j) {
+        const std::complex<T> z = at(squares, 2 * k, j) = at(p.b, k, j);
+        at(squares, 2 * k + 1, j) = {-z.imag(), z.real()};
+      }
+    }
+    engine_.multiply(matrices{p.m, 2 * p.n, 2 * p.k, parts(p.a), parts(squares), parts(sums)});
+    write(p, [&](index_t i, index_t j) { return at(sums, i, j); });
+  }
+
+  // b is a real [k, 2n] matrix and a a real [2m, k] one, so the sums hold each part of a times b.
+  void with_adjacent_columns(const matrices& p, bool is_new_b) const {
+    const matrix a = block(0, p.m), b = p.b.column == size ? p.b : block(1, p.n), sums = block(2, p.n);
+    copy(a, p.a.transposed(), p.k, p.m);
+    if (b != p.b && is_new_b) copy(b, p.b, p.k, p.n);
+    engine_.multiply(matrices{2 * p.m, 2 * p.n, p.k, parts(a).transposed(), parts(b), parts(sums)});
+    write(p, [&](index_t i, index_t j) {
+      const std::complex<T> of_real = at(sums, 2 * i, j), of_imaginary = at(sums, 2 * i + 1, j);
+      return std::complex<T>(of_real.real() - of_imaginary.imag(), of_real.imag() + of_imaginary.real());
+    });
+  }
+
+  multiplier& engine_;
+  index_t scratch_, side_;
+};
+
+}  // namespace
+
+void multiplier::multiply_complex(const matrices& p) {
+  const index_t side =
+      std::clamp<index_t>(std::max({p.m, p.n, p.k}), 2, std::max<index_t>(sizes_.product_depth / 3, 2));
+  const index_t scratch = complex_.at_least(3 * side * side * static_cast<index_t>(size_of(p.c.type)));
+  p.c.type == dtype::complex64 ? complex_blocks<float>(*this, scratch, side).run(p)
+                               : complex_blocks<double>(*this, scratch, side).run(p);
 }
 
 }  // namespace etl_like::detail::cpu

@@ -43,18 +43,18 @@ struct look_ahead {
   index_t step;
 };
 
-// Lane i of a panel is the element at `offset + i * step`, if bit i of `lanes` is set.
-struct window_piece {
-  index_t offset;
-  std::uint64_t lanes;
+// Sets a vector of a panel from a plane: lane i is i steps past `from` if bit i of `lanes` is set, and else 0.
+struct window_move {
+  index_t to, from;  // offsets in bytes
+  unsigned lanes;
+  bool merges;  // with the lanes that an earlier move has set
 };
 
-// One row of a panel from each of several planes. Lanes in no piece are 0.
-struct window_rows {
+// The same moves from each of several planes.
+struct window_moves {
   index_t to, to_step, from, from_step, planes;
-  index_t width, step;  // in elements
-  const window_piece* pieces;
-  int piece_count;
+  index_t step;  // in elements
+  const window_move *first, *last;
 };
 
 // For one type of sum. Unless it says otherwise, each takes only that type.
@@ -73,14 +73,16 @@ struct product_kernels {
   void (*pack)(const matrix& to, const matrix& from, index_t rows, index_t columns);
   // From adjacent rows to any layout.
   void (*unpack)(const matrix& to, const matrix& from, index_t rows, index_t columns, bool add);
-  void (*gather_windows)(const window_rows&);
+  void (*gather_windows)(const window_moves&);
+  // Its transpose, which adds. It may add 0 to elements up to scatter_margin bytes outside the planes.
+  void (*scatter_windows)(const window_moves&);
 
   // Raises `top` to the greatest of the scores, replaces each by exp(score - top), and returns their sum. While `top`
   // is minus infinity they become 0.
   double (*exponentiate)(void* scores, index_t count, double& top);
 };
 
-inline constexpr index_t small_depth = 32;
+inline constexpr index_t small_depth = 32, scatter_margin = 128;
 
 template <int Bytes>
 struct compiled_products {

@@ -82,7 +82,7 @@ bool prefers_lanes_along_m(const matrices& p, reuse times, index_t lanes) {
 // For each group of panels and each block of terms, it packs b and runs every strip of a past it.
 class multiplier::panel_walk {
  public:
-  panel_walk(multiplier& owner, const matrices& p, const panel_source* source, index_t times)
+  panel_walk(multiplier& owner, const matrices& p, panel_source* source, index_t times)
       : kernels_(owner.kernels(p.c.type)),
         p_(p),
         source_(source),
@@ -102,7 +102,8 @@ class multiplier::panel_walk {
       group_ = round_up(ceil_divide(columns_, ceil_divide(columns_, group_)), widest_panel_bytes / size_);
     block_bytes_ = (round_up(std::min(group_, columns_), kernels_.lanes) + dots_) * depth_ * size_;
 
-    const index_t whole_bytes = block_bytes_ * ceil_divide(p.k, depth_) * std::max<index_t>(ceil_divide(columns_, group_), 1);
+    const index_t whole_bytes =
+        block_bytes_ * ceil_divide(p.k, depth_) * std::max<index_t>(ceil_divide(columns_, group_), 1);
     const packed_operand packed{p.b, p.n, p.k, dots_ > 0, is_shallow_};
     keeps_ = times > 1 && !is_shallow_ && whole_bytes <= sizes.product_kept_bytes;
     is_packed_ = keeps_ && owner.kept_ == packed;
@@ -205,12 +206,12 @@ class multiplier::panel_walk {
 
   const product_kernels& kernels_;
   const matrices p_;
-  const panel_source* source_;
+  panel_source* source_;
   const index_t size_, dots_, columns_;  // `columns_` are those in panels
   const bool is_shallow_;
   bool keeps_, is_packed_;
-  index_t depth_, group_, block_bytes_;                  // of a whole block
-  index_t panels_, sums_, strip_;                        // addresses
+  index_t depth_, group_, block_bytes_;                   // of a whole block
+  index_t panels_, sums_, strip_;                         // addresses
   index_t left_ = 0, width_ = 0, first_ = 0, terms_ = 0;  // of the present block
 };
 
@@ -242,7 +243,9 @@ void multiplier::multiply(const matrix_series& series, reuse times) {
   };
   if (is_real && p.k > 0) {
     const product_kernels& own = kernels(p.c.type);
-    if (is_small(p.transposed(), own.lanes) && (p.n == 1 ? has_adjacent_rows(p.a.transposed()) : !is_small(p, own.lanes))) turn();
+    if (is_small(p.transposed(), own.lanes) &&
+        (p.n == 1 ? has_adjacent_rows(p.a.transposed()) : !is_small(p, own.lanes)))
+      turn();
     if (is_small(p, own.lanes)) {
       turned.first = p;
       return own.multiply_small(turned);
@@ -263,8 +266,6 @@ void multiplier::multiply(const matrix_series& series, reuse times) {
   }
 }
 
-void multiplier::multiply(const matrices& p, const panel_source& b, index_t times) {
-  panel_walk(*this, p, &b, times).run();
-}
+void multiplier::multiply(const matrices& p, panel_source& b, index_t times) { panel_walk(*this, p, &b, times).run(); }
 
 }  // namespace etl_like::detail::cpu

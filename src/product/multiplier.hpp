@@ -12,7 +12,7 @@ class panel_source {
  public:
   // Writes `depth` rows from `top` and `width` columns from `left`, as product_kernels::pack does.
   virtual void pack(const product_kernels& kernels, const matrix& to, index_t top, index_t depth, index_t left,
-                    index_t width) const = 0;
+                    index_t width) = 0;
 
  protected:
   ~panel_source() = default;
@@ -34,7 +34,7 @@ class multiplier {
   void multiply(const matrices& p, reuse times = {});
   void multiply(const matrix_series& series, reuse times = {});
   // p.b only tells one source from another.
-  void multiply(const matrices& p, const panel_source& b, index_t times);
+  void multiply(const matrices& p, panel_source& b, index_t times);
 
   // Call it when an operand that was to be read again has changed.
   void forget() { kept_ = {}; }

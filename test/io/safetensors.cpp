@@ -27,6 +27,34 @@ TEST_CASE_FIXTURE(scratch_folder, "safetensors: unaligned floats after three byt
   CHECK(values(file.load<double, 1>("f")) == std::vector<double>{1.5, -2});
 }
 
+TEST_CASE_FIXTURE(scratch_folder, "safetensors: a mapped view outlives its file, which may be replaced") {
+  const fs::path path = write(one_entry("[1,2]", "[0,8]", bytes_of<float>({1.5, -2})));
+  el::save_safetensors(path, {{"x", el::safetensors_file(path).map<float, 2>("x") * 2}});
+  const auto x = el::safetensors_file(path).map<float, 2>("x");
+  std::fstream(path, std::ios::in | std::ios::out | std::ios::binary).seekp(-4, std::ios::end) << bytes_of<float>({7});
+  el::save_safetensors(path, {{"x", el::zeros<float>(1)}});
+  CHECK(values(el::eval(x)) == std::vector<float>{3, 7});  // a copy would not have seen the 7
+}
+
+TEST_CASE_FIXTURE(scratch_folder, "safetensors: what cannot be mapped is copied, or refused with its cause") {
+  for (const std::string padding : {"", " ", "  ", "   "}) {
+    const std::string header =
+        "{" + entry("f", "F32", "[2]", "[3,11]") + "," + entry("b", "BOOL", "[3]", "[0,3]") + "}";
+    const el::safetensors_file file(
+        write(safetensors(header + padding, std::string{0, 1, 2} + bytes_of<float>({1.5, -2}))));
+    const auto f = file.map<float, 1>("f");
+    CHECK((reinterpret_cast<std::uintptr_t>(f.data()) % 4 == 0 && f(0) == 1.5 && f(1) == -2));
+    CHECK(el::sum(file.map<bool, 1>("b")).item() == 2);
+  }
+  const fs::path path = *this / "aligned";
+  el::save_safetensors(path, {{"x", el::zeros<float>(2)}});
+  const el::safetensors_file file(path);
+  check_refused(path, "holds float32, so it cannot be mapped as float64", [&] { file.map<double, 1>("x"); });
+  check_refused(path, "has rank 1", [&] { file.map<float, 2>("x"); });
+  fs::resize_file(path, 10);
+  check_refused(path, "has shrunk", [&] { file.map<float, 1>("x"); });
+}
+
 TEST_CASE_FIXTURE(scratch_folder, "safetensors: unknown types and fields do not hide the other tensors") {
   const std::string header = R"({"__metadata__":null,)" + entry("small", "F8_E4M3", "[2]", "[0,2]") + "," +
                              entry("none", "I64", "[0,3]", "[2,2]") +

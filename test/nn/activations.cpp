@@ -8,6 +8,7 @@ TEST_CASE("activations and their gradients") {
   check_layer<1>("relu", {{11}}, FUNCTION(nn::relu), FUNCTION(nn::relu_backward));
   check_layer<1>("leaky_relu", {{11}}, FUNCTION(nn::leaky_relu), FUNCTION(nn::leaky_relu_backward));
   check_layer<1>("gelu", {{11}}, FUNCTION(nn::gelu), FUNCTION(nn::gelu_backward));
+  check_layer<1>("gelu_tanh", {{11}}, FUNCTION(nn::gelu_tanh), FUNCTION(nn::gelu_tanh_backward));
   check_layer<1>("silu", {{11}}, FUNCTION(nn::silu), FUNCTION(nn::silu_backward));
   check_layer<1>("softplus", {{11}}, FUNCTION(nn::softplus), FUNCTION(nn::softplus_backward));
   check_layer<1>("sigmoid", {{11}}, FUNCTION(nn::sigmoid),
@@ -29,6 +30,9 @@ TEST_CASE("activations at the edges") {
   check_values(nn::relu_backward(dy, x), {0, 0, 1, 1});
   check_values(nn::gelu(x), {0, 0, 1000, not_a_number});
   check_values(nn::gelu_backward(dy, x), {0, 0.5, 1, not_a_number});
+  const auto far = to_tensor<float, 1>({{4}, {-infinity, -1e30, 0x1p100, infinity}});
+  check_values(nn::gelu_tanh(far), {0, 0, 0x1p100, infinity});
+  check_values(nn::gelu_tanh_backward(dy, far), {0, 0, 1, 1});
   check_values(nn::silu(x), {0, 0, 1000, not_a_number});
   check_values(nn::softplus(x), {0, std::log(2), 1000, not_a_number}, 1e-7);
   CHECK_THROWS_WITH_AS(nn::relu_backward(tensor<float, 1>(1), x), "relu_backward: dy has the shape [1], but needs [4]",

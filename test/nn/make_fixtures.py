@@ -38,6 +38,7 @@ def optimizer(name: str, make: Callable[[list[Tensor]], torch.optim.Optimizer]) 
 def activations() -> None:
     for name in ("relu", "leaky_relu", "sigmoid", "tanh", "gelu", "silu", "softplus"):
         layer(name, getattr(f, name), (11,))
+    layer("gelu_tanh", lambda x: f.gelu(x, approximate="tanh"), (11,))
     layer("steep_leaky_relu", lambda x: f.leaky_relu(x, 0.3), (11,))
     layer("sharp_softplus", lambda x: f.softplus(x, 3, 4), (11,))
     layer("softmax", lambda x: f.softmax(x, 1), (2, 3, 2))
@@ -52,6 +53,7 @@ def norms() -> None:
     layer("batch_norm_inference", lambda x, gamma, beta: f.batch_norm(x, mean, var, gamma, beta), (5, 3), (3,), (3,))
     layer("layer_norm", lambda x, gamma, beta: f.layer_norm(x, (2, 3), gamma, beta), (3, 2, 3), (2, 3), (2, 3))
     layer("rms_norm", lambda x, gamma: f.rms_norm(x, (5,), gamma), (3, 5), (5,))
+    layer("group_norm", lambda x, gamma, beta: f.group_norm(x, 2, gamma, beta), (2, 4, 2, 3), (4,), (4,))
     running = torch.nn.BatchNorm1d(3, dtype=torch.float64)
     for salt in (1, 2):
         running(pattern((5, 3), salt))
@@ -70,9 +72,21 @@ def weighted() -> None:
     layer("dense", f.linear, (2, 2, 3), (4, 3), (4,))
     layer("embedding", lambda w: f.embedding(torch.tensor([[3, 0, 3], [1, 3, 0]]), w), (5, 2))
     layer("conv2d", lambda x, w, b: f.conv2d(x, w, b, (2, 1), (1, 2), (1, 2), 2), (2, 4, 3, 2), (4, 2, 2, 3), (4,))
+    layer("conv1d", lambda x, w, b: f.conv1d(x, w, b, 2, 1, 2, 2), (2, 4, 7), (6, 2, 3), (6,))
+    spread = ((2, 1), (1, 0), (1, 1), 2, (1, 2))
+    layer("conv_transpose2d", lambda x, w, b: f.conv_transpose2d(x, w, b, *spread), (2, 4, 3, 2), (4, 1, 3, 2), (2,))
     layer("max_pool2d", lambda x: f.max_pool2d(x, (3, 2), (2, 1), (1, 1)), (1, 2, 4, 3))
     layer("avg_pool2d", lambda x: f.avg_pool2d(x, (3, 2), (2, 1), (1, 1)), (1, 2, 4, 3))
     layer("avg_inside", lambda x: f.avg_pool2d(x, (3, 2), (2, 1), (1, 1), count_include_pad=False), (1, 2, 4, 3))
+
+
+def attention() -> None:
+    attend, shapes = f.scaled_dot_product_attention, ((2, 4, 3, 2), (2, 2, 5, 2), (2, 2, 5, 3))
+    layer("attention", lambda q, k, v: attend(q, k, v, pattern((3, 5), 4), scale=0.3, enable_gqa=True), *shapes)
+    last_sees_last = torch.ones(3, 5, dtype=torch.bool).tril(2)
+    layer("causal_attention", lambda q, k, v: attend(q, k, v, last_sees_last, enable_gqa=True), *shapes)
+    cos, sin = pattern((3, 4), 5), pattern((3, 4), 6)
+    layer("rope", lambda x: x * cos + torch.cat([-x[..., 2:], x[..., :2]], -1) * sin, (2, 3, 4))
 
 
 def optimizers() -> None:
@@ -84,7 +98,7 @@ def optimizers() -> None:
 
 
 def main() -> None:
-    for group in (activations, norms, losses, weighted, optimizers):
+    for group in (activations, norms, losses, weighted, attention, optimizers):
         group()
     lines = [
         "// PyTorch's answers, written by make_fixtures.py. NAME.i is the gradient of input i.",

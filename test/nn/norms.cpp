@@ -86,6 +86,19 @@ TEST_CASE("layer norm") {
                        "layer_norm: gamma has the shape [1, 3], but needs [2, 3]", el::shape_error);
 }
 
+TEST_CASE("group norm") {
+  check_layer<4, 1, 1>(
+      "group_norm", {{2, 4, 2, 3}, {4}, {4}},
+      [](const auto& x, const auto& gamma, const auto& beta) { return nn::group_norm(x, 2, gamma, beta); },
+      [](const auto& dy, const auto& x, const auto& gamma, const auto&) {
+        return nn::group_norm_backward(dy, x, 2, gamma);
+      });
+  const tensor<float, 2> x{{1, 3, 10, 30}};
+  check_values(nn::group_norm(x, 2, x[0], x[0], 0), {0, 6, 0, 60});
+  CHECK_THROWS_WITH_AS(nn::group_norm(x, 3, x[0], x[0]),
+                       "group_norm: 3 groups cannot share the channels of x [1, 4] equally", el::shape_error);
+}
+
 TEST_CASE("RMS norm") {
   check_layer<2, 1>("rms_norm", {{3, 5}, {5}}, FUNCTION(nn::rms_norm), FUNCTION(nn::rms_norm_backward));
   check_values(nn::rms_norm(tensor<float, 2>(1, 2), tensor<float, 1>{1, 1}), {0, 0});

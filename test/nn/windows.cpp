@@ -2,6 +2,7 @@
 #include <random>
 
 #include "nn/support.hpp"
+#include "support/tuning.hpp"
 
 namespace nn_test {
 namespace {
@@ -60,6 +61,21 @@ void check_convolution(const extents& x_shape, const extents& w_shape, const nn:
   const arrays gradients = to_arrays(nn::conv2d_backward(to_tensor<double, 4>(dy), input, weight, o));
   check_close(gradients[0], dx, tolerance<double>);
   check_close(gradients[1], dw, tolerance<double>);
+#if !defined(ETL_LIKE_TEST_GPU)
+  // In float, whose vectors are wider, and into destinations whose rows and channels lie otherwise.
+  const auto single = to_tensor<float, 4>;
+  tensor<float, 4> other_y(y.shape[0], y.shape[3], y.shape[2], y.shape[1]),
+      other_dx(x.shape[0], x.shape[2], x.shape[3], x.shape[1]);
+  el::permute<0, 3, 2, 1>(other_y) = nn::conv2d(single(x), single(w), o);
+  el::permute<0, 3, 1, 2>(other_dx) = std::get<0>(nn::conv2d_backward(single(dy), single(x), single(w), o));
+  check_close(to_array(el::permute<0, 3, 2, 1>(other_y)), y, 1e-4);
+  check_close(to_array(el::permute<0, 3, 1, 2>(other_dx)), dx, 1e-4);
+  check_close(to_array(std::get<1>(nn::conv2d_backward(single(dy), single(x), single(w), o))), dw, 1e-4);
+  // With what follows it on its tile, and as the reference runs it.
+  const auto plain = nn::conv2d(input, weight, o);
+  const auto followed = plain - el::mean<2>(plain, el::keepdims) + el::max<1>(plain, el::keepdims);
+  check_close(to_array(followed), to_array(el::reference(followed)), tolerance<double> * 100);
+#endif
 }
 
 TEST_CASE("conv2d") {
@@ -74,13 +90,49 @@ TEST_CASE("conv2d") {
   check_values(nn::conv2d(el::permute<0, 1, 3, 2>(image), filter), {31, 42});
 }
 
+TEST_CASE("conv1d") {
+  const nn::conv1d_options options{.stride = 2, .padding = 1, .dilation = 2, .groups = 2};
+  check_layer<3, 3, 1>(
+      "conv1d", {{2, 4, 7}, {6, 2, 3}, {6}}, [=](const auto&... operands) { return nn::conv1d(operands..., options); },
+      [=](const auto& dy, const auto& x, const auto& w, const auto&) {
+        return nn::conv1d_backward(dy, x, w, options);
+      });
+  const auto narrow = to_tensor<el::bfloat16, 3>({{1, 1, 2}, {1, 10}});
+  check_values(nn::conv1d(tensor<float, 3>{{{1, 2, 3}}}, narrow, {.padding = 1}), {10, 21, 32, 3});
+}
+
+TEST_CASE("conv_transpose2d") {
+  const nn::conv_transpose2d_options options{
+      .stride = {2, 1}, .padding = {1, 0}, .output_padding = 1, .dilation = {1, 2}, .groups = 2};
+  check_layer<4, 4, 1>(
+      "conv_transpose2d", {{2, 4, 3, 2}, {4, 1, 3, 2}, {2}},
+      [=](const auto&... operands) { return nn::conv_transpose2d(operands..., options); },
+      [=](const auto& dy, const auto& x, const auto& w, const auto&) {
+        return nn::conv_transpose2d_backward(dy, x, w, options);
+      });
+  const tensor<float, 4> x{{{{1, 2}}}}, w{{{{1, 10, 100}}}};
+  check_values(nn::conv_transpose2d(x, w, {.stride = 2}), {1, 10, 102, 20, 200});
+  CHECK_THROWS_WITH_AS(nn::conv_transpose2d(x, w, {.output_padding = 1}),
+                       "conv_transpose2d: output_padding [1, 1] must be less than the stride or the dilation",
+                       el::shape_error);
+}
+
+TEST_CASE("structured bindings of window options give their named members") {
+  auto [stride, padding, dilation, groups] = nn::conv2d_options{.stride = {2, 3}, .groups = 4};
+  const auto [kernel, step, margin, counts] = nn::pool2d_options{.kernel = 3};
+  CHECK((stride[1] == 3 && padding[0] == 0 && dilation[0] == 1 && groups == 4));
+  CHECK((kernel[0] == 3 && step[1] == 3 && margin[0] == 0 && counts));
+}
+
 TEST_CASE("conv2d agrees with plain loops") {
   std::mt19937 random(2);
   const auto from = [&](index_t least, index_t most) {
     return least + static_cast<index_t>(random() % (most - least + 1));
   };
-  for (int trial = 0; trial < 150; ++trial) {
+  for (int trial = 0; trial < suite::seed_count(150); ++trial) {
     INFO("trial " << trial);
+    suite::dice d(trial);
+    const suite::tuning_scope sizes(suite::random_tuning(d));
     nn::conv2d_options o{{from(1, 3), from(1, 3)}, {from(0, 3), from(0, 3)}, {from(1, 2), from(1, 3)}, from(1, 3)};
     extents w{o.groups * from(1, 3), from(1, 2), from(1, 4), from(1, 4)};
     if (trial % 3 == 0) {  // the result is as wide as the image
@@ -88,7 +140,10 @@ TEST_CASE("conv2d agrees with plain loops") {
       o.stride = {1, 1};
       o.padding[1] = w[3] / 2 * o.dilation[1];
     }
-    check_convolution({from(0, 3), o.groups * w[1], from(1, 9), from(1, 9)}, w, o);
+    if (trial % 10 == 1) o = {.groups = o.groups}, w[2] = w[3] = 1;
+    const index_t most = suite::space::is_host && trial % 4 == 0 ? 40 : 9;
+    if (most > 9) w[0] *= 4, w[1] *= 3;
+    check_convolution({from(0, 3), o.groups * w[1], from(1, 9), from(1, most)}, w, o);
   }
 }
 

@@ -1,4 +1,4 @@
-// Needs CBLAS and MPI, so it links only if the optional parts' pkg-config files are right.
+// Needs the layers and MPI, so it links only if the optional parts' pkg-config files are right.
 #include <etl_like/mpi.hpp>
 #include <etl_like/nn.hpp>
 

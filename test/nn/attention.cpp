@@ -1,0 +1,124 @@
+// Attention and rotary embedding.
+#include "nn/support.hpp"
+#include "support/tuning.hpp"
+
+namespace nn_test {
+namespace {
+
+// The result, and the gradients of q, k and v, from plain loops. `added` is [queries, keys].
+arrays plain_attention(const array& dy, const array& q, const array& k, const array& v,
+                       const std::vector<double>& added) {
+  const auto zeros = [](const array& like) { return array{like.shape, std::vector<double>(like.values.size())}; };
+  array y = zeros(dy), dq = zeros(q), dk = zeros(k), dv = zeros(v);
+  const index_t queries = q.shape[2], keys = k.shape[2], width = q.shape[3], wide = v.shape[3];
+  const double scale = 1 / std::sqrt(width);
+  for (index_t row = 0; row < q.shape[0] * q.shape[1] * queries; ++row) {
+    const index_t first = row / queries / (q.shape[1] / k.shape[1]) * keys;
+    std::vector<double> p(keys), dp(keys);
+    double total = 0, mean = 0;
+    for (index_t j = 0; j < keys; ++j) {
+      double score = 0;
+      for (index_t i = 0; i < width; ++i) score += q.values[row * width + i] * k.values[(first + j) * width + i];
+      for (index_t i = 0; i < wide; ++i) dp[j] += dy.values[row * wide + i] * v.values[(first + j) * wide + i];
+      total += p[j] = std::exp(score * scale + added[row % queries * keys + j]);
+      mean += p[j] * dp[j];
+    }
+    for (index_t j = 0; j < keys && total > 0; ++j) {
+      const double weight = p[j] / total, slope = weight * (dp[j] - mean / total) * scale;
+      for (index_t i = 0; i < wide; ++i) {
+        y.values[row * wide + i] += weight * v.values[(first + j) * wide + i];
+        dv.values[(first + j) * wide + i] += weight * dy.values[row * wide + i];
+      }
+      for (index_t i = 0; i < width; ++i) {
+        dq.values[row * width + i] += slope * k.values[(first + j) * width + i];
+        dk.values[(first + j) * width + i] += slope * q.values[row * width + i];
+      }
+    }
+  }
+  return {y, dq, dk, dv};
+}
+
+template <class T>
+auto additive_mask(const T&) {
+  return to_tensor<el::value_t<T>, 2>(pattern({3, 5}, 4));
+}
+
+TEST_CASE("attention") {
+  const std::vector<extents> shapes{{2, 4, 3, 2}, {2, 2, 5, 2}, {2, 2, 5, 3}};
+  check_layer<4, 4, 4>(
+      "attention", shapes,
+      [](const auto& q, const auto& k, const auto& v) {
+        return nn::attention(q, k, v, additive_mask(q), {.scale = 0.3});
+      },
+      [](const auto& dy, const auto& q, const auto& k, const auto& v) {
+        return nn::attention_backward(dy, q, k, v, additive_mask(q), {.scale = 0.3});
+      });
+  check_layer<4, 4, 4>(
+      "causal_attention", shapes, [](const auto&... operands) { return nn::attention(operands..., {.causal = true}); },
+      [](const auto&... operands) { return nn::attention_backward(operands..., {.causal = true}); });
+}
+
+TEST_CASE("attention agrees with plain loops, and a query that sees nothing gives zeros") {
+  for (int seed = 0; seed < suite::seed_count(suite::space::is_host ? 120 : 8); ++seed) {
+    INFO("seed " << seed);
+    suite::dice d(seed);
+    const suite::tuning_scope sizes(suite::random_tuning(d));
+    const bool is_long = seed % 40 == 0, causal = d.one_in(2);
+    const index_t batch = is_long ? 1 : d.pick({1, 2}), key_heads = is_long ? 1 : d.pick({1, 2}),
+                  heads = key_heads * (is_long ? 1 : d.pick({1, 3}));
+    const index_t queries = is_long ? 260 : d.pick({1, 2, 7, 33}), keys = is_long ? 270 : d.pick({0, 1, 5, 18, 70});
+    const index_t width = d.pick({1, 4, 17}), wide = d.pick({1, 3, 16});
+    const array q = pattern({batch, heads, queries, width}, 0), k = pattern({batch, key_heads, keys, width}, 1);
+    const array v = pattern({batch, key_heads, keys, wide}, 2), dy = pattern({batch, heads, queries, wide}, 3);
+    // Runs of hidden keys, so that whole blocks are skipped.
+    array seen = pattern({queries, keys}, 0);
+    std::vector<double> added;
+    const index_t run = d.pick({1, 9, 40});
+    for (index_t at = 0; at < queries * keys; ++at) {
+      seen.values[at] = seen.values[at] > -1.5 && at % keys / run % 3 != 1 && at / keys != 1 ? 1 : 0;
+      added.push_back(seen.values[at] != 0 && (!causal || at % keys <= at / keys + keys - queries) ? 0 : -infinity);
+    }
+    const auto mask = to_tensor<bool, 2>(seen);
+    const auto of = to_tensor<double, 4>;
+    arrays got = to_arrays(nn::attention_backward(of(dy), of(q), of(k), of(v), mask, {.causal = causal}));
+    got.insert(got.begin(), to_array(nn::attention(of(q), of(k), of(v), mask, {.causal = causal})));
+    const arrays wanted = plain_attention(dy, q, k, v, added);
+    for (std::size_t i = 0; i < wanted.size(); ++i) {
+      // Gradients that cancel to 0 have no scale of their own.
+      for (double& x : got[i].values) x += 1;
+      array shifted = wanted[i];
+      for (double& x : shifted.values) x += 1;
+      check_close(got[i], shifted, tolerance<double>);
+    }
+  }
+}
+
+TEST_CASE("attention takes other ranks, types and batches, and names what does not fit") {
+  const tensor<el::bfloat16, 2> keys = el::cast<el::bfloat16>(tensor<float, 2>{{0, 0}, {0, 0}}),
+                                values = el::cast<el::bfloat16>(tensor<float, 2>{{2}, {4}});
+  check_values(nn::attention(tensor<float, 2>{{1, 2}, {3, 4}}, keys, values, {.causal = true}), {2, 3});
+  const tensor<double, 4> q(2, 1, 1, 2), k(1, 1, 2, 2), v{{{{2}, {4}}}};
+  check_values(nn::attention(q, k, v), {3, 3});
+  CHECK_THROWS_WITH_AS(
+      nn::attention(q, v, v),
+      "attention: q [2, 1, 1, 2], k [1, 1, 2, 1] and v [1, 1, 2, 1] do not fit: q and k differ in width",
+      el::shape_error);
+  CHECK_THROWS_WITH_AS(nn::attention(q, k, v, tensor<bool, 1>(3)),
+                       "attention: the mask [3] does not broadcast to the scores [2, 1, 1, 2]", el::shape_error);
+  CHECK_THROWS_WITH_AS(nn::attention_backward(tensor<double, 4>(2, 1, 1, 1), q, k, v),
+                       "attention_backward: k has the shape [1, 1, 2, 2], but needs [2, 1, 2, 2]", el::shape_error);
+}
+
+TEST_CASE("rope") {
+  const auto table = []<class X>(const X&, int salt) { return to_tensor<el::value_t<X>, 2>(pattern({3, 4}, salt)); };
+  check_layer<3>(
+      "rope", {{2, 3, 4}}, [&](const auto& x) { return nn::rope(x, table(x, 5), table(x, 6)); },
+      [&](const auto& dy, const auto& x) { return nn::rope_backward(dy, table(x, 5), table(x, 6)); });
+  const tensor<float, 2> x{{1, 2, 3, 4}}, cos{{0, 1}}, sin{{1, 0}};
+  check_values(nn::rope(x, cos, sin), {-3, 2, 1, 4});
+  CHECK_THROWS_WITH_AS(nn::rope(tensor<float, 2>(1, 6), cos, sin),
+                       "rope: cos [1, 2] does not broadcast to x [1, 6], or to half its width", el::shape_error);
+}
+
+}  // namespace
+}  // namespace nn_test

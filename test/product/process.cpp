@@ -1,0 +1,68 @@
+// A product gives a result or an exception, whatever else the process is doing.
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <fstream>
+#include <thread>
+
+#include "support/checks.hpp"
+#include "support/skip.hpp"
+
+using namespace suite;
+
+namespace {
+
+#if defined(__ELF__)
+extern "C" __attribute__((weak)) void __asan_init();
+const bool is_sanitized = __asan_init != nullptr;
+#else
+const bool is_sanitized = false;
+#endif
+
+bool multiplies(index_t side) {
+  const tensor<float, 2> a = el::ones<float>(side, side);
+  return el::all(el::matmul(a, a) == static_cast<float>(side)).item();
+}
+
+template <class Work>
+bool succeeds_in_a_child(const Work& work) {
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(20);
+    _exit(work() ? 0 : 1);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  return status == 0;
+}
+
+}  // namespace
+
+TEST_CASE("a child can multiply, though another thread was multiplying when it was forked" *
+          doctest::test_suite("process")) {
+  if (is_sanitized) return skip("AddressSanitizer's allocator may be locked at a fork");
+  REQUIRE(multiplies(200));
+  std::atomic<bool> is_done{false};
+  std::thread busy([&] {
+    while (!is_done && multiplies(200)) {
+    }
+  });
+  int turns = 0;
+  while (turns < 100 && succeeds_in_a_child([] { return multiplies(200); })) ++turns;
+  is_done = true;
+  busy.join();
+  CHECK(turns == 100);
+}
+
+TEST_CASE("a product needs little address space" * doctest::test_suite("process")) {
+  std::size_t pages = 0;
+  if (is_sanitized || !(std::ifstream("/proc/self/statm") >> pages))
+    return skip("the address space cannot be limited here");
+  CHECK(succeeds_in_a_child([&] {
+    const rlim_t bytes = pages * static_cast<rlim_t>(sysconf(_SC_PAGESIZE)) + (100 << 20);
+    const rlimit limit{bytes, bytes};
+    return setrlimit(RLIMIT_AS, &limit) == 0 && multiplies(1000);
+  }));
+}
