@@ -40,7 +40,9 @@ void spin(long turns, std::index_sequence<I...>) {
 
 }  // namespace
 
-runner product(const std::filesystem::path& a, const std::filesystem::path& b) { return multiplying<2>(a, b, with_library); }
+runner product(const std::filesystem::path& a, const std::filesystem::path& b) {
+  return multiplying<2>(a, b, with_library);
+}
 
 runner batched_product(const std::filesystem::path& a, const std::filesystem::path& b) {
   return multiplying<3>(a, b, with_library);

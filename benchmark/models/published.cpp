@@ -18,11 +18,13 @@ runner saving(Compute compute) {
 }  // namespace
 
 runner embedder(const std::filesystem::path& model, const std::filesystem::path& tokens) {
-  return saving([m = std::make_shared<models::bert>(model), x = el::load_npy<el::index_t, 2>(tokens)] { return m->embed(x); });
+  return saving(
+      [m = std::make_shared<models::bert>(model), x = el::load_npy<el::index_t, 2>(tokens)] { return m->embed(x); });
 }
 
 runner classifier(const std::filesystem::path& model, const std::filesystem::path& images) {
-  return saving([m = std::make_shared<models::resnet>(model), x = el::load_npy<float, 4>(images)] { return m->classify(x); });
+  return saving(
+      [m = std::make_shared<models::resnet>(model), x = el::load_npy<float, 4>(images)] { return m->classify(x); });
 }
 
 runner prompt_reader(const std::filesystem::path& model, const std::filesystem::path& tokens) {

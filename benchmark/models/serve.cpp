@@ -11,7 +11,7 @@ namespace {
 
 runner make_runner(const std::vector<std::string>& words) {
   const std::map<std::string, decltype(&embedder)> from_files{
-      {"embed", embedder}, {"classify", classifier},     {"prompt", prompt_reader}, {"decode", token_decoder},
+      {"embed", embedder},  {"classify", classifier},     {"prompt", prompt_reader}, {"decode", token_decoder},
       {"product", product}, {"batched", batched_product}, {"loop", tbb_loop}};
   if (words.size() == 3 && words[1] == "peak") return multiply_adds(std::stod(words[2]));
   if (words.size() == 3 && words[1] == "bandwidth") return memory_reads(std::stod(words[2]));

@@ -17,7 +17,7 @@ struct backend<host> {
   static const stage_type& contraction_type(dtype sums) { return cpu::contraction_type(sums); }
 
   template <class T, class A, class B>
-  static constexpr bool multiplies = one_of<real_t<T>, float, double> && std::same_as<A, T> && std::same_as<B, T>;
+  static constexpr bool multiplies = one_of<real_t<T>, float, double>&& std::same_as<A, T>&& std::same_as<B, T>;
   template <class T, class A, class B>
   static void multiply(const product& p) {
     cpu::multiply(p);

@@ -177,8 +177,8 @@ struct reshape_node : lazy<reshape_node<Rank, Arg>, typename Arg::value_type, Ra
 };
 
 // An operation that is neither a map nor a reduction: `op(result, operands...)` takes views, and fills a dense result.
-// Op may also have `accepts`, `join_axis`, `checks`, `writes_freely` and `tiles`, which plan/stage.hpp describes. With a
-// `join_axis`, counted from the first, it takes only the result, if it can be called at all.
+// Op may also have `accepts`, `join_axis`, `checks`, `writes_freely` and `tiles`, which plan/stage.hpp describes. With
+// a `join_axis`, counted from the first, it takes only the result, if it can be called at all.
 template <class T, int Rank, class Op, class... Args>
 struct external_node : lazy<external_node<T, Rank, Op, Args...>, T, Rank, common_space_t<Args...>> {
   static constexpr axis_set varying = all_axes(Rank);

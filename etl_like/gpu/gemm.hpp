@@ -75,7 +75,8 @@ struct gemm_body {
                                     index_t within) {
     for (int i = thread_index(); i < tile * slab; i += max_threads) {
       const int line = within == 1 ? i / slab : i % tile, k = within == 1 ? i % slab : i / tile;
-      to[k * pitch + line] = line < lines && k < length ? number(compute_t<From>(from[line * between + k * within])) : number(0);
+      to[k * pitch + line] =
+          line < lines && k < length ? number(compute_t<From>(from[line * between + k * within])) : number(0);
     }
   }
 };

@@ -23,7 +23,8 @@ auto finite(const E& x) {
 }
 
 // (1 + tanh(u)) / 2 is sigmoid(2 u), which keeps the digits of the lower tail. For gelu_tanh, 2 u = a x + b x^3.
-inline constexpr double gelu_linear = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi, gelu_cubic = 0.044715 * gelu_linear;
+inline constexpr double gelu_linear = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi,
+                        gelu_cubic = 0.044715 * gelu_linear;
 
 template <expression E>
 auto gelu_gate(const E& x) {

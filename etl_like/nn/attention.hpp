@@ -44,8 +44,9 @@ struct attention_backward_op {
 
 template <class T, class Mask>
 auto as_mask(const Mask& mask) {
-  static_assert(std::same_as<value_t<Mask>, bool> || floating<value_t<Mask>>,
-                "etl_like: attention's mask is bool, or floats that are added to the scores; for integers write mask != 0");
+  static_assert(
+      std::same_as<value_t<Mask>, bool> || floating<value_t<Mask>>,
+      "etl_like: attention's mask is bool, or floats that are added to the scores; for integers write mask != 0");
   if constexpr (std::same_as<value_t<Mask>, bool>) {
     return as_node(mask);
   } else if constexpr (sizeof(value_t<Mask>) > sizeof(T)) {
@@ -58,10 +59,12 @@ auto as_mask(const Mask& mask) {
 template <class Q, class K, class V, class... Mask>
 attention_plan plan_for(const char* layer, const nn::attention_options& options, shape_t<Q::rank>& shape, const Q& q,
                         const K& k, const V& v, const Mask&... mask) {
-  static_assert(Q::rank >= 2 && K::rank == Q::rank && V::rank == Q::rank && ((Mask::rank <= Q::rank) && ...),
-                "etl_like: attention takes q, k and v of one rank, as [..., heads, length, width], and a mask of no higher rank");
+  static_assert(
+      Q::rank >= 2 && K::rank == Q::rank && V::rank == Q::rank && ((Mask::rank <= Q::rank) && ...),
+      "etl_like: attention takes q, k and v of one rank, as [..., heads, length, width], and a mask of no higher rank");
   static_assert(floating<layer_t<Q, K, V>>, "etl_like: attention takes real numbers");
-  return plan_attention(layer, q.shape(), k.shape(), v.shape(), std::optional<extents_ref>{mask.shape()...}, options, shape);
+  return plan_attention(layer, q.shape(), k.shape(), v.shape(), std::optional<extents_ref>{mask.shape()...}, options,
+                        shape);
 }
 
 template <class Q, class K, class V, class... Mask>
@@ -69,11 +72,13 @@ auto attended(const nn::attention_options& options, const Q& q, const K& k, cons
   using type = working_t<Q, K, V>;
   shape_t<Q::rank> shape{};
   const attention_op op{plan_for("attention", options, shape, q, k, v, mask...)};
-  return cast_node<layer_t<Q, K, V>>(make_external<type>("attention", shape, op, as_factor<type>(q), as_factor<type>(k), as_factor<type>(v), as_mask<type>(mask)...));
+  return cast_node<layer_t<Q, K, V>>(make_external<type>("attention", shape, op, as_factor<type>(q), as_factor<type>(k),
+                                                         as_factor<type>(v), as_mask<type>(mask)...));
 }
 
 template <class DY, class Q, class K, class V, class... Mask>
-auto attention_gradients(const nn::attention_options& options, const DY& dy, const Q& q, const K& k, const V& v, const Mask&... mask) {
+auto attention_gradients(const nn::attention_options& options, const DY& dy, const Q& q, const K& k, const V& v,
+                         const Mask&... mask) {
   using type = working_t<DY, Q, K, V>;
   constexpr const char* layer = "attention_backward";
   shape_t<Q::rank> shape{};
@@ -83,7 +88,9 @@ auto attention_gradients(const nn::attention_options& options, const DY& dy, con
     std::copy_n(shape.begin(), std::max(Q::rank - 3, 0), own.begin());
     return own;
   };
-  const auto all = make_external<type>(layer, shape_t<1>{q.size() + k.size() + v.size()}, op, cast_node<type>(dy), as_factor<type>(q), as_factor<type>(k), as_factor<type>(v), as_mask<type>(mask)...);
+  const auto all =
+      make_external<type>(layer, shape_t<1>{q.size() + k.size() + v.size()}, op, cast_node<type>(dy),
+                          as_factor<type>(q), as_factor<type>(k), as_factor<type>(v), as_mask<type>(mask)...);
   const auto part = [&](const char* name, index_t start, const shape_t<Q::rank>& own) {
     require_shape(layer, name, own, batched(own));
     return cast_node<layer_t<DY, Q, K, V>>(reshape(slice<0>(all, start, start + element_count(own)), own));
@@ -119,7 +126,8 @@ auto attention_backward(const DY& dy, const Q& q, const K& k, const V& v, const 
 
 /// The same with a mask.
 template <expression DY, expression Q, expression K, expression V, expression Mask>
-auto attention_backward(const DY& dy, const Q& q, const K& k, const V& v, const Mask& mask, const attention_options& options = {}) {
+auto attention_backward(const DY& dy, const Q& q, const K& k, const V& v, const Mask& mask,
+                        const attention_options& options = {}) {
   return detail::attention_gradients(options, dy, q, k, v, mask);
 }
 

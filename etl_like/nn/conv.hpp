@@ -10,18 +10,22 @@ template <conv_pass Pass>
 struct conv_op : on_dense_operands {
   convolution plan;
 
-  static const convolution& plan_in(const void* payload) { return (**static_cast<const conv_op* const*>(payload)).plan; }
+  static const convolution& plan_in(const void* payload) {
+    return (**static_cast<const conv_op* const*>(payload)).plan;
+  }
 
   template <class T, class W>
   static constexpr cpu::tiled_operation on_tiles{
       dtype_of<T>, [](const void* payload) { return cpu::form_of(plan_in(payload), Pass); },
       [](const void* payload, const cpu::product_tile& tile, cpu::multiplier& engine) {
-        (Pass == conv_pass::forward ? cpu::convolve : cpu::convolve_to_input)(plan_in(payload), {dtype_of<T>, dtype_of<W>, dtype_of<T>}, tile, engine);
+        (Pass == conv_pass::forward ? cpu::convolve : cpu::convolve_to_input)(
+            plan_in(payload), {dtype_of<T>, dtype_of<W>, dtype_of<T>}, tile, engine);
       }};
 
   template <class Result, class A, class B>
-  requires(Result::space::is_host && Pass != conv_pass::to_weight)
-  static constexpr const void* tiles() { return &on_tiles<value_t<Result>, value_t<B>>; }
+  requires(Result::space::is_host&& Pass != conv_pass::to_weight) static constexpr const void* tiles() {
+    return &on_tiles<value_t<Result>, value_t<B>>;
+  }
 
   template <class T, class Space, class A, class B>
   void operator()(const view<T, 4, Space>& out, const A& a, const B& b) const {
@@ -42,7 +46,8 @@ struct conv_op : on_dense_operands {
 // The sums, not yet rounded to the layer's type. Others are the layer's further operands.
 template <conv_pass Pass, class... Others, class A, class B>
 auto convolved(const char* name, const convolution& plan, const shape_t<4>& shape, const A& a, const B& b) {
-  static_assert(floating<layer_t<A, B, Others...>>, "etl_like: conv2d takes real numbers; convolve real(x) and imag(x) apart");
+  static_assert(floating<layer_t<A, B, Others...>>,
+                "etl_like: conv2d takes real numbers; convolve real(x) and imag(x) apart");
   using type = working_t<A, B, Others...>;
   if constexpr (Pass == conv_pass::to_weight) {
     return make_external<type>(name, shape, conv_op<Pass>{{}, plan}, cast_node<type>(a), cast_node<type>(b));
@@ -56,7 +61,8 @@ template <conv_pass Pass, class A, class B, class... Bias>
 auto convolution_layer(const char* name, const convolution& plan, const shape_t<4>& shape, const A& a, const B& b,
                        const Bias&... bias) {
   (require_shape(name, "bias", bias.shape(), shape_t<1>{shape[1]}), ...);
-  return cast_node<layer_t<A, B, Bias...>>((convolved<Pass, Bias...>(name, plan, shape, a, b) + ... + along<1, 4>(bias)));
+  return cast_node<layer_t<A, B, Bias...>>(
+      (convolved<Pass, Bias...>(name, plan, shape, a, b) + ... + along<1, 4>(bias)));
 }
 
 template <class X, class W>
@@ -74,9 +80,11 @@ convolution plan_conv1d(const char* layer, const X& x, const W& weight, const nn
 }
 
 template <class X, class W>
-convolution plan_transpose2d(const char* layer, const X& x, const W& weight, const nn::conv_transpose2d_options& options) {
-  static_assert(X::rank == 4 && W::rank == 4,
-                "etl_like: conv_transpose2d takes x [N, C, H, W] and weight [C, outputs / groups, h, w]; use expand_dims");
+convolution plan_transpose2d(const char* layer, const X& x, const W& weight,
+                             const nn::conv_transpose2d_options& options) {
+  static_assert(
+      X::rank == 4 && W::rank == 4,
+      "etl_like: conv_transpose2d takes x [N, C, H, W] and weight [C, outputs / groups, h, w]; use expand_dims");
   return plan_transposed(layer, x.shape(), weight.shape(), options);
 }
 
@@ -84,7 +92,8 @@ convolution plan_transpose2d(const char* layer, const X& x, const W& weight, con
 template <class X, class W, class... Bias>
 auto convolve_lines(const X& x, const W& weight, const nn::conv1d_options& options, const Bias&... bias) {
   const auto plan = plan_conv1d("conv1d", x, weight, options);
-  return squeeze<2>(convolution_layer<conv_pass::forward>("conv1d", plan, plan.result_shape(), expand_dims<2>(x), expand_dims<2>(weight), bias...));
+  return squeeze<2>(convolution_layer<conv_pass::forward>("conv1d", plan, plan.result_shape(), expand_dims<2>(x),
+                                                          expand_dims<2>(weight), bias...));
 }
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA
@@ -113,7 +122,8 @@ auto conv2d_backward(const DY& dy, const X& x, const W& weight, const conv2d_opt
   const auto plan = detail::plan_conv2d("conv2d_backward", x, weight, options);
   detail::require_shape("conv2d_backward", "dy", dy.shape(), plan.result_shape());
   return std::tuple{detail::convolution_layer<conv_pass::to_input>("conv2d", plan, x.shape(), dy, weight),
-                    detail::convolution_layer<conv_pass::to_weight>("conv2d", plan, weight.shape(), dy, x), bias_batch_sum(dy)};
+                    detail::convolution_layer<conv_pass::to_weight>("conv2d", plan, weight.shape(), dy, x),
+                    bias_batch_sum(dy)};
 }
 
 /// Correlates `x` [N, C, length] with the filters `weight` [outputs, C / groups, size].
@@ -135,9 +145,10 @@ auto conv1d_backward(const DY& dy, const X& x, const W& weight, const conv1d_opt
   const auto plan = detail::plan_conv1d("conv1d_backward", x, weight, options);
   detail::require_shape("conv1d_backward", "dy", dy.shape(), shape_t<3>{plan.images, weight.extent(0), plan.windows()});
   const auto rows = expand_dims<2>(dy), image = expand_dims<2>(x), filters = expand_dims<2>(weight);
-  return std::tuple{squeeze<2>(detail::convolution_layer<conv_pass::to_input>("conv1d", plan, image.shape(), rows, filters)),
-                    squeeze<2>(detail::convolution_layer<conv_pass::to_weight>("conv1d", plan, filters.shape(), rows, image)),
-                    bias_batch_sum(dy)};
+  return std::tuple{
+      squeeze<2>(detail::convolution_layer<conv_pass::to_input>("conv1d", plan, image.shape(), rows, filters)),
+      squeeze<2>(detail::convolution_layer<conv_pass::to_weight>("conv1d", plan, filters.shape(), rows, image)),
+      bias_batch_sum(dy)};
 }
 
 /// The transpose of `conv2d`: each pixel of `x` [N, C, H, W] adds the filters `weight` [C, outputs / groups, h, w],
@@ -145,24 +156,28 @@ auto conv1d_backward(const DY& dy, const X& x, const W& weight, const conv1d_opt
 template <expression X, expression W>
 auto conv_transpose2d(const X& x, const W& weight, const conv_transpose2d_options& options = {}) {
   const auto plan = detail::plan_transpose2d("conv_transpose2d", x, weight, options);
-  return detail::convolution_layer<detail::conv_pass::to_input>("conv_transpose2d", plan, plan.input_shape(), x, weight);
+  return detail::convolution_layer<detail::conv_pass::to_input>("conv_transpose2d", plan, plan.input_shape(), x,
+                                                                weight);
 }
 
 /// The same plus `bias` [outputs].
 template <expression X, expression W, expression B>
 auto conv_transpose2d(const X& x, const W& weight, const B& bias, const conv_transpose2d_options& options = {}) {
   const auto plan = detail::plan_transpose2d("conv_transpose2d", x, weight, options);
-  return detail::convolution_layer<detail::conv_pass::to_input>("conv_transpose2d", plan, plan.input_shape(), x, weight, bias);
+  return detail::convolution_layer<detail::conv_pass::to_input>("conv_transpose2d", plan, plan.input_shape(), x, weight,
+                                                                bias);
 }
 
 /// The gradients of `x`, `weight` and the bias.
 template <expression DY, expression X, expression W>
-auto conv_transpose2d_backward(const DY& dy, const X& x, const W& weight, const conv_transpose2d_options& options = {}) {
+auto conv_transpose2d_backward(const DY& dy, const X& x, const W& weight,
+                               const conv_transpose2d_options& options = {}) {
   using detail::conv_pass;
   const auto plan = detail::plan_transpose2d("conv_transpose2d_backward", x, weight, options);
   detail::require_shape("conv_transpose2d_backward", "dy", dy.shape(), plan.input_shape());
   return std::tuple{detail::convolution_layer<conv_pass::forward>("conv_transpose2d", plan, x.shape(), dy, weight),
-                    detail::convolution_layer<conv_pass::to_weight>("conv_transpose2d", plan, weight.shape(), x, dy), bias_batch_sum(dy)};
+                    detail::convolution_layer<conv_pass::to_weight>("conv_transpose2d", plan, weight.shape(), x, dy),
+                    bias_batch_sum(dy)};
 }
 
 }  // namespace etl_like::nn::inline ETL_LIKE_ISA

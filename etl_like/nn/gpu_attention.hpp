@@ -41,7 +41,8 @@ class attention_blocks {
   }
 
   template <class DY, class Q, class K, class V, class... Mask>
-  void backward(const view<T, 1, Space>& gradients, const DY& dy, const Q& q, const K& k, const V& v, const Mask&... mask) {
+  void backward(const view<T, 1, Space>& gradients, const DY& dy, const Q& q, const K& k, const V& v,
+                const Mask&... mask) {
     clear(gradients);
     if (dy.empty()) return;
     const auto part = [&](index_t start, const shape_t<Rank>& shape) {

@@ -63,10 +63,12 @@ struct channel_groups {
   auto split(const auto& x) const { return reshape(x, shape); }
   auto spread(const char* name, const auto& v) const {
     require_shape(layer, name, v.shape(), shape_t<1>{shape[1] * shape[2]});
-    return rearrange<axis_table<Rank + 1>([](int axis) { return axis < 3 ? axis - 1 : -1; })>(reshape(v, shape[1], shape[2]));
+    return rearrange<axis_table<Rank + 1>([](int axis) { return axis < 3 ? axis - 1 : -1; })>(
+        reshape(v, shape[1], shape[2]));
   }
   auto sum_for_channels(const auto& e) const {
-    return [&]<int... I>(axes<I...>) { return reshape(sum<0, (3 + I)...>(e), shape[1] * shape[2]); }(std::make_integer_sequence<int, Rank - 2>{});
+    return [&]<int... I>(axes<I...>) { return reshape(sum<0, (3 + I)...>(e), shape[1] * shape[2]); }
+    (std::make_integer_sequence<int, Rank - 2>{});
   }
 };
 
@@ -178,7 +180,8 @@ auto group_norm_backward(const DY& dy, const X& x, index_t groups, const G& gamm
   const auto unit = centred * scale;
   const auto d_unit = dz * by.spread("gamma", gamma);
   const auto dx = (d_unit - over::average(d_unit) - unit * over::average(d_unit * unit)) * scale;
-  return std::tuple{reshape(detail::cast_node<detail::layer_t<DY, X>>(dx), x.shape()), by.sum_for_channels(dz * unit), by.sum_for_channels(dz)};
+  return std::tuple{reshape(detail::cast_node<detail::layer_t<DY, X>>(dx), x.shape()), by.sum_for_channels(dz * unit),
+                    by.sum_for_channels(dz)};
 }
 
 /// Divides `x` by the root of its mean square over `gamma`'s axes, then applies `gamma`. As in PyTorch, `eps` is the

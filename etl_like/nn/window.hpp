@@ -67,9 +67,12 @@ template <std::size_t I, class Options>
 requires detail::one_of<std::remove_cvref_t<Options>, conv2d_options, pool2d_options>
 constexpr auto&& get(Options&& o) {
   if constexpr (std::same_as<std::remove_cvref_t<Options>, conv2d_options>) {
-    return std::get<I>(std::forward_as_tuple(std::forward<Options>(o).stride, std::forward<Options>(o).padding, std::forward<Options>(o).dilation, std::forward<Options>(o).groups));
+    return std::get<I>(std::forward_as_tuple(std::forward<Options>(o).stride, std::forward<Options>(o).padding,
+                                             std::forward<Options>(o).dilation, std::forward<Options>(o).groups));
   } else {
-    return std::get<I>(std::forward_as_tuple(std::forward<Options>(o).kernel, std::forward<Options>(o).stride, std::forward<Options>(o).padding, std::forward<Options>(o).count_include_pad));
+    return std::get<I>(std::forward_as_tuple(std::forward<Options>(o).kernel, std::forward<Options>(o).stride,
+                                             std::forward<Options>(o).padding,
+                                             std::forward<Options>(o).count_include_pad));
   }
 }
 /// @endcond
@@ -80,11 +83,13 @@ constexpr auto&& get(Options&& o) {
 template <>
 struct std::tuple_size<etl_like::nn::conv2d_options> : std::integral_constant<std::size_t, 4> {};
 template <std::size_t I>
-struct std::tuple_element<I, etl_like::nn::conv2d_options> : std::conditional<I == 3, etl_like::index_t, etl_like::nn::window_pair> {};
+struct std::tuple_element<I, etl_like::nn::conv2d_options>
+    : std::conditional<I == 3, etl_like::index_t, etl_like::nn::window_pair> {};
 template <>
 struct std::tuple_size<etl_like::nn::pool2d_options> : std::integral_constant<std::size_t, 4> {};
 template <std::size_t I>
-struct std::tuple_element<I, etl_like::nn::pool2d_options> : std::conditional<I == 3, bool, etl_like::nn::window_pair> {};
+struct std::tuple_element<I, etl_like::nn::pool2d_options> : std::conditional<I == 3, bool, etl_like::nn::window_pair> {
+};
 template <>
 struct std::tuple_size<etl_like::nn::window_pair> : std::tuple_size<etl_like::shape_t<2>> {};
 template <std::size_t I>
@@ -127,7 +132,8 @@ struct pooling {
 convolution plan_convolution(const char* layer, const shape_t<4>& x, const shape_t<4>& w, const nn::conv2d_options& o);
 convolution plan_convolution(const char* layer, const shape_t<3>& x, const shape_t<3>& w, const nn::conv1d_options& o);
 // The convolution whose result has the shape `x`.
-convolution plan_transposed(const char* layer, const shape_t<4>& x, const shape_t<4>& w, const nn::conv_transpose2d_options& o);
+convolution plan_transposed(const char* layer, const shape_t<4>& x, const shape_t<4>& w,
+                            const nn::conv_transpose2d_options& o);
 pooling plan_pooling(const char* layer, const shape_t<4>& x, const nn::pool2d_options& o);
 
 // The shape of a layer's filters. Throws shape_error unless the groups share the channels equally.

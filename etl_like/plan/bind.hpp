@@ -171,16 +171,18 @@ struct binder {
 
   // The sums of 16-bit floats stay in float until their reader rounds them.
   template <class T, int Rank, contracts Op, class A, class B>
-  requires(backend<space>::template contracts<T> && Rank < max_rank)
-  static auto bind_stage(program& p, const external_node<T, Rank, Op, A, B>& e) {
+  requires(backend<space>::template contracts<T>&& Rank <
+           max_rank) static auto bind_stage(program& p, const external_node<T, Rank, Op, A, B>& e) {
     using inside = binder<typename Context::fresh>;
     using sums = std::conditional_t<float16<T>, float, T>;
     return once(p, e.args, [&](const A& a, const B& b) {
       inside::stored(p, a);
       inside::stored(p, b);
       p.close_contraction(backend<space>::contraction_type(dtype_of<sums>),
-                          {dtype_of<value_t<A>>, dtype_of<value_t<B>>, dtype_of<sums>}, a.shape(), b.shape(), e.shape());
-      using stages = decltype(typename decltype(inside::stored(p, a))::stages{} + typename decltype(inside::stored(p, b))::stages{});
+                          {dtype_of<value_t<A>>, dtype_of<value_t<B>>, dtype_of<sums>}, a.shape(), b.shape(),
+                          e.shape());
+      using stages = decltype(typename decltype(inside::stored(p, a))::stages{} +
+                              typename decltype(inside::stored(p, b))::stages{});
       return bound<std::conditional_t<float16<T>, call<T, cast_fn<T>, read<sums>>, read<T>>, stages>{};
     });
   }

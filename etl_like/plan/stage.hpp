@@ -69,7 +69,8 @@ struct stage_type {
   bool needs_an_element = false;  // as a maximum does
 };
 
-// One loop over `extents` that maps, reduces or contracts its operands, or one external operation whose result has those extents.
+// One loop over `extents` that maps, reduces or contracts its operands, or one external operation whose result has
+// those extents.
 struct stage {
   const stage_type* type;
   const char* name;

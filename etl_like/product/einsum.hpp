@@ -40,8 +40,9 @@ auto reduced_to(const E& x) {
   if constexpr (repeats.size > 0) {
     // The second of the two axes moves beside the first, and the diagonal is a slice of their merger.
     constexpr int first = From.find(repeats.of[0]), second = From.find(repeats.of[0], first + 1);
-    constexpr auto sources = axis_table<From.size>(
-        [](int axis) { return axis <= first || axis > second ? axis : axis == first + 1 ? second : axis - 1; });
+    constexpr auto sources = axis_table<From.size>([](int axis) {
+      return axis <= first || axis > second ? axis : axis == first + 1 ? second : axis - 1;
+    });
     const index_t side = x.shape()[first];
     return reduced_to<T, From.only([](int i) { return i != second; }), To>(
         slice<first>(merged<first, 2>(rearrange<sources>(x)), 0, side * side, side + 1));
@@ -62,7 +63,9 @@ struct pairing {
   labels summed, batch, row, column;
 
   constexpr pairing(const labels& a, const labels& b, const labels& kept) : summed(a.within(b).without(kept)) {
-    const auto last_of = [](const labels& own) { return own.size > 0 ? own.part(own.size - 1, own.size) : placeholder; };
+    const auto last_of = [](const labels& own) {
+      return own.size > 0 ? own.part(own.size - 1, own.size) : placeholder;
+    };
     row = last_of(a.without(b));
     column = last_of(b.without(a));
     batch = (a + b.without(a)).without(summed + row + column);
@@ -86,7 +89,8 @@ auto contracted(const A& a, const B& b) {
       p = q = p == 1 ? q : p;
     }
     return relabelled<roles.batch + roles.row + roles.column, To>(
-        matmul(merged<batch + 1, summed>(broadcast_to(left, left_shape)), merged<batch, summed>(broadcast_to(right, right_shape))));
+        matmul(merged<batch + 1, summed>(broadcast_to(left, left_shape)),
+               merged<batch, summed>(broadcast_to(right, right_shape))));
   }
 }
 
@@ -117,12 +121,16 @@ template <detail::subscript_text Subscripts, expression... Es>
 requires(sizeof...(Es) > 0) auto einsum(const Es&... operands) {
   using fault = detail::subscript_fault;
   constexpr detail::subscripts<sizeof...(Es)> plan(Subscripts.view(), {Es::rank...});
-  static_assert(plan.fault != fault::character, "etl_like: einsum's subscripts may hold only letters, commas, spaces, ... and ->");
-  static_assert(plan.fault != fault::operand_count, "etl_like: einsum needs one term, between commas, for each operand");
-  static_assert(plan.fault != fault::rank, "etl_like: an einsum term needs one letter for each axis of its operand; ... stands for the rest");
+  static_assert(plan.fault != fault::character,
+                "etl_like: einsum's subscripts may hold only letters, commas, spaces, ... and ->");
+  static_assert(plan.fault != fault::operand_count,
+                "etl_like: einsum needs one term, between commas, for each operand");
+  static_assert(plan.fault != fault::rank,
+                "etl_like: an einsum term needs one letter for each axis of its operand; ... stands for the rest");
   static_assert(plan.fault != fault::repeated_output, "etl_like: a letter is repeated after einsum's ->");
   static_assert(plan.fault != fault::unknown_output, "etl_like: a letter after einsum's -> is in no operand");
-  static_assert(plan.fault != fault::lost_ellipsis, "etl_like: the axes of ... cannot be summed; write ... after einsum's -> too");
+  static_assert(plan.fault != fault::lost_ellipsis,
+                "etl_like: the axes of ... cannot be summed; write ... after einsum's -> too");
   if constexpr (plan.fault == fault::none) {
     const auto inputs = plan.inputs;
     std::size_t next = 0;
@@ -134,7 +142,8 @@ requires(sizeof...(Es) > 0) auto einsum(const Es&... operands) {
 /// Sums the products over the last `Count` axes of `a` and the first `Count` of `b`, whose extents must be equal.
 template <int Count = 2, expression A, expression B>
 auto tensordot(const A& a, const B& b) {
-  static_assert(0 <= Count && Count <= std::min(A::rank, B::rank), "etl_like: tensordot cannot sum over more axes than an operand has");
+  static_assert(0 <= Count && Count <= std::min(A::rank, B::rank),
+                "etl_like: tensordot cannot sum over more axes than an operand has");
   if (!std::equal(a.shape().end() - Count, a.shape().end(), b.shape().begin())) {
     detail::throw_shape_error("tensordot", "the last extents of {} differ from the first of {}", a.shape(), b.shape());
   }

@@ -44,7 +44,8 @@ bool multiply_small(const view<T, 2>& c, const view<const T, 2>& a, const view<c
   return true;
 }
 
-// The CPU's tiler takes it as a contraction. The rest is for where it runs whole: on a GPU, on integers, and when small.
+// The CPU's tiler takes it as a contraction. The rest is for where it runs whole: on a GPU, on integers, and when
+// small.
 struct matmul_op {
   static constexpr bool is_matrix_product = true;
 
@@ -77,9 +78,8 @@ struct matmul_op {
     shape_t<std::max(A::rank, B::rank)> shape{};
     product_shape(a.shape(), b.shape(), shape);
     if constexpr (backend<Space>::template multiplies<T, value_t<A>, value_t<B>>) {
-      backend<Space>::template multiply<T, value_t<A>, value_t<B>>(
-               describe_product(dtype_of<T>, {a.shape(), a.strides(), a.data()}, {b.shape(), b.strides(), b.data()},
-                                out.data(), shape));
+      backend<Space>::template multiply<T, value_t<A>, value_t<B>>(describe_product(
+          dtype_of<T>, {a.shape(), a.strides(), a.data()}, {b.shape(), b.strides(), b.data()}, out.data(), shape));
     } else {
       // The products are summed as they are made, so none is stored.
       reshape(out, shape) = cast<T>(sum<-2>(cast<compute_t<T>>(expand_dims<-1>(a)) * expand_dims<-3>(b)));
@@ -93,8 +93,8 @@ E without_widening(E e) {
   return e;
 }
 template <floating T, class Arg>
-requires(floating<value_t<Arg>> && sizeof(value_t<Arg>) < sizeof(T) && !is_provisional<Arg>)
-Arg without_widening(map_node<T, cast_fn<T>, Arg> e) {
+requires(floating<value_t<Arg>> && sizeof(value_t<Arg>) < sizeof(T) && !is_provisional<Arg>) Arg
+    without_widening(map_node<T, cast_fn<T>, Arg> e) {
   return e.args.get().first;
 }
 template <int Rank, axis_set Varying, class Arg>
@@ -136,7 +136,8 @@ template <expression E>
 auto matrix_transpose(E&& x) {
   constexpr int rank = rank_of<E>;
   static_assert(rank >= 2, "etl_like: matrix_transpose needs rank 2 or more; use expand_dims");
-  constexpr auto sources = detail::axis_table<rank>([](int axis) { return axis < rank - 2 ? axis : 2 * rank - 3 - axis; });
+  constexpr auto sources =
+      detail::axis_table<rank>([](int axis) { return axis < rank - 2 ? axis : 2 * rank - 3 - axis; });
   return detail::rearrange<sources>(std::forward<E>(x));
 }
 

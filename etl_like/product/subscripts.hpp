@@ -92,9 +92,8 @@ struct subscripts {
 
   // Those of `own` that the output, or an operand from `first` on, still needs.
   constexpr labels needed(const labels& own, std::size_t first) const {
-    return own.only([&](int i) {
-      return own.find(own.of[i]) == i && (output.count(own.of[i]) > 0 || uses(own.of[i], first) > 0);
-    });
+    return own.only(
+        [&](int i) { return own.find(own.of[i]) == i && (output.count(own.of[i]) > 0 || uses(own.of[i], first) > 0); });
   }
 
  private:

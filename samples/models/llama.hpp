@@ -19,17 +19,25 @@ class llama {
  public:
   // With room for this many tokens.
   llama(const std::filesystem::path& path, index_t places)
-      : llama(folder(path, {{"model_type", "llama"}, {"hidden_act", "silu"}, {"attention_bias", false}, {"mlp_bias", false},
-                            {"rope_scaling", nullptr}, {"rope_interleaved", false}}), places) {}
+      : llama(folder(path, {{"model_type", "llama"},
+                            {"hidden_act", "silu"},
+                            {"attention_bias", false},
+                            {"mlp_bias", false},
+                            {"rope_scaling", nullptr},
+                            {"rope_interleaved", false}}),
+              places) {}
 
-  // Reads tokens that follow the first `start` of those already read, and scores each token of the vocabulary as the next.
+  // Reads tokens that follow the first `start` of those already read, and scores each token of the vocabulary as the
+  // next.
   el::tensor<float, 1> read(const el::tensor<index_t, 1>& tokens, index_t start) {
     const index_t count = tokens.size(), end = start + count, width = 2 * frequencies_.size();
     if (count == 0 || end > layers_.at(0).keys.extent(1))
       throw std::invalid_argument("the model reads at least one token, and no more than its cache holds");
     const auto angles = el::outer(el::cast<float>(el::arange<index_t>(start, end)), frequencies_);
     const auto [cos, sin] = el::eval(std::tuple{el::cos(angles), el::sin(angles)});
-    const auto by_head = [&](el::tensor<float, 2>& x) { return el::permute<1, 0, 2>(el::reshape(x, count, -1, width)); };
+    const auto by_head = [&](el::tensor<float, 2>& x) {
+      return el::permute<1, 0, 2>(el::reshape(x, count, -1, width));
+    };
     const auto visible = el::arange<index_t>(end) <= el::expand_dims<1>(el::arange<index_t>(start, end));
     const el::tensor<float, 2> mask = el::where(visible, 0.F, -std::numeric_limits<float>::infinity());
     const float scale = 1 / std::sqrt(static_cast<float>(width));
@@ -44,7 +52,9 @@ class llama {
       // The queries of all the heads that share a key head are one matrix.
       const el::tensor<float, 3> turned = nn::rope(by_head(q), cos, sin);
       const auto grouped = el::reshape(turned, l.keys.extent(0), -1, count, width);
-      const auto seen = [&](const el::tensor<float, 3>& cache) { return el::expand_dims<1>(el::slice<1>(cache, 0, end)); };
+      const auto seen = [&](const el::tensor<float, 3>& cache) {
+        return el::expand_dims<1>(el::slice<1>(cache, 0, end));
+      };
       const auto scores = el::matmul(grouped, el::matrix_transpose(seen(l.keys))) * scale + mask;
       el::reshape(by_head(q), grouped.shape()) = el::matmul(nn::softmax<-1>(scores), seen(l.values));
       h += nn::dense(q, l.mix);
@@ -72,10 +82,13 @@ class llama {
     for (int i = 0; i < f.setting<int>("num_hidden_layers"); ++i) {
       const std::string at = "model.layers." + std::to_string(i) + ".";
       const auto gain = [&](const char* name) { return f.weights().map<el::bfloat16, 1>(at + name + ".weight"); };
-      const auto weight = [&](const char* name) { return f.weights().map<el::bfloat16, 2>(at + name + "_proj.weight"); };
+      const auto weight = [&](const char* name) {
+        return f.weights().map<el::bfloat16, 2>(at + name + "_proj.weight");
+      };
       const el::tensor<float, 3> cache(key_heads, places, width);
-      layers_.push_back({gain("input_layernorm"), gain("post_attention_layernorm"), weight("self_attn.q"), weight("self_attn.k"),
-                         weight("self_attn.v"), weight("self_attn.o"), weight("mlp.gate"), weight("mlp.up"), weight("mlp.down"), cache, cache});
+      layers_.push_back({gain("input_layernorm"), gain("post_attention_layernorm"), weight("self_attn.q"),
+                         weight("self_attn.k"), weight("self_attn.v"), weight("self_attn.o"), weight("mlp.gate"),
+                         weight("mlp.up"), weight("mlp.down"), cache, cache});
     }
   }
 

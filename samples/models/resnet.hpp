@@ -23,7 +23,8 @@ class resnet {
           stride(step) {}
 
     auto operator()(const images& x) const {
-      return nn::batch_norm(nn::conv2d(x, weight, {.stride = stride, .padding = weight.extent(3) / 2}), mean, var, gamma, beta);
+      return nn::batch_norm(nn::conv2d(x, weight, {.stride = stride, .padding = weight.extent(3) / 2}), mean, var,
+                            gamma, beta);
     }
   };
 
@@ -34,8 +35,11 @@ class resnet {
 
  public:
   explicit resnet(const std::filesystem::path& path)
-      : resnet(folder(path, {{"model_type", "resnet"}, {"layer_type", "bottleneck"}, {"hidden_act", "relu"},
-                             {"downsample_in_first_stage", false}, {"downsample_in_bottleneck", false}})) {}
+      : resnet(folder(path, {{"model_type", "resnet"},
+                             {"layer_type", "bottleneck"},
+                             {"hidden_act", "relu"},
+                             {"downsample_in_first_stage", false},
+                             {"downsample_in_bottleneck", false}})) {}
 
   // From normalised images [N, 3, H, W] to a score for each class.
   el::tensor<float, 2> classify(const images& x) const {
@@ -62,8 +66,10 @@ class resnet {
       for (int i = 0; i < depths[stage]; ++i) {
         const std::string at = "resnet.encoder.stages." + std::to_string(stage) + ".layers." + std::to_string(i);
         const index_t stride = stage > 0 && i == 0 ? 2 : 1;
-        blocks_.push_back({{file, at + ".layer.0", 1}, {file, at + ".layer.1", stride}, {file, at + ".layer.2", 1}, {}});
-        if (file.contains(at + ".shortcut.convolution.weight")) blocks_.back().shortcut.emplace(file, at + ".shortcut", stride);
+        blocks_.push_back(
+            {{file, at + ".layer.0", 1}, {file, at + ".layer.1", stride}, {file, at + ".layer.2", 1}, {}});
+        if (file.contains(at + ".shortcut.convolution.weight"))
+          blocks_.back().shortcut.emplace(file, at + ".shortcut", stride);
       }
     }
   }

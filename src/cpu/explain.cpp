@@ -28,7 +28,8 @@ index_t size_of(const stage& s) { return s.is_product() ? s.results : s.elements
 
 int product_lanes(const program& p, const stage& s, const tuning& sizes) {
   const bool is_single = sums_of(p, s) == dtype::float32 || sums_of(p, s) == dtype::complex64;
-  return static_cast<int>(product_kernels_for(is_single ? dtype::float32 : dtype::float64, sizes.product_register_bytes).lanes);
+  return static_cast<int>(
+      product_kernels_for(is_single ? dtype::float32 : dtype::float64, sizes.product_register_bytes).lanes);
 }
 
 // About the most that a thread packs for this product.
@@ -61,7 +62,8 @@ explanation explain_segment(const program& p) {
       const step& s = work.steps[i];
       const bool multiplies = p[s.stage].is_product() && !s.copies;
       if (multiplies) packed_bytes += panel_bytes(plan.stages, work.shape, s.stage, sizes);
-      sweep.loops.push_back(describe(p[s.stage], s.copies, multiplies ? "product" : idle.loop(i).shape_name(), s.splits));
+      sweep.loops.push_back(
+          describe(p[s.stage], s.copies, multiplies ? "product" : idle.loop(i).shape_name(), s.splits));
       if (multiplies || size_of(p[s.stage]) == largest || reduces_input(p, p[s.stage])) sweep.minor = false;
     }
     thread_bytes = std::max(thread_bytes, work.tile_bytes + idle.gather_bytes() + packed_bytes);

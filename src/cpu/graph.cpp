@@ -36,7 +36,8 @@ graph::graph(const program& p, const tuning& sizes) : stages(p) {
       if (operand.producer < 0) continue;
       node& producer = nodes_[operand.producer];
       producer.row_major |= !is_aligned(s, operand);
-      producer.recomputed &= !producer.row_major && !p[s].is_product() && (producer.axes == nodes_[s].axes || expands(operand.producer, sizes));
+      producer.recomputed &= !producer.row_major && !p[s].is_product() &&
+                             (producer.axes == nodes_[s].axes || expands(operand.producer, sizes));
     }
   }
   for (int s = 0; s < p.size(); ++s) {

@@ -1,5 +1,5 @@
-// Of the tiles that suit a product, takes the one that leaves least to be stored. Keeping whole the axis that a softmax,
-// a norm or a second product sums over lets those run on the tile too.
+// Of the tiles that suit a product, takes the one that leaves least to be stored. Keeping whole the axis that a
+// softmax, a norm or a second product sums over lets those run on the tile too.
 #include "product_pass.hpp"
 
 #include <algorithm>
@@ -9,14 +9,20 @@
 namespace etl_like::detail::cpu {
 namespace {
 
-constexpr index_t most_growth = 4;        // of a member's tile or work, over the leader's
-constexpr index_t large_operand = 4;      // times reread_bytes: each tile would fetch it from memory again
+constexpr index_t most_growth = 4;         // of a member's tile or work, over the leader's
+constexpr index_t large_operand = 4;       // times reread_bytes: each tile would fetch it from memory again
 constexpr index_t ample_tiles_factor = 8;  // over least_tiles
 
 class product_pass {
  public:
   product_pass(const graph& g, const tuning& sizes, int leader, const flags& pending, const flags& allowed)
-      : g_(g), p_(g.stages), sizes_(sizes), leader_(leader), pending_(pending), allowed_(allowed), follows_(p_.size(), false) {
+      : g_(g),
+        p_(g.stages),
+        sizes_(sizes),
+        leader_(leader),
+        pending_(pending),
+        allowed_(allowed),
+        follows_(p_.size(), false) {
     for (int s = leader; s < p_.size(); ++s) {
       follows_[s] = s == leader || std::ranges::any_of(g.inputs(s), [&](const access& operand) {
                       return operand.producer >= 0 && follows_[operand.producer];
@@ -30,7 +36,8 @@ class product_pass {
     for (const axis_set whole : axes_to_keep(g_, leader_, follows_)) {
       if (whole == 0 || best.stored_bytes == 0) continue;
       const option next = weigh(whole);
-      if (next.stored_bytes < best.stored_bytes && keeps_threads_busy(next.shape, unfused - next.stored_bytes)) best = next;
+      if (next.stored_bytes < best.stored_bytes && keeps_threads_busy(next.shape, unfused - next.stored_bytes))
+        best = next;
     }
     gather(g_, pending_, best.joins, best.shape);
     return best.shape.has(leader_) ? std::optional(best.shape) : std::nullopt;
@@ -60,7 +67,8 @@ class product_pass {
       if (s < leader_ || std::ranges::any_of(t.axes, cuts) || (!follows_[s] && p_[s].results != p_[leader_].results))
         return false;
     }
-    if (t.tiles() < sizes_.least_tiles && work_of(s) > most_growth * std::max<double>(work_of(leader_), static_cast<double>(sizes_.task_multiplies)))
+    if (t.tiles() < sizes_.least_tiles &&
+        work_of(s) > most_growth * std::max<double>(work_of(leader_), static_cast<double>(sizes_.task_multiplies)))
       return false;
     return p_[s].is_output || tile_bytes(t, s) <= std::max(most_growth * tile_bytes(t, leader_), sizes_.buffer_bytes);
   }

@@ -137,8 +137,8 @@ class placer {
 
   step& add_step(pass& current, int s, const place& result) const {
     const auto inputs = g_.inputs(s);
-    current.steps.push_back({p_[s].is_external() ? nullptr : &kernels_of(p_[s]), p_.payload(p_[s]), s, false, false, false, current.places.size(),
-                             static_cast<int>(inputs.size()), nowhere});
+    current.steps.push_back({p_[s].is_external() ? nullptr : &kernels_of(p_[s]), p_.payload(p_[s]), s, false, false,
+                             false, current.places.size(), static_cast<int>(inputs.size()), nowhere});
     for (const access& operand : inputs) current.places.push_back(operand_place(s, operand));
     current.places.push_back(result);
     return current.steps.back();
@@ -238,7 +238,8 @@ class placer {
 
   bool is_destination_read(int output) const {
     for (int reader = 0; reader < p_.size(); ++reader) {
-      if (std::ranges::any_of(g_.inputs(reader), [&](const access& a) { return risk_to(reader, a, output) != hazard::none; }))
+      if (std::ranges::any_of(g_.inputs(reader),
+                              [&](const access& a) { return risk_to(reader, a, output) != hazard::none; }))
         return true;
     }
     return false;

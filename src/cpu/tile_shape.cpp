@@ -51,7 +51,8 @@ class tile_builder {
   void for_each_peer(Visit visit) const {
     for (int s = 0; s < g_.stages.size(); ++s) {
       const auto shared = [&](int axis) { return g_.axis_of(request_.leader, g_.label_of(s, axis)) >= 0; };
-      if (pending_[s] && !g_.stages[s].is_product() && g_.stages[s].elements == leader_.elements && std::ranges::all_of(g_.order(s), shared))
+      if (pending_[s] && !g_.stages[s].is_product() && g_.stages[s].elements == leader_.elements &&
+          std::ranges::all_of(g_.order(s), shared))
         visit(s);
     }
   }
@@ -167,7 +168,10 @@ void share_among_tasks(const graph& g, const tuning& sizes, tiling& t) {
   const index_t elements = g.stages[t.leader].elements;
   if (!is_worth_threads(g, sizes, t)) return;
   const index_t work = std::min(elements / sizes.task_elements, sizes.most_tasks) * t.members.size();
-  const index_t wanted = g.stages[t.leader].is_product() ? sizes.most_tasks : std::clamp<index_t>(std::max(work / 2, elements / sizes.task_elements), 1, sizes.most_tasks);
+  const index_t wanted =
+      g.stages[t.leader].is_product()
+          ? sizes.most_tasks
+          : std::clamp<index_t>(std::max(work / 2, elements / sizes.task_elements), 1, sizes.most_tasks);
   for (const bool reduced : {false, true}) {
     for (int i = t.axes.size(); i-- > 0;) {
       tiled_axis& axis = t.axes[i];

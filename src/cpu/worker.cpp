@@ -185,7 +185,8 @@ void worker::run_product(const step& s, const axis_array& start, const loop_nest
   product_tile tile{{}, tile_extents(s.stage), access_to(s.operand_count), {}, 1};
   for (int i = 0; i < s.operand_count; ++i) tile.operands[i] = access_to(i);
   if (own.is_external()) {
-    for (int i = 0; i < pass_.shape.axes.size(); ++i) tile.start[g_.axis_of(s.stage, pass_.shape.axes[i].name)] = start[i];
+    for (int i = 0; i < pass_.shape.axes.size(); ++i)
+      tile.start[g_.axis_of(s.stage, pass_.shape.axes[i].name)] = start[i];
     tile.times = tiles_sharing(s, g_.form(s.stage).rows);
     return tiles_of(own).run(s.payload, tile, engine);
   }

@@ -20,7 +20,8 @@ void scale_row(T* row, index_t count, double factor) {
 
 // The softmax is online: when a later block holds a greater score, what has been summed is scaled down to suit it.
 template <class T>
-void forward(query_block<T> block, const attention_plan& plan, index_t most_keys, const erased_array& result, multiplier& engine) {
+void forward(query_block<T> block, const attention_plan& plan, index_t most_keys, const erased_array& result,
+             multiplier& engine) {
   const index_t rows = block.rows, width = plan.value_width;
   block.start(rows * (block.pitch(most_keys) + block.pitch(width)));
   const matrix weights = block.take_scratch(rows, most_keys), sums = block.take_scratch(rows, width);
@@ -48,7 +49,8 @@ void forward(query_block<T> block, const attention_plan& plan, index_t most_keys
   }
   for (int row = 0; row < rows; ++row) {
     T* const own = block.row_of(sums, row);
-    states[row].total == 0 ? static_cast<void>(std::fill_n(own, width, T{})) : scale_row(own, width, 1 / states[row].total);
+    states[row].total == 0 ? static_cast<void>(std::fill_n(own, width, T{}))
+                           : scale_row(own, width, 1 / states[row].total);
   }
   block.write_rows(result, sums);
 }
@@ -72,7 +74,8 @@ void backward(query_block<T> block, const attention_plan& plan, index_t most_key
     const index_t count = std::min(most_keys, block.keys - first);
     if (!block.sees(first, count)) continue;
     block.score(p.from(0, columns), first, count);
-    engine.multiply(matrices{rows, count, plan.value_width, own_dy, block.v.from(first, 0).transposed(), ds.from(0, columns)});
+    engine.multiply(
+        matrices{rows, count, plan.value_width, own_dy, block.v.from(first, 0).transposed(), ds.from(0, columns)});
     runs.push_back({first, count, std::exchange(columns, columns + count)});
   }
   const product_kernels& kernels = engine.kernels(dtype_of<T>);
@@ -82,20 +85,25 @@ void backward(query_block<T> block, const attention_plan& plan, index_t most_key
     const double total = kernels.exponentiate(weights, columns, top);
     if (total != 0) scale_row(weights, columns, 1 / total);
     T mean_slope = 0;
-    kernels.multiply_dots({1, 1, columns, p.from(row, 0), ds.from(row, 0).transposed(), {as_address(&mean_slope), 0, 0, p.type}});
+    kernels.multiply_dots(
+        {1, 1, columns, p.from(row, 0), ds.from(row, 0).transposed(), {as_address(&mean_slope), 0, 0, p.type}});
     for (index_t i = 0; i < columns; ++i) slopes[i] = weights[i] * (slopes[i] - mean_slope);
     std::fill_n(block.row_of(own_dq, row), plan.width, T{});
   }
   for (const auto [first, count, column] : runs) {
-    engine.multiply(matrices{count, plan.value_width, rows, p.from(0, column).transposed(), own_dy, dv.from(first, 0), true});
-    engine.multiply(matrices{count, plan.width, rows, ds.from(0, column).transposed(), block.q, dk.from(first, 0), true});
+    engine.multiply(
+        matrices{count, plan.value_width, rows, p.from(0, column).transposed(), own_dy, dv.from(first, 0), true});
+    engine.multiply(
+        matrices{count, plan.width, rows, ds.from(0, column).transposed(), block.q, dk.from(first, 0), true});
     engine.multiply(matrices{rows, plan.width, count, ds.from(0, column), block.k.from(first, 0), own_dq, true});
   }
   for (index_t row = 0; row < rows; ++row) scale_row(block.row_of(own_dq, row), plan.width, plan.scale);
   block.write_rows(dq, own_dq);
 }
 
-index_t count_of(const erased_array& x) { return std::reduce(x.shape.begin(), x.shape.end(), index_t{1}, std::multiplies<>()); }
+index_t count_of(const erased_array& x) {
+  return std::reduce(x.shape.begin(), x.shape.end(), index_t{1}, std::multiplies<>());
+}
 
 // The shape alone decides which blocks go into which partial sum, so the bits do not depend on the threads.
 template <class T>
@@ -114,13 +122,15 @@ void all_backward(const attention_plan& plan, const attention_operands& in, cons
   share_products(key_heads * parts, 2 * blocks.multiplies, [&](index_t job, multiplier& engine) {
     const index_t key_head = job / parts, part = job % parts;
     const auto cleared = [&](index_t offset, index_t width) {
-      T* const own = (part == 0 ? gradients + of_q : partials.data() + (part - 1) * of_both) + offset + key_head * plan.keys * width;
+      T* const own = (part == 0 ? gradients + of_q : partials.data() + (part - 1) * of_both) + offset +
+                     key_head * plan.keys * width;
       std::fill_n(own, plan.keys * width, T{});
       return matrix{as_address(own), width * index_t{sizeof(T)}, sizeof(T), dtype_of<T>};
     };
     const matrix dk = cleared(0, plan.width), dv = cleared(of_k, plan.value_width);
     for (index_t number = part; number < blocks.per_key_head; number += parts)
-      backward(query_block<T>(plan, blocks, in, dy.shape, key_head, number, engine), plan, blocks.keys, dy, dq, dk, dv, engine);
+      backward(query_block<T>(plan, blocks, in, dy.shape, key_head, number, engine), plan, blocks.keys, dy, dq, dk, dv,
+               engine);
   });
   add_partial_sums(gradients + of_q, partials.data(), parts - 1, of_both);
 }
@@ -129,12 +139,15 @@ void all_backward(const attention_plan& plan, const attention_operands& in, cons
 
 void attend(const attention_plan& plan, const attention_operands& in, const erased_array& result) {
   const query_blocks blocks(plan, result.shape, current_tuning());
-  share_products(blocks.batch * plan.key_heads * blocks.per_key_head, blocks.multiplies, [&](index_t job, multiplier& engine) {
-    const auto run = [&]<class T>(T) {
-      forward(query_block<T>(plan, blocks, in, result.shape, job / blocks.per_key_head, job % blocks.per_key_head, engine), plan, blocks.keys, result, engine);
-    };
-    result.type == dtype::float32 ? run(float{}) : run(double{});
-  });
+  share_products(blocks.batch * plan.key_heads * blocks.per_key_head, blocks.multiplies,
+                 [&](index_t job, multiplier& engine) {
+                   const auto run = [&]<class T>(T) {
+                     forward(query_block<T>(plan, blocks, in, result.shape, job / blocks.per_key_head,
+                                            job % blocks.per_key_head, engine),
+                             plan, blocks.keys, result, engine);
+                   };
+                   result.type == dtype::float32 ? run(float{}) : run(double{});
+                 });
 }
 
 void attend_backward(const attention_plan& plan, const attention_operands& in, const erased_array& dy, dtype sums,

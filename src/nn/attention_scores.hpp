@@ -15,7 +15,7 @@ matrix matrix_of(const erased_array& x, extents_ref shape, index_t place, index_
 struct query_blocks {
   query_blocks(const attention_plan& plan, extents_ref result_shape, const tuning& sizes);
 
-  index_t batch, group;  // `group` heads share a key head
+  index_t batch, group;          // `group` heads share a key head
   index_t queries, heads, keys;  // the most in a block
   index_t per_key_head;          // blocks
   double multiplies;

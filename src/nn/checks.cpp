@@ -92,14 +92,16 @@ convolution plan_convolution(const char* layer, const shape_t<4>& x, const shape
 
 convolution plan_convolution(const char* layer, const shape_t<3>& x, const shape_t<3>& w, const nn::conv1d_options& o) {
   try {
-    return plan_convolution(layer, shape_t<4>{x[0], x[1], 1, x[2]}, shape_t<4>{w[0], w[1], 1, w[2]},
-                            {.stride = {1, o.stride}, .padding = {0, o.padding}, .dilation = {1, o.dilation}, .groups = o.groups});
+    return plan_convolution(
+        layer, shape_t<4>{x[0], x[1], 1, x[2]}, shape_t<4>{w[0], w[1], 1, w[2]},
+        {.stride = {1, o.stride}, .padding = {0, o.padding}, .dilation = {1, o.dilation}, .groups = o.groups});
   } catch (const shape_error& cause) {
     throw shape_error(cause.what() + (", taking x " + shape_text(x)) + " as images of one row");
   }
 }
 
-convolution plan_transposed(const char* layer, const shape_t<4>& x, const shape_t<4>& w, const nn::conv_transpose2d_options& o) {
+convolution plan_transposed(const char* layer, const shape_t<4>& x, const shape_t<4>& w,
+                            const nn::conv_transpose2d_options& o) {
   if (o.groups < 1 || x[1] % o.groups != 0 || x[1] != w[0] || w[1] > largest_blas_extent / o.groups) {
     refuse(layer, "the channels of x " + shape_text(x) + " and weight " + shape_text(w) +
                       " do not agree with groups = " + std::to_string(o.groups));
@@ -114,10 +116,13 @@ convolution plan_transposed(const char* layer, const shape_t<4>& x, const shape_
   for (std::size_t i = 0; i < 2; ++i) {
     if (o.output_padding[i] >= std::max(o.stride[i], o.dilation[i]))
       refuse(layer, "output_padding " + shape_text(o.output_padding) + " must be less than the stride or the dilation");
-    result[2 + i] = (x[2 + i] - 1) * o.stride[i] - 2 * o.padding[i] + (w[2 + i] - 1) * o.dilation[i] + o.output_padding[i] + 1;
-    if (result[2 + i] < 1) refuse(layer, "padding " + shape_text(o.padding) + " leaves nothing of the result for x " + shape_text(x));
+    result[2 + i] =
+        (x[2 + i] - 1) * o.stride[i] - 2 * o.padding[i] + (w[2 + i] - 1) * o.dilation[i] + o.output_padding[i] + 1;
+    if (result[2 + i] < 1)
+      refuse(layer, "padding " + shape_text(o.padding) + " leaves nothing of the result for x " + shape_text(x));
   }
-  convolution c = plan_convolution(layer, result, w, {.stride = o.stride, .padding = o.padding, .dilation = o.dilation, .groups = o.groups});
+  convolution c = plan_convolution(
+      layer, result, w, {.stride = o.stride, .padding = o.padding, .dilation = o.dilation, .groups = o.groups});
   // The output padding may make room for windows that x does not have.
   c.down.output = x[2];
   c.across.output = x[3];
@@ -129,11 +134,13 @@ attention_plan plan_attention(const char* layer, extents_ref q, extents_ref k, e
                               std::span<index_t> result) {
   const auto back = [](extents_ref shape, std::size_t n) { return n <= shape.size() ? shape[shape.size() - n] : 1; };
   const auto refuse_all = [&](const char* problem) {
-    refuse(layer, "q " + shape_text(q) + ", k " + shape_text(k) + " and v " + shape_text(v) + " do not fit: " + problem);
+    refuse(layer,
+           "q " + shape_text(q) + ", k " + shape_text(k) + " and v " + shape_text(v) + " do not fit: " + problem);
   };
   if (q.back() != k.back()) refuse_all("q and k differ in width");
   if (back(k, 2) != back(v, 2) || back(k, 3) != back(v, 3)) refuse_all("k and v differ in heads or length");
-  if (back(q, 3) != back(k, 3) && (back(k, 3) == 0 || back(q, 3) % back(k, 3) != 0)) refuse_all("the heads of q are no multiple of those of k");
+  if (back(q, 3) != back(k, 3) && (back(k, 3) == 0 || back(q, 3) % back(k, 3) != 0))
+    refuse_all("the heads of q are no multiple of those of k");
   std::ranges::copy(q, result.begin());
   for (std::size_t axis = 0; axis + 3 < q.size(); ++axis) {
     for (const index_t extent : {k[axis], v[axis]}) {
@@ -148,8 +155,14 @@ attention_plan plan_attention(const char* layer, extents_ref q, extents_ref k, e
   }
   result.back() = v.back();
   const double usual_scale = 1 / std::sqrt(static_cast<double>(std::max<index_t>(q.back(), 1)));
-  return {back(q, 3), back(k, 3), back(q, 2), back(k, 2), q.back(), v.back(),
-          back(k, 2) - (options.causal ? back(q, 2) : 0), options.scale.value_or(usual_scale)};
+  return {back(q, 3),
+          back(k, 3),
+          back(q, 2),
+          back(k, 2),
+          q.back(),
+          v.back(),
+          back(k, 2) - (options.causal ? back(q, 2) : 0),
+          options.scale.value_or(usual_scale)};
 }
 
 void check_rope(const char* layer, extents_ref x, extents_ref cosines, extents_ref sines) {
@@ -158,7 +171,8 @@ void check_rope(const char* layer, extents_ref x, extents_ref cosines, extents_r
   const auto fits = [](index_t own, index_t extent) { return own == 1 || own == extent; };
   if ((cosines.back() != x.back() && cosines.back() != x.back() / 2) ||
       !std::equal(cosines.rbegin() + 1, cosines.rend(), x.rbegin() + 1, fits))
-    refuse(layer, "cos " + shape_text(cosines) + " does not broadcast to x " + shape_text(x) + ", or to half its width");
+    refuse(layer,
+           "cos " + shape_text(cosines) + " does not broadcast to x " + shape_text(x) + ", or to half its width");
 }
 
 void check_groups(const char* layer, extents_ref x, index_t groups) {

@@ -10,7 +10,8 @@ index_t packed_strides(extents_ref shape, bool column_major, std::size_t element
   index_t stride = 1;
   for (std::size_t i = 0; i < shape.size(); ++i) {
     const std::size_t axis = column_major ? i : shape.size() - 1 - i;
-    if (i == 1 && shape.size() == 2 && stride >= least_padded_lines * line) stride = (cpu::ceil_divide(stride, line) | 1) * line;
+    if (i == 1 && shape.size() == 2 && stride >= least_padded_lines * line)
+      stride = (cpu::ceil_divide(stride, line) | 1) * line;
     strides[axis] = stride;
     stride *= std::max<index_t>(shape[axis], 1);
   }
