@@ -43,7 +43,7 @@ if(ETL_LIKE_BENCHMARK_LIBRARY AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/library)
   if(TARGET etl_like::nn)
     target_link_libraries(benchmark_library PRIVATE etl_like::nn)
   else()
-    set_property(SOURCE library/backward.cpp library/tiny.cpp PROPERTY HEADER_FILE_ONLY ON)
+    set_property(SOURCE library/backward.cpp PROPERTY HEADER_FILE_ONLY ON)
   endif()
 endif()
 

@@ -1,5 +1,5 @@
 // The library's side of the calls on tiny tensors. The operands are tensors, as a user's are, and are made untimed.
-#include <etl_like/nn.hpp>
+#include <etl_like/etl_like.hpp>
 
 #include "library/operands.hpp"
 

@@ -37,7 +37,10 @@ class Timing:
         return f"{self.seconds[name] * 1e3:.3g} ({self.ratios[name]:.2f}×)" if name in self.seconds else ""
 
     def verdict(self) -> str:
-        marks = [f"{least}× {name}: " + ("met" if self.ratios[name] >= least else "**missed**") for name, least in self.targets.items()]
+        marks = [
+            f"{least}× {name}: " + ("met" if self.ratios[name] >= least else "**missed**")
+            for name, least in self.targets.items()
+        ]
         return "; ".join(marks)
 
 
@@ -59,7 +62,10 @@ def measure(row: Row, rounds: int) -> Timing:
             while sum(runs) < TURN_SECONDS:
                 runs.append(contender.seconds())
             turns[name].append(statistics.median(runs))
-    ratios = {name: statistics.median(t / own for t, own in zip(times, turns[OURS], strict=True)) for name, times in turns.items()}
+    ratios = {
+        name: statistics.median(t / own for t, own in zip(times, turns[OURS], strict=True))
+        for name, times in turns.items()
+    }
     return Timing(row.name, {name: statistics.median(times) for name, times in turns.items()}, ratios, row.targets)
 
 
@@ -67,7 +73,9 @@ def table(timings: list[Timing]) -> str:
     lines = [f"| Row | {OURS} | {TORCH} | {ORT} | Other | Target |", "|---|--:|--:|--:|---|---|"]
     for t in timings:
         others = [f"{name}: {t.against(name)}" for name in t.seconds if name not in (OURS, TORCH, ORT)]
-        lines.append(f"| {t.name} | {t.seconds[OURS] * 1e3:.3g} | {t.against(TORCH)} | {t.against(ORT)} | {''.join(others)} | {t.verdict()} |")
+        lines.append(
+            f"| {t.name} | {t.seconds[OURS] * 1e3:.3g} | {t.against(TORCH)} | {t.against(ORT)} | {''.join(others)} | {t.verdict()} |"
+        )
     return "\n".join(lines)
 
 
@@ -88,7 +96,9 @@ def update(page: Path, text: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/benchmark-models", description=__doc__)
     parser.add_argument("--program", type=Path, required=True, help=argparse.SUPPRESS)
-    parser.add_argument("--python", help="an interpreter that has the peers; otherwise pip installs them in the build folder")
+    parser.add_argument(
+        "--python", help="an interpreter that has the peers; otherwise pip installs them in the build folder"
+    )
     parser.add_argument("--only", choices=GROUPS, action="append", help="run just these rows")
     parser.add_argument("--rounds", type=int, default=9, help="turns for each contender")
     parser.add_argument("--update-docs", action="store_true", help="write the figures into the README and the manual")

@@ -26,7 +26,9 @@ class Server:
     """The library's program, on one row."""
 
     def __init__(self, *command: object, result: Path | None = None) -> None:
-        self.process = subprocess.Popen(list(map(str, command)), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        self.process = subprocess.Popen(
+            list(map(str, command)), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        )
         self.result_path = result
 
     def seconds(self, result_path: Path | str = "") -> float:
@@ -82,7 +84,9 @@ class Rows:
         self.random = np.random.default_rng(0)
 
     def folder(self, model: str) -> Path:
-        return Path([huggingface_hub.hf_hub_download(model, name) for name in ["model.safetensors", "config.json"]][0]).parent
+        return Path(
+            [huggingface_hub.hf_hub_download(model, name) for name in ["model.safetensors", "config.json"]][0]
+        ).parent
 
     def saved(self, name: str, values: Array) -> Path:
         np.save(self.work / name, values)
@@ -110,9 +114,17 @@ class Rows:
 
         for shape in [(8, 128), (1, 16)]:
             tokens = self.random.integers(1000, 30000, shape)
-            feed = {"input_ids": tokens, "attention_mask": np.ones_like(tokens), "token_type_ids": np.zeros_like(tokens)}
+            feed = {
+                "input_ids": tokens,
+                "attention_mask": np.ones_like(tokens),
+                "token_type_ids": np.zeros_like(tokens),
+            }
             peers = {TORCH: Peer(partial(in_torch, torch.tensor(tokens))), ORT: Peer(partial(in_onnx, feed))}
-            yield Row(f"MiniLM, {shape[0]}×{shape[1]} tokens", {OURS: self.ours("embed", folder, self.saved("x", tokens)), **peers}, {ORT: 1.15})
+            yield Row(
+                f"MiniLM, {shape[0]}×{shape[1]} tokens",
+                {OURS: self.ours("embed", folder, self.saved("x", tokens)), **peers},
+                {ORT: 1.15},
+            )
 
     def resnet(self) -> Iterator[Row]:
         folder = self.folder(RESNET)
@@ -128,8 +140,15 @@ class Rows:
             images = self.random.standard_normal((batch, 3, 224, 224), np.float32)
             exported = self.work / "resnet.onnx"
             torch.onnx.export(model, (torch.tensor(images),), exported, input_names=["x"], dynamo=False)
-            peers = {TORCH: Peer(partial(in_torch, torch.tensor(images))), ORT: Peer(partial(in_onnx, self.session(exported), images))}
-            yield Row(f"ResNet-50, batch {batch}", {OURS: self.ours("classify", folder, self.saved("x", images)), **peers}, {TORCH: 1.4, ORT: 0.9})
+            peers = {
+                TORCH: Peer(partial(in_torch, torch.tensor(images))),
+                ORT: Peer(partial(in_onnx, self.session(exported), images)),
+            }
+            yield Row(
+                f"ResNet-50, batch {batch}",
+                {OURS: self.ours("classify", folder, self.saved("x", images)), **peers},
+                {TORCH: 1.4, ORT: 0.9},
+            )
 
     def smollm(self) -> Iterator[Row]:
         folder = self.folder(SMOLLM)
@@ -140,7 +159,12 @@ class Rows:
         tolerance = 0.1
 
         reader = Peer(lambda: model(prompt, logits_to_keep=1).logits[0, 0])
-        yield Row("SmolLM2, a prompt of 58 tokens", {OURS: self.ours("prompt", folder, self.saved("x", tokens[:-1])), TORCH: reader}, {TORCH: 1.5}, tolerance)
+        yield Row(
+            "SmolLM2, a prompt of 58 tokens",
+            {OURS: self.ours("prompt", folder, self.saved("x", tokens[:-1])), TORCH: reader},
+            {TORCH: 1.5},
+            tolerance,
+        )
 
         cache = model(prompt).past_key_values
 
@@ -150,7 +174,16 @@ class Rows:
             return scores
 
         limit = Server(self.program, "bandwidth", (folder / "model.safetensors").stat().st_size)
-        yield Row("SmolLM2, the next token", {OURS: self.ours("decode", folder, self.saved("x", tokens)), TORCH: Peer(decode), "reading its weights": limit}, {"reading its weights": 0.6}, tolerance)
+        yield Row(
+            "SmolLM2, the next token",
+            {
+                OURS: self.ours("decode", folder, self.saved("x", tokens)),
+                TORCH: Peer(decode),
+                "reading its weights": limit,
+            },
+            {"reading its weights": 0.6},
+            tolerance,
+        )
 
     def products(self) -> Iterator[Row]:
         def operands(*shapes: tuple[int, ...]) -> tuple[list[Path], Peer]:
@@ -161,6 +194,14 @@ class Rows:
         for m, k, n in [(1024, 384, 1536), (1024, 1536, 384), (2048, 2048, 2048)]:
             files, peer = operands((m, k), (k, n))
             limit = Server(self.program, "peak", m * k * n)
-            yield Row(f"`matmul`, {m}×{k}×{n}", {OURS: self.ours("product", *files), TORCH: peer, "the peak": limit}, {"the peak": 0.85})
+            yield Row(
+                f"`matmul`, {m}×{k}×{n}",
+                {OURS: self.ours("product", *files), TORCH: peer, "the peak": limit},
+                {"the peak": 0.85},
+            )
         files, peer = operands((10**6, 4, 4), (10**6, 4, 4))
-        yield Row("`matmul`, 10^6 of 4×4", {OURS: self.ours("batched", *files), TORCH: peer, "a TBB loop": self.ours("loop", *files)}, {"a TBB loop": 1})
+        yield Row(
+            "`matmul`, 10^6 of 4×4",
+            {OURS: self.ours("batched", *files), TORCH: peer, "a TBB loop": self.ours("loop", *files)},
+            {"a TBB loop": 1},
+        )

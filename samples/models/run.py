@@ -105,13 +105,21 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/run-model", description=__doc__)
     parser.add_argument("--programs", type=Path, required=True, help=argparse.SUPPRESS)
     tasks = parser.add_subparsers(required=True)
-    for run, inputs, purpose in [(embed, "SENTENCE", "compare sentences"), (classify, "IMAGE", "name what images show"), (generate, "TEXT", "answer a question")]:
+    for run, inputs, purpose in [
+        (embed, "SENTENCE", "compare sentences"),
+        (classify, "IMAGE", "name what images show"),
+        (generate, "TEXT", "answer a question"),
+    ]:
         task = tasks.add_parser(run.__name__, help=purpose)
         task.add_argument("inputs", nargs="+", metavar=inputs)
-        task.add_argument("--model", default=MODELS[run.__name__], help="a folder, or a name on Hugging Face (default: %(default)s)")
+        task.add_argument(
+            "--model", default=MODELS[run.__name__], help="a folder, or a name on Hugging Face (default: %(default)s)"
+        )
         task.set_defaults(run=run)
     tasks.choices["embed"].add_argument("--save", type=Path, metavar="FILE.npy", help="also save the embeddings")
-    tasks.choices["generate"].add_argument("--tokens", type=int, default=200, help="the most to generate (default: 200)")
+    tasks.choices["generate"].add_argument(
+        "--tokens", type=int, default=200, help="the most to generate (default: 200)"
+    )
     tasks.choices["generate"].add_argument("--raw", action="store_true", help="continue the text, and do not chat")
     args = parser.parse_args()
     try:

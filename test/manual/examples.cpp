@@ -126,3 +126,22 @@ TEST_CASE("tour: formulas") {
   CHECK(result(0, 0) == 1 - 2 * 0.625F);
   CHECK(result(1, 2) == 12 - 7 * 0.625F);
 }
+
+TEST_CASE("products") {
+  const el::tensor<float, 2> x{{1, 2}}, w{{1, 0}, {0, -1}};
+  const el::tensor<float, 1> bias{-1, 3}, mask{0, 0, -INFINITY};
+  const el::tensor<float, 4> q(1, 1, 2, 4), k(1, 1, 3, 4), v = el::reshape(el::arange<float>(3), 1, 1, 3, 1);
+  const float scale = 0.5F;
+  el::tensor<float, 2> y;
+  el::tensor<float, 4> mixed;
+
+  y = el::tanh(el::matmul(x, w) + bias);  // the bias and tanh run on each tile of the product
+
+  auto scores = el::einsum<"bhqd,bhkd->bhqk">(q, k) * scale + mask;
+  auto e = el::exp(scores - el::max<-1>(scores, el::keepdims));
+  mixed = el::matmul(e / el::sum<-1>(e, el::keepdims), v);  // one pass, and no matrix of scores
+
+  CHECK(y(0, 0) == 0);
+  CHECK(y(0, 1) == doctest::Approx(std::tanh(1)).epsilon(1e-6).scale(0));
+  CHECK(mixed(0, 0, 1, 0) == 0.5F);
+}

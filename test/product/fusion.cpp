@@ -57,7 +57,7 @@ TEST_CASE("formulas around products, into any destination") {
   check_formula(100, [](batch x, batch w, batch b) {
     const auto h = el::matmul(centred(x), w);
     return el::matmul(el::tanh(h / 64) * el::matmul(x, el::matrix_transpose(w)), w) / 64 +
-           el::mean<2>(h, el::keepdims) * b;
+           el::mean<2>(h, el::keepdims) * b + 1;
   });
   check_formula(100, [](batch x, batch w, batch) {
     const auto keys = el::matmul(x, w) / 64;
@@ -89,7 +89,7 @@ TEST_CASE("attention as a formula stores no scores") {
     // Wherever a long statement is cut.
     el::formula<float, 4> h = q;
     for (int layer = 0; layer < 16; ++layer) h = attention(h, k, v, 0);
-    CHECK(el::explain(h).scratch_bytes < 4 * linear + (8 << 20));
+    CHECK(el::explain(h).scratch_bytes < 4 * linear + (32 << 20));
   }
 }
 

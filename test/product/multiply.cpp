@@ -63,6 +63,22 @@ TEST_CASE_TEMPLATE("complex products", T, float, double) {
   }
 }
 
+// Terms of one sign are the worst that is common, since their roundings do not cancel with them.
+TEST_CASE("the error of float products") {
+  for (const index_t k : {64, 1024, 4608, 65536}) {
+    for (const index_t m : {1, 64}) {
+      const tensor<float, 4> a = el::uniform<float>(el::seed{1}, 1, 1, m, k),
+                             b = el::uniform<float>(el::seed{2}, 1, 1, k, 128);
+      const oracle::array exact = plain_product(to_array(a), to_array(b)), found = to_array(el::matmul(a, b));
+      double error = 0;
+      for (std::size_t i = 0; i < exact.values.size(); ++i)
+        error = std::max(error, std::abs(found.values[i] / exact.values[i] - 1));
+      INFO(m << " rows of " << k << " terms");
+      CHECK(error < 3e-6);
+    }
+  }
+}
+
 TEST_CASE("an infinity or NaN reaches only its own row and column") {
   for (const index_t side : {3, 17, 70}) {
     tensor<float, 2> a = el::ones<float>(side, side), b = a;

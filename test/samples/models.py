@@ -49,7 +49,9 @@ class Models(unittest.TestCase):
         filters = self.weight(f"{name}.convolution.weight", outputs, x.shape[1], size, size)
         padded = np.pad(x, [(0, 0), (0, 0), (size // 2,) * 2, (size // 2,) * 2])
         windows = np.lib.stride_tricks.sliding_window_view(padded, (size, size), (2, 3))[:, :, ::stride, ::stride]
-        mean, gamma, beta = (self.weight(f"{name}.normalization.{n}", outputs) for n in ["running_mean", "weight", "bias"])
+        mean, gamma, beta = (
+            self.weight(f"{name}.normalization.{n}", outputs) for n in ["running_mean", "weight", "bias"]
+        )
         var = self.weight(f"{name}.normalization.running_var", outputs, low=1)
         y = np.einsum("nchwij,ocij->nhwo", windows, filters)
         return ((y - mean) / np.sqrt(var + 1e-5) * gamma + beta).transpose(0, 3, 1, 2)
@@ -100,7 +102,12 @@ class Models(unittest.TestCase):
         for _ in range(10):
             tokens.append(self.next_token(tokens))
         self.weights = {name: values * (4 if "norm" in name else 1) for name, values in self.weights.items()}
-        sizes = {"num_hidden_layers": 2, "num_attention_heads": 4, "num_key_value_heads": 2, "max_position_embeddings": 20}
+        sizes = {
+            "num_hidden_layers": 2,
+            "num_attention_heads": 4,
+            "num_key_value_heads": 2,
+            "max_position_embeddings": 20,
+        }
         self.save({"model_type": "llama", "rms_norm_eps": 1e-5, "rope_theta": 100, "eos_token_id": -1, **sizes}, "BF16")
         self.assertGreater(len(set(tokens[5:])), 3)
         self.assertEqual(self.run_program("generate", tokens[:5], "10").stdout.split(), list(map(str, tokens[5:])))
