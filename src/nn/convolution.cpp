@@ -66,7 +66,7 @@ product_form form_of(const convolution& c, conv_pass pass) {
 }
 
 void convolve(const convolution& c, const factor_types& types, const product_tile& tile, multiplier& engine) {
-  const location &x = tile.operands[0], &w = tile.operands[1];
+  const access &x = tile.operands[0], &w = tile.operands[1];
   const index_t size = x.bytes, together = rows_together(tile, c.across.output);
   const bool is_one_product = tile.extents[image_axis] == 1 && together == tile.extents[row_axis];
   window_matrix windows(c);
@@ -92,7 +92,7 @@ void convolve(const convolution& c, const factor_types& types, const product_til
 
 // The terms of a block of windows are one product, which is then added to the pixels.
 void convolve_to_input(const convolution& c, const factor_types& types, const product_tile& tile, multiplier& engine) {
-  const location &dy = tile.operands[0], &w = tile.operands[1];
+  const access &dy = tile.operands[0], &w = tile.operands[1];
   const index_t size = dy.bytes, taps = taps_of(c), together = rows_together(tile, c.across.input);
   const product_kernels& kernels = engine.kernels(types.sums);
   window_matrix windows(c);
