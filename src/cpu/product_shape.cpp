@@ -146,8 +146,8 @@ double multiplies_in(const graph& g, int s) {
   const stage& own = g.stages[s];
   const product_form& form = g.form(s);
   const index_t thinnest = std::min({extent_over(own, form.rows), extent_over(own, form.lanes), form.group});
-  const double idle =
-      std::max(1.0, static_cast<double>(cache_line / own.type->result_bytes) / static_cast<double>(thinnest));
+  const index_t lanes = cache_line / own.type->result_bytes;
+  const double idle = std::max(1.0, static_cast<double>(lanes) / static_cast<double>(thinnest));
   return static_cast<double>(own.results) * (static_cast<double>(form.depth) * idle + terms_of_overhead);
 }
 

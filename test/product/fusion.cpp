@@ -52,14 +52,16 @@ void check_formula(int seeds, Formula formula) {
 }  // namespace
 
 TEST_CASE("formulas around products, into any destination") {
-  check_formula(100, [](batch x, batch w, batch) { return el::matmul(x, w); });
-  check_formula(100, [](batch x, batch w, batch b) { return centred(x + el::maximum(el::matmul(x, w) + b, 0)); });
-  check_formula(100, [](batch x, batch w, batch b) {
+  check_formula(100, [](const batch& x, const batch& w, const batch&) { return el::matmul(x, w); });
+  check_formula(100, [](const batch& x, const batch& w, const batch& b) {
+    return centred(x + el::maximum(el::matmul(x, w) + b, 0));
+  });
+  check_formula(100, [](const batch& x, const batch& w, const batch& b) {
     const auto h = el::matmul(centred(x), w);
     return el::matmul(el::tanh(h / 64) * el::matmul(x, el::matrix_transpose(w)), w) / 64 +
            el::mean<2>(h, el::keepdims) * b + 1;
   });
-  check_formula(100, [](batch x, batch w, batch) {
+  check_formula(100, [](const batch& x, const batch& w, const batch&) {
     const auto keys = el::matmul(x, w) / 64;
     return attention(x, keys, x, causal(x.extent(2), x.extent(2)));
   });
