@@ -47,7 +47,7 @@ struct conv_op : on_dense_operands {
 template <conv_pass Pass, class... Others, class A, class B>
 auto convolved(const char* name, const convolution& plan, const shape_t<4>& shape, const A& a, const B& b) {
   static_assert(floating<layer_t<A, B, Others...>>,
-                "etl_like: conv2d takes real numbers; convolve real(x) and imag(x) apart");
+                "etl_like: a convolution takes real numbers; convolve real(x) and imag(x) apart");
   using type = working_t<A, B, Others...>;
   if constexpr (Pass == conv_pass::to_weight) {
     return make_external<type>(name, shape, conv_op<Pass>{{}, plan}, cast_node<type>(a), cast_node<type>(b));

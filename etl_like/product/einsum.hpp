@@ -72,11 +72,13 @@ struct pairing {
   }
 };
 
-// Each label is once in an operand, and is in To if it is not in both.
-template <labels OfA, labels OfB, labels To, class A, class B>
+// Each label is once in an operand, and is in To if it is not in both. The terms have the type T.
+template <class T, labels OfA, labels OfB, labels To, class A, class B>
 auto contracted(const A& a, const B& b) {
   constexpr pairing roles(OfA, OfB, To);
-  if constexpr (roles.summed.size == 0) {
+  if constexpr (!std::same_as<common_t<A, B>, T> && !std::same_as<value_t<A>, T>) {
+    return contracted<T, OfA, OfB, To>(cast_node<T>(a), b);
+  } else if constexpr (roles.summed.size == 0) {
     return relabelled<OfA, To>(a) * relabelled<OfB, To>(b);
   } else {
     constexpr int batch = roles.batch.size, summed = roles.summed.size;
@@ -105,7 +107,8 @@ auto contract_all(const E& so_far, const Rest&... rest) {
       constexpr labels later = sizeof...(others) == 0 ? Plan.output : Plan.needed(of_a + given, Next + 1);
       constexpr labels of_b = given.only([&](int i) { return given.find(given.of[i]) == i; }).within(of_a + later);
       return contract_all<T, Plan, Next + 1, later>(
-          contracted<of_a, of_b, later>(reduced_to<T, Own, of_a>(so_far), reduced_to<T, given, of_b>(next)), others...);
+          contracted<T, of_a, of_b, later>(reduced_to<T, Own, of_a>(so_far), reduced_to<T, given, of_b>(next)),
+          others...);
     }(rest...);
   }
 }
@@ -153,7 +156,7 @@ auto tensordot(const A& a, const B& b) {
     return run;
   };
   constexpr detail::labels of_a = run_of(0, A::rank), of_b = run_of(A::rank - Count, B::rank);
-  return detail::contracted<of_a, of_b, of_a.without(of_b) + of_b.without(of_a)>(a, b);
+  return detail::contracted<detail::common_t<A, B>, of_a, of_b, of_a.without(of_b) + of_b.without(of_a)>(a, b);
 }
 
 }  // namespace etl_like::inline ETL_LIKE_ISA

@@ -16,7 +16,7 @@ namespace etl_like::inline ETL_LIKE_ISA {
 
 /// A read-only copy of `weight`, laid out for products, that stands wherever `weight` did. It is a view that owns its
 /// elements, so copies of it share them. Products read any dense weight in place, so it gains most for one that is a
-/// formula, has gaps, or lies unaligned in a mapped file.
+/// formula or has gaps.
 template <expression E>
 auto packed(const E& weight) {
   using T = value_t<E>;

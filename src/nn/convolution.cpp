@@ -20,7 +20,8 @@ index_t taps_of(const convolution& c) { return c.down.kernel * c.across.kernel; 
 
 // Each window is one pixel, and each pixel one window.
 bool is_pointwise(const convolution& c) {
-  return taps_of(c) == 1 && c.down.stride * c.across.stride == 1 && c.down.padding + c.across.padding == 0;
+  return taps_of(c) == 1 && c.down.stride * c.across.stride == 1 && c.down.padding + c.across.padding == 0 &&
+         c.windows() == c.pixels();
 }
 
 // Calls visit(sheet, first, count, result) for the part of the tile in each *sheet*, which is one group's channels of

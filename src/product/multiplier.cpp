@@ -97,6 +97,7 @@ class multiplier::panel_walk {
     if (is_shallow_ && p.n * size_ > widest_panel_bytes) {
       depth_ = shallow_depth;
       group_ *= shallow_group_factor;
+      run_ = round_up(sizes.product_depth, depth_);
     }
     if (columns_ > group_)
       group_ = round_up(ceil_divide(columns_, ceil_divide(columns_, group_)), widest_panel_bytes / size_);
@@ -109,7 +110,10 @@ class multiplier::panel_walk {
     is_packed_ = keeps_ && owner.kept_ == packed;
     owner.kept_ = {};
     panels_ = owner.panels_.at_least(keeps_ ? whole_bytes : block_bytes_);
-    sums_ = owner.strip_.at_least(strip_rows * (widest_panel_bytes + depth_ * size_ + cache_line));
+    const index_t subtotal_row = run_ < p.k ? round_up((std::min(group_, columns_) + dots_) * size_, cache_line) : 0;
+    const index_t strip_bytes = strip_rows * (widest_panel_bytes + depth_ * size_ + cache_line);
+    subtotals_ = in_scratch(owner.strip_.at_least(p.m * subtotal_row + strip_bytes), subtotal_row);
+    sums_ = subtotals_.from(p.m, 0).at;
     strip_ = sums_ + strip_rows * widest_panel_bytes;
     if (keeps_) owner.kept_ = packed;
   }
@@ -122,6 +126,8 @@ class multiplier::panel_walk {
         if (!is_packed_) pack_block();
         for (index_t top = 0; top < p_.m && width_ > 0; top += strip_rows) run_strip(top);
         if (columns_ == 0) run_dots(p_.a.from(0, first_), 0, p_.m);
+        if (first_ >= run_ && ((first_ + terms_) % run_ == 0 || first_ + terms_ == p_.k))
+          kernels_.unpack(p_.c.from(0, left_), subtotals_, p_.m, width_ + (has_dots() ? dots_ : 0), true);
       }
     }
   }
@@ -129,7 +135,11 @@ class multiplier::panel_walk {
  private:
   matrix in_scratch(index_t at, index_t row) const { return {at, row, size_, p_.c.type}; }
   bool has_dots() const { return dots_ > 0 && left_ + width_ == columns_; }
-  bool adds() const { return p_.add || first_ > 0; }
+
+  // Where the present block's sums go. Shallow blocks are so many that adding each to c would lose accuracy, so those
+  // after the first run of terms are added to a subtotal.
+  matrix results() const { return first_ < run_ ? p_.c.from(0, left_) : subtotals_; }
+  bool adds() const { return first_ < run_ ? p_.add || first_ > 0 : first_ % run_ != 0; }
 
   // Calls visit(first column in the group, width, the panel). Their widths are even, so that none is very narrow.
   template <class Visit>
@@ -164,7 +174,7 @@ class multiplier::panel_walk {
   }
 
   void run_dots(const matrix& a, index_t top, index_t rows) const {
-    kernels_.multiply_dots({rows, dots_, terms_, a, dot_operand().transposed(), p_.c.from(top, columns_), adds()});
+    kernels_.multiply_dots({rows, dots_, terms_, a, dot_operand().transposed(), results().from(top, width_), adds()});
   }
 
   // The strip of a from `top`, as it lies if that will do. It also aims `ahead` at the next strip.
@@ -194,7 +204,7 @@ class multiplier::panel_walk {
     look_ahead ahead;
     const matrix a = prepare_strip(top, rows, ahead);
     each_panel([&](index_t left, index_t width, const matrix& panel, bool) {
-      const matrix c = p_.c.from(top, left_ + left), sums = in_scratch(sums_, widest_panel_bytes);
+      const matrix c = results().from(top, left), sums = in_scratch(sums_, widest_panel_bytes);
       const index_t padded = round_up(width, kernels_.lanes);
       const bool is_direct = has_adjacent_rows(c) && width == padded;
       kernels_.multiply_strip({rows, padded, terms_, a, panel, is_direct ? c : sums, is_direct && adds()}, ahead);
@@ -210,7 +220,9 @@ class multiplier::panel_walk {
   const index_t size_, dots_, columns_;  // `columns_` are those in panels
   const bool is_shallow_;
   bool keeps_, is_packed_;
-  index_t depth_, group_, block_bytes_;                   // of a whole block
+  index_t depth_, group_, block_bytes_;  // of a whole block
+  index_t run_ = p_.k;                   // terms in a subtotal
+  matrix subtotals_{};
   index_t panels_, sums_, strip_;                         // addresses
   index_t left_ = 0, width_ = 0, first_ = 0, terms_ = 0;  // of the present block
 };

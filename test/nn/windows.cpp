@@ -112,6 +112,10 @@ TEST_CASE("conv_transpose2d") {
       });
   const tensor<float, 4> x{{{{1, 2}}}}, w{{{{1, 10, 100}}}};
   check_values(nn::conv_transpose2d(x, w, {.stride = 2}), {1, 10, 102, 20, 200});
+  // Each window is one pixel, but the last row and column have no window.
+  const tensor<float, 4> dy{{{{0, 1, 2}, {3, 4, 5}, {6, 7, 8}}}}, square(1, 1, 2, 2), one{{{{1}}}};
+  check_values(std::get<0>(nn::conv_transpose2d_backward(dy, square, one, {.output_padding = 1, .dilation = 2})),
+               {0, 1, 3, 4});
   CHECK_THROWS_WITH_AS(nn::conv_transpose2d(x, w, {.output_padding = 1}),
                        "conv_transpose2d: output_padding [1, 1] must be less than the stride or the dilation",
                        el::shape_error);

@@ -1,4 +1,6 @@
 // The register tile, on every width of register that this processor has. The operands are such that every sum is exact.
+#include <numeric>
+
 #include "product/support.hpp"
 
 using namespace suite;
@@ -77,6 +79,15 @@ TEST_CASE("the error of float products") {
       CHECK(error < 3e-6);
     }
   }
+}
+
+TEST_CASE("the error of one row times a wide matrix") {
+  const tensor<float, 1> a = el::uniform<float>(el::seed{1}, 65536), row = el::uniform<float>(el::seed{2}, 8195) + 1;
+  const tensor<float, 1> found = el::matmul(a, el::broadcast_to(row, a.size(), row.size()));
+  const double total = std::accumulate(a.begin(), a.end(), 0.0);
+  double error = 0;
+  for (index_t i = 0; i < row.size(); ++i) error = std::max(error, std::abs(found(i) / (total * row(i)) - 1));
+  CHECK(error < 1e-6);
 }
 
 TEST_CASE("an infinity or NaN reaches only its own row and column") {

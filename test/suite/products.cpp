@@ -85,6 +85,13 @@ TEST_CASE("einsum of several operands") {
   check_contraction<int, 3, 2>({"iij", "jk"}, "k", EINSUM("iij,jk->k"));
 }
 
+TEST_CASE("einsum multiplies every pair in the type of all its operands") {
+  const tensor<std::uint8_t, 2> a{{200, 200}}, b{{2}, {2}};
+  CHECK_VALUES((el::einsum<"ij,jk,kl->il">(a, b, tensor<float, 2>{{1}})), shaped({1, 1}, {800}));
+  const tensor<el::half, 1> large = el::ones<el::half>(1) * 300;
+  CHECK_VALUES((el::einsum<"i,i,i->i">(large, large, tensor<float, 1>{1})), vec({90000}));
+}
+
 TEST_CASE("tensordot, outer and matrix_transpose") {
   check_contraction<float, 3, 3>({"aij", "ijb"}, "ab", false, [](auto a, auto b) { return el::tensordot<2>(a, b); });
   check_contraction<float, 2, 1>({"ab", "c"}, "abc", false, [](auto a, auto b) { return el::tensordot<0>(a, b); });
