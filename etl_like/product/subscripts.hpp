@@ -64,14 +64,14 @@ struct subscripts {
   subscript_fault fault = subscript_fault::none;
 
   constexpr subscripts(std::string_view text, const std::array<int, Count>& ranks) {
-    const std::size_t arrow = text.find("->");
+    const std::size_t arrow = place_of("->", text);
     std::string_view terms = text.substr(0, arrow);
     if (std::count(terms.begin(), terms.end(), ',') != Count - 1) {
       fault = subscript_fault::operand_count;
       return;
     }
     for (std::size_t i = 0; i < Count; ++i) {
-      const std::string_view term = terms.substr(0, terms.find(','));
+      const std::string_view term = terms.substr(0, place_of(",", terms));
       inputs[i] = read(term, ranks[i] - letters_in(term));
       if (inputs[i].size != ranks[i]) report(subscript_fault::rank);
       terms.remove_prefix(std::min(term.size() + 1, terms.size()));
@@ -97,6 +97,14 @@ struct subscripts {
   }
 
  private:
+  // As text.find(part), which under GCC's -fsanitize=undefined is not a constant expression.
+  static constexpr std::size_t place_of(std::string_view part, std::string_view text) {
+    for (std::size_t place = 0; place < text.size(); ++place) {
+      if (text.substr(place).starts_with(part)) return place;
+    }
+    return std::string_view::npos;
+  }
+
   static constexpr bool is_letter(char c) { return ('a' <= c && c <= 'z') || ('A' <= c && c <= 'Z'); }
   static constexpr int letters_in(std::string_view term) {
     return static_cast<int>(std::count_if(term.begin(), term.end(), is_letter));
@@ -114,7 +122,7 @@ struct subscripts {
 
   constexpr labels read(std::string_view term, int unnamed) {
     labels own;
-    const std::size_t dots = term.find("...");
+    const std::size_t dots = place_of("...", term);
     for (std::size_t i = 0; i < term.size() && own.size <= max_rank; ++i) {
       if (i == dots) {
         for (; unnamed > 0; --unnamed) own.push(static_cast<char>(unnamed));
