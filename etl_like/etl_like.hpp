@@ -1,6 +1,15 @@
 // Tensors, expressions, reductions and products on the CPU.
 #pragma once
 
+#include "etl_like/array/histogram.hpp"
+#include "etl_like/array/join.hpp"
+#include "etl_like/array/matrix.hpp"
+#include "etl_like/array/pad.hpp"
+#include "etl_like/array/repeat.hpp"
+#include "etl_like/array/sampling.hpp"
+#include "etl_like/array/statistics.hpp"
+#include "etl_like/array/subscript.hpp"
+#include "etl_like/array/unique.hpp"
 #include "etl_like/expr/generators.hpp"
 #include "etl_like/expr/map.hpp"
 #include "etl_like/expr/mistakes.hpp"
@@ -14,6 +23,5 @@
 #include "etl_like/product/packed.hpp"
 #include "etl_like/tensor/eval.hpp"
 #include "etl_like/tensor/formula.hpp"
-#include "etl_like/tensor/gather.hpp"
 #include "etl_like/tensor/print.hpp"
 #include "etl_like/tensor/reference.hpp"

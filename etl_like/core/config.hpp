@@ -20,9 +20,11 @@
 // A kernel is hundreds of one-line functions, and one left as a call sends its registers through memory.
 #if defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__)
 #define ETL_LIKE_INLINE __attribute__((always_inline)) inline
+#define ETL_LIKE_INLINE_LAMBDA __attribute__((always_inline))
 #define ETL_LIKE_FLATTEN __attribute__((flatten))
 #else
 #define ETL_LIKE_INLINE inline
+#define ETL_LIKE_INLINE_LAMBDA
 #define ETL_LIKE_FLATTEN
 #endif
 

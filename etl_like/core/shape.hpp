@@ -68,9 +68,9 @@ inline void check_position(extents_ref position, extents_ref shape) {
   }
 }
 
-// An index of the first axis in [0, extent), from one that may count from the end.
-inline index_t wrapped_index(index_t index, index_t extent) {
-  if (index < -extent || index >= extent) throw_index_error("operator[]", index, 0, extent);
+// An index in [0, extent), from one that may count from the end.
+inline index_t wrapped_index(index_t index, index_t extent, int axis = 0, const char* operation = "operator[]") {
+  if (index < -extent || index >= extent) throw_index_error(operation, index, axis, extent);
   return index < 0 ? index + extent : index;
 }
 

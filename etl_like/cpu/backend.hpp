@@ -11,6 +11,7 @@ namespace etl_like::detail {
 template <>
 struct backend<host> {
   static constexpr bool shares_subtrees = true;
+  static constexpr bool reads_unstored = true;
 
   template <class T>
   static constexpr bool contracts = floating<real_t<T>>;

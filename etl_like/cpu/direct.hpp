@@ -12,7 +12,7 @@ namespace etl_like::detail::inline ETL_LIKE_ISA {
 inline constexpr int too_many_nodes = cpu::direct_program::most_nodes + 1;
 
 template <class E>
-inline constexpr int direct_nodes = is_leaf<E> ? 1 : too_many_nodes;
+inline constexpr int direct_nodes = is_leaf<E> || is_fixed<E> ? 1 : too_many_nodes;
 template <class T>
 inline constexpr int direct_nodes<scalar_node<T>> = 1;
 template <int Rank>

@@ -4,7 +4,7 @@
 #include <string>
 #include <utility>
 
-#include "etl_like/expr/precision.hpp"
+#include "etl_like/expr/at_once.hpp"
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
@@ -55,6 +55,13 @@ template <class T, class Op, class... Nodes>
 map_node<T, Op, Nodes...> make_map(const char* operation, Op op, Nodes&&... nodes) {
   check_alignment<highest_rank<Nodes...>, Nodes...>();
   return {broadcast_all(operation, nodes.shape()...), std::move(op), std::move(nodes)...};
+}
+
+template <class T, class Op, class... Nodes>
+requires(fixed_operands<Nodes...> && !is_provisional<map_node<T, Op, Nodes...>>) ETL_LIKE_INLINE
+    auto make_map(const char*, Op op, Nodes&&... nodes) {
+  check_alignment<highest_rank<Nodes...>, Nodes...>();
+  return map_at_once<T>(op, nodes...);
 }
 
 // A conversion that promotion asks for. Unlike `cast`, it leaves a provisional expression so.

@@ -61,6 +61,9 @@ auto apply_function(const char* operation, As&&... args) {
     return apply_bounds<Op, side::lower, side::lower>(operation, std::forward<As>(args)...);
   } else if constexpr (std::same_as<Op, clip_fn>) {
     return apply_bounds<Op, side::either, side::lower, side::upper>(operation, std::forward<As>(args)...);
+  } else if constexpr (std::same_as<Op, nextafter_fn> && float16<common_t<As...>>) {
+    using type = common_t<As...>;
+    return make_map<type>(operation, next_short_fn<type>{}, as_argument<type>(operation, std::forward<As>(args))...);
   } else {
     return apply<Op>(operation, std::forward<As>(args)...);
   }
@@ -89,14 +92,18 @@ namespace etl_like::inline ETL_LIKE_ISA {
 ETL_LIKE_FUNCTION(abs, 1)
 ETL_LIKE_FUNCTION(sign, 1)
 ETL_LIKE_FUNCTION(square, 1)
+ETL_LIKE_FUNCTION(reciprocal, 1)
 ETL_LIKE_FUNCTION(sqrt, 1)
 ETL_LIKE_FUNCTION(rsqrt, 1)
 ETL_LIKE_FUNCTION(cbrt, 1)
+ETL_LIKE_FUNCTION(hypot, 2)
 ETL_LIKE_FUNCTION(exp, 1)
 ETL_LIKE_FUNCTION(expm1, 1)
 ETL_LIKE_FUNCTION(log, 1)
 ETL_LIKE_FUNCTION(log1p, 1)
 ETL_LIKE_FUNCTION(log2, 1)
+ETL_LIKE_FUNCTION(log10, 1)
+ETL_LIKE_FUNCTION(logaddexp, 2)
 ETL_LIKE_FUNCTION(pow, 2)
 ETL_LIKE_FUNCTION(sin, 1)
 ETL_LIKE_FUNCTION(cos, 1)
@@ -104,25 +111,50 @@ ETL_LIKE_FUNCTION(tan, 1)
 ETL_LIKE_FUNCTION(asin, 1)
 ETL_LIKE_FUNCTION(acos, 1)
 ETL_LIKE_FUNCTION(atan, 1)
+ETL_LIKE_FUNCTION(atan2, 2)
 ETL_LIKE_FUNCTION(sinh, 1)
 ETL_LIKE_FUNCTION(cosh, 1)
 ETL_LIKE_FUNCTION(tanh, 1)
+ETL_LIKE_FUNCTION(asinh, 1)
+ETL_LIKE_FUNCTION(acosh, 1)
+ETL_LIKE_FUNCTION(atanh, 1)
 ETL_LIKE_FUNCTION(erf, 1)
 ETL_LIKE_FUNCTION(sigmoid, 1)
 ETL_LIKE_FUNCTION(floor, 1)
 ETL_LIKE_FUNCTION(ceil, 1)
 ETL_LIKE_FUNCTION(round, 1)
+ETL_LIKE_FUNCTION(trunc, 1)
+ETL_LIKE_FUNCTION(floor_divide, 2)
+ETL_LIKE_FUNCTION(copysign, 2)
+ETL_LIKE_FUNCTION(nextafter, 2)
 ETL_LIKE_FUNCTION(clip, 3)
 ETL_LIKE_FUNCTION(minimum, 2)
 ETL_LIKE_FUNCTION(maximum, 2)
 ETL_LIKE_FUNCTION(isnan, 1)
 ETL_LIKE_FUNCTION(isinf, 1)
+ETL_LIKE_FUNCTION(isfinite, 1)
+ETL_LIKE_FUNCTION(signbit, 1)
 ETL_LIKE_FUNCTION(real, 1)
 ETL_LIKE_FUNCTION(imag, 1)
 ETL_LIKE_FUNCTION(conj, 1)
 /// @}
 
 #undef ETL_LIKE_FUNCTION
+
+/// Python's `a % b`, which has the sign of `b` and goes with `floor_divide`.
+template <class A, class B>
+requires detail::operands<A, B>
+auto remainder(A&& a, B&& b) {
+  return detail::apply<detail::floor_remainder_fn>("remainder", std::forward<A>(a), std::forward<B>(b));
+}
+
+/// Whether just one of the two is true or not zero.
+template <class A, class B>
+requires detail::operands<A, B>
+auto logical_xor(A&& a, B&& b) {
+  return detail::as_argument<bool>("logical_xor", std::forward<A>(a)) ^
+         detail::as_argument<bool>("logical_xor", std::forward<B>(b));
+}
 
 /// `a` where `condition` is true or not zero, else `b`. Both are computed everywhere.
 template <class C, class A, class B>

@@ -42,11 +42,16 @@ counter_node<static_cast<int>(Rank)> flat_index(const char* operation, const std
 }
 
 template <class T, class Op, class Shape>
-auto random(const char* operation, seed stream, const Shape& shape) {
-  static_assert(floating<T>, "etl_like: random numbers need a floating type; cast them for any other");
+auto from_seed(const char* operation, seed stream, const Shape& shape) {
   const std::uint64_t key = split_mix<std::uint64_t>(stream.value, 0);
   return make_map<T>(operation, Op{}, scalar_node<std::uint64_t>(key),
                      cast_node<std::uint64_t>(flat_index(operation, shape)));
+}
+
+template <class T, class Op, class Shape>
+auto random(const char* operation, seed stream, const Shape& shape) {
+  static_assert(floating<T>, "etl_like: random numbers need a floating type; cast them for any other");
+  return from_seed<T, Op>(operation, stream, shape);
 }
 
 // The count of a floating range. Its last value is left out if it is `stop` but for the rounding of the arguments,
@@ -83,6 +88,24 @@ auto zeros(const Extents&... extents) { return full(T(0), extents...); }
 template <element T, class... Extents>
 requires detail::shape_arguments<Extents...>
 auto ones(const Extents&... extents) { return full(T(1), extents...); }
+
+/// `value` in the type and shape of `x`, whose elements are not read.
+template <expression E, scalar Value>
+auto full_like(const E& x, Value value) {
+  return full(detail::checked_scalar<value_t<E>>("full_like", value), x.shape());
+}
+
+/// 0 in the type and shape of `x`.
+template <expression E>
+auto zeros_like(const E& x) {
+  return full_like(x, 0);
+}
+
+/// 1 in the type and shape of `x`.
+template <expression E>
+auto ones_like(const E& x) {
+  return full_like(x, 1);
+}
 
 /// 0, 1, ..., count - 1; empty if `count` is negative.
 template <element T = index_t, std::integral Count>

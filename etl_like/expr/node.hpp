@@ -2,7 +2,7 @@
 #pragma once
 
 #include "etl_like/expr/children.hpp"
-#include "etl_like/memory/view.hpp"
+#include "etl_like/memory/fixed.hpp"
 #include "etl_like/op/fold.hpp"
 #include "etl_like/op/functor.hpp"
 
@@ -30,6 +30,19 @@ class lazy : public expression_tag {
   T item() const {
     return Engine::item(static_cast<const Node&>(*this));
   }
+
+  /// @name Parts, as for view
+  /// @{
+  template <class... Is, class Engine = detail::engine>
+  requires detail::slicing<Is...>
+  auto operator()(const Is&... subscripts) const {
+    return Engine::subscript(static_cast<const Node&>(*this), subscripts...);
+  }
+  template <detail::selector<0> S, class Engine = detail::engine>
+  auto operator[](const S& selector) const {
+    return Engine::subscript(static_cast<const Node&>(*this), selector);
+  }
+  /// @}
 
   /// Rank 0 converts to its element.
   operator T() const requires(Rank == 0) { return item(); }
@@ -71,6 +84,8 @@ using common_space_t = typename common_space<typename Es::space...>::type;
 // Where an expression is evaluated when no destination says.
 template <class E>
 using home_of = std::conditional_t<std::same_as<typename E::space, anywhere>, host, typename E::space>;
+template <class... Es>
+using home_of_all = std::conditional_t<std::same_as<common_space_t<Es...>, anywhere>, host, common_space_t<Es...>>;
 
 template <class T, int Rank, class Space, axis_set Varying>
 struct leaf_node : lazy<leaf_node<T, Rank, Space, Varying>, T, Rank, Space> {
@@ -177,8 +192,8 @@ struct reshape_node : lazy<reshape_node<Rank, Arg>, typename Arg::value_type, Ra
 };
 
 // An operation that is neither a map nor a reduction: `op(result, operands...)` takes views, and fills a dense result.
-// Op may also have `accepts`, `join_axis`, `checks`, `writes_freely` and `tiles`, which plan/stage.hpp describes. With
-// a `join_axis`, counted from the first, it takes only the result, if it can be called at all.
+// Op may also have `accepts`, `join_axis`, `take_axis`, `checks`, `writes_freely` and `tiles`, which plan/stage.hpp
+// describes; its axes count from the first. With a `join_axis` it takes only the result, if it can be called at all.
 template <class T, int Rank, class Op, class... Args>
 struct external_node : lazy<external_node<T, Rank, Op, Args...>, T, Rank, common_space_t<Args...>> {
   static constexpr axis_set varying = all_axes(Rank);
@@ -233,7 +248,9 @@ consteval axis_set varying_of() {
 template <expression E>
 auto as_node(E&& e) {
   using type = std::remove_cvref_t<E>;
-  if constexpr (stored<E>) {
+  if constexpr (requires { e.copied(); }) {
+    return as_node(e.copied());
+  } else if constexpr (stored<E>) {
     return leaf_node<value_t<E>, type::rank, typename type::space, varying_of<type>()>(e, std::in_place);
   } else if constexpr (is_formula<type>) {
     return formula_node<value_t<E>, type::rank, typename type::space>(e.shape(), formula_access::body_of(e));

@@ -1,9 +1,9 @@
-// Arithmetic, comparison and logical operators. All are lazy and element-wise, and broadcast as NumPy does.
+// Arithmetic, comparison, logical and bitwise operators. All are lazy and element-wise, and broadcast as NumPy does.
 #pragma once
 
 #include "etl_like/expr/build.hpp"
 #include "etl_like/op/arithmetic.hpp"
-#include "etl_like/op/logic.hpp"
+#include "etl_like/op/bits.hpp"
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
@@ -42,6 +42,25 @@ auto compare(const char* operation, A&& a, B&& b) {
   }
 }
 
+// On bool, all but the shifts are logical.
+template <class Op, class... As>
+auto on_bits(const char* operation, As&&... args) {
+  using type = common_t<As...>;
+  static_assert(
+      std::is_integral_v<type>,
+      "etl_like: & | ^ ~ << and >> take integers or bool; use etl_like::cast, or && and || to combine conditions");
+  if constexpr (one_of<Op, left_shift_fn, right_shift_fn>) {
+    return apply_as<Op, rule::no_bool<type>>(operation, std::forward<As>(args)...);
+  } else if constexpr (!std::same_as<type, bool>) {
+    return apply<Op>(operation, std::forward<As>(args)...);
+  } else if constexpr (std::same_as<Op, bitwise_xor_fn>) {
+    return apply<not_equal_fn>(operation, std::forward<As>(args)...);
+  } else {
+    using binary = std::conditional_t<std::same_as<Op, bitwise_and_fn>, logical_and_fn, logical_or_fn>;
+    return apply<std::conditional_t<sizeof...(As) == 1, logical_not_fn, binary>>(operation, std::forward<As>(args)...);
+  }
+}
+
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA
 
 namespace etl_like::inline ETL_LIKE_ISA {
@@ -54,23 +73,29 @@ namespace etl_like::inline ETL_LIKE_ISA {
     return detail::build<detail::name##_fn>(#name, std::forward<A>(a), std::forward<B>(b)); \
   }
 
-/// Defines an arithmetic operator and its assigning form, which broadcasts into the shape that is there.
-#define ETL_LIKE_ARITHMETIC_OPERATOR(op, name)                               \
-  ETL_LIKE_BINARY_OPERATOR(op, name, apply)                                  \
-  template <expression D, operand A, class Engine = detail::engine>          \
-  D operator op##=(D&& destination, A&& a) {                                 \
-    Engine::assign_in_shape(destination, destination op std::forward<A>(a)); \
-    return std::forward<D>(destination);                                     \
+/// Defines an operator and its assigning form, which broadcasts into the shape that is there.
+#define ETL_LIKE_ASSIGNING_OPERATOR(op, name, build)                                          \
+  ETL_LIKE_BINARY_OPERATOR(op, name, build)                                                   \
+  template <expression D, operand A, class Engine = detail::engine>                           \
+  requires(!detail::is_selection<D>) D operator op##=(D&& destination, A&& a) {               \
+    Engine::assign_in_shape(std::forward<D>(destination), destination op std::forward<A>(a)); \
+    return std::forward<D>(destination);                                                      \
   }
 
 /// @name Operators
 /// `*` is element-wise. Integers wrap; their division truncates, and by zero gives 0. `%` has the sign of `a`.
+/// On `bool`, `& | ^ ~` are logical. A shift by a negative count, or by the width or more, shifts every bit out.
 /// @{
-ETL_LIKE_ARITHMETIC_OPERATOR(+, add)
-ETL_LIKE_ARITHMETIC_OPERATOR(-, subtract)
-ETL_LIKE_ARITHMETIC_OPERATOR(*, multiply)
-ETL_LIKE_ARITHMETIC_OPERATOR(/, divide)
-ETL_LIKE_ARITHMETIC_OPERATOR(%, remainder)
+ETL_LIKE_ASSIGNING_OPERATOR(+, add, apply)
+ETL_LIKE_ASSIGNING_OPERATOR(-, subtract, apply)
+ETL_LIKE_ASSIGNING_OPERATOR(*, multiply, apply)
+ETL_LIKE_ASSIGNING_OPERATOR(/, divide, apply)
+ETL_LIKE_ASSIGNING_OPERATOR(%, remainder, apply)
+ETL_LIKE_ASSIGNING_OPERATOR(&, bitwise_and, on_bits)
+ETL_LIKE_ASSIGNING_OPERATOR(|, bitwise_or, on_bits)
+ETL_LIKE_ASSIGNING_OPERATOR(^, bitwise_xor, on_bits)
+ETL_LIKE_ASSIGNING_OPERATOR(<<, left_shift, on_bits)
+ETL_LIKE_ASSIGNING_OPERATOR(>>, right_shift, on_bits)
 ETL_LIKE_BINARY_OPERATOR(==, equal, compare)
 ETL_LIKE_BINARY_OPERATOR(!=, not_equal, compare)
 ETL_LIKE_BINARY_OPERATOR(<, less, compare)
@@ -92,9 +117,13 @@ template <expression E>
 auto operator!(E&& x) {
   return detail::apply<detail::logical_not_fn>("logical_not", std::forward<E>(x));
 }
+template <expression E>
+auto operator~(E&& x) {
+  return detail::on_bits<detail::bitwise_invert_fn>("bitwise_invert", std::forward<E>(x));
+}
 /// @}
 
-#undef ETL_LIKE_ARITHMETIC_OPERATOR
+#undef ETL_LIKE_ASSIGNING_OPERATOR
 #undef ETL_LIKE_BINARY_OPERATOR
 
 }  // namespace etl_like::inline ETL_LIKE_ISA

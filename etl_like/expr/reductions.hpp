@@ -64,8 +64,13 @@ struct reduction<Input, std::integer_sequence<int, Axes...>, Options...> {
   template <class Reducer, class E>
   static auto of(Reducer r, E&& x) {
     auto input = cast_node<Input>(std::forward<E>(x));
-    return reduce_node<Reducer, checked_axes<rank_of<E>, Axes...>(), one_of<keepdims_t, Options...>, decltype(input)>(
-        std::move(r), std::move(input));
+    constexpr axis_set reduced = checked_axes<rank_of<E>, Axes...>();
+    constexpr bool keep = one_of<keepdims_t, Options...>;
+    if constexpr (is_fixed<decltype(input)>) {
+      return reduce_at_once<reduced, keep>(r, input);
+    } else {
+      return reduce_node<Reducer, reduced, keep, decltype(input)>(std::move(r), std::move(input));
+    }
   }
 };
 
@@ -197,6 +202,13 @@ auto asum(E&& x, Keep... keep) {
 template <int... Axes, expression E, detail::keep_option... Keep>
 auto norm(E&& x, Keep...) {
   // Squares of floats overflow and vanish long before the norm does, so they are taken in double.
+  if constexpr (std::same_as<value_t<E>, float> && detail::is_fixed<detail::node_t<E>> &&
+                sizeof...(Axes) + sizeof...(Keep) == 0) {
+    // Unless they turn out to be far from both.
+    const float quick = sum(x * x);
+    if (quick > 0x1p-90F && quick < 0x1p127F) [[likely]]
+      return fixed<float>(std::sqrt(quick));
+  }
   using result = detail::real_t<detail::statistic_t<E>>;
   auto squares = detail::apply_as<detail::squared_magnitude_fn, detail::widest_t<detail::statistic_t<E>>>(
       "norm", std::forward<E>(x));

@@ -67,6 +67,14 @@ class reshaped_view : public Node {
     }
   }
 
+  template <class... Is, class Engine = engine>
+  requires slicing<Is...>
+  auto operator()(const Is&... subscripts) const { return Engine::subscript(*this, subscripts...); }
+  template <selector<0> S, class Engine = engine>
+  auto operator[](const S& subscript) const {
+    return Engine::subscript(*this, subscript);
+  }
+
   T* data() const { return as_view().data(); }
   auto begin() const { return as_view().begin(); }
   auto end() const { return as_view().end(); }
@@ -114,11 +122,16 @@ concept reshaped = requires {
   typename std::remove_cvref_t<E>::window;
 };
 
+template <class D>
+concept has_window = stored<D> || requires(D&& destination) {
+  std::forward<D>(destination).as_view();
+};
+
 // The view that an assignment to `destination` writes through.
 template <class D>
 auto window_of(D&& destination) {
-  static_assert(stored<D> || reshaped<D>, "etl_like: an expression cannot be assigned to; store it with eval first");
-  if constexpr (reshaped<D>) {
+  static_assert(has_window<D>, "etl_like: an expression cannot be assigned to; store it with eval first");
+  if constexpr (!stored<D>) {
     return destination.as_view();
   } else {
     return view_of(destination);
@@ -149,7 +162,7 @@ auto reshape(E&& x, std::array<index_t, Rank> shape) {
     using result =
         view<std::remove_pointer_t<decltype(x.data())>, static_cast<int>(Rank), typename std::remove_cvref_t<E>::space>;
     return result(x.data(), shape, detail::dense_strides(shape), x.owner());
-  } else if constexpr (detail::stored<E>) {
+  } else if constexpr (detail::stored<E> && detail::is_leaf<detail::node_t<E>>) {
     return detail::reshape_view(x, detail::view_of(x), true, shape);
   } else if constexpr (detail::reshaped<E>) {
     return detail::reshape_view(x, x.unchecked_window(), x.is_strided(), shape);

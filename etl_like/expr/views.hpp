@@ -12,12 +12,12 @@ using view_varying =
 template <axis_set Varying, class E, int From, int To>
 auto reindex(E&& x, const reindexing<From, To>& mapping) {
   static_assert(To <= max_rank, "etl_like: the rank must be from 0 to etl_like::max_rank");
-  if constexpr (stored<E>) {
+  if constexpr (requires { std::forward<E>(x).reindexed(mapping); }) {
+    return x.reindexed(mapping);
+  } else if constexpr (stored<E>) {
     using result =
         view_varying<std::remove_pointer_t<decltype(x.data())>, To, typename std::remove_cvref_t<E>::space, Varying>;
     return result(x.data() + mapping.offset(x.strides()), mapping.shape, mapping.strides(x.strides()), x.owner());
-  } else if constexpr (requires { x.reindexed(mapping); }) {
-    return x.reindexed(mapping);
   } else {
     return reindex_node<To, Varying, node_t<E>>(mapping, as_node(std::forward<E>(x)));
   }
@@ -39,6 +39,11 @@ auto rearrange(E&& x) {
   for (int axis = 0; axis < rank; ++axis)
     mapping.walk(axis, sources[axis], sources[axis] < 0 ? 1 : x.shape()[sources[axis]]);
   return reindex<varying>(std::forward<E>(x), mapping);
+}
+
+template <auto Sources, class E>
+requires is_fixed<std::remove_cvref_t<E>> ETL_LIKE_INLINE auto rearrange(E&& x) {
+  return rearrange_at_once<Sources>(x);
 }
 
 template <int Rank, class F>
@@ -75,6 +80,17 @@ auto permute(E&& x) {
 template <expression E>
 auto transpose(E&& x) {
   constexpr auto sources = detail::axis_table<rank_of<E>>([](int axis) { return rank_of<E> - 1 - axis; });
+  return detail::rearrange<sources>(std::forward<E>(x));
+}
+
+/// Moves axis `From` to the place `To`, and keeps the order of the others.
+template <int From, int To, expression E>
+auto moveaxis(E&& x) {
+  constexpr int from = detail::checked_axis<From, rank_of<E>>(), to = detail::checked_axis<To, rank_of<E>>();
+  constexpr auto sources = detail::axis_table<rank_of<E>>([](int axis) {
+    const int among_the_others = axis - (axis > to ? 1 : 0);
+    return axis == to ? from : among_the_others + (among_the_others >= from ? 1 : 0);
+  });
   return detail::rearrange<sources>(std::forward<E>(x));
 }
 
@@ -129,6 +145,22 @@ auto flip(E&& x) {
     mapping.step[axis] = -1;
   }
   return detail::reindex<detail::varying_v<E>>(std::forward<E>(x), mapping);
+}
+
+/// Each run of `size` neighbours along `Axis`, which keeps one index for each run; a new last axis walks the run.
+/// Nothing is copied. Throws `shape_error` unless `size` is from 0 to the extent.
+template <int Axis, expression E>
+auto sliding_window(E&& x, index_t size) {
+  constexpr int rank = rank_of<E>, along = detail::checked_axis<Axis, rank>();
+  if (size < 0 || size > x.shape()[along])
+    detail::throw_shape_error("sliding_window", "a window of {} does not fit in {}", shape_t<1>{size}, x.shape());
+  detail::reindexing<rank, rank + 1> mapping;
+  for (int axis = 0; axis < rank; ++axis) mapping.walk(axis, axis, x.shape()[axis] - (axis == along ? size - 1 : 0));
+  mapping.walk(rank, along, size);
+  detail::checked_count("sliding_window", mapping.shape);
+  constexpr detail::axis_set varying = detail::varying_v<E>;
+  return detail::reindex<2 * varying + (detail::contains(varying, rank - 1 - along) ? 1 : 0)>(std::forward<E>(x),
+                                                                                              mapping);
 }
 
 /// Repeats `x` to fill `shape`, without copying. Assigning to the result throws `shape_error` if elements repeat.

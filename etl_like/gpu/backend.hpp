@@ -54,6 +54,7 @@ template <>
 struct backend<gpu::device> {
   // Computing a subtree again costs a GPU less than passing it through memory.
   static constexpr bool shares_subtrees = false;
+  static constexpr bool reads_unstored = false;
 
   template <class T>
   static constexpr bool contracts = false;

@@ -14,17 +14,6 @@ T* aligned(T* data) {
   return data;
 }
 
-// `e`'s elements with no gaps, in row-major order: its own if they lie so.
-template <class Space, class E>
-view<const value_t<E>, E::rank, Space> dense_form(const E& e) {
-  if constexpr (stored<E>) {
-    if (is_dense(e.shape(), e.strides()) && e.data() != nullptr) return view_of(e);
-  }
-  const auto copy = allocate_view<value_t<E>, Space>("transfer", e.shape());
-  copy.assign(e);
-  return copy;
-}
-
 }  // namespace etl_like::detail::device
 
 namespace etl_like::gpu {
@@ -69,7 +58,7 @@ inline namespace ETL_LIKE_ISA {
 template <expression E>
 tensor<value_t<E>, E::rank> to_device(const E& source) {
   static_assert(detail::home_of<E>::is_host, "etl_like: this is already on the GPU; use eval for a copy");
-  const auto dense = detail::device::dense_form<host>(source);
+  const auto dense = detail::dense_form<host>(source);
   tensor<value_t<E>, E::rank> result(uninitialized, source.shape());
   device::upload(result.data(), dense.data(), static_cast<std::size_t>(dense.size()) * sizeof(value_t<E>));
   return result;
@@ -79,7 +68,7 @@ tensor<value_t<E>, E::rank> to_device(const E& source) {
 template <expression E>
 etl_like::tensor<value_t<E>, E::rank> to_host(const E& source) {
   static_assert(!std::same_as<typename E::space, host>, "etl_like: this is already on the host; use eval for a copy");
-  const auto dense = detail::device::dense_form<device>(source);
+  const auto dense = detail::dense_form<device>(source);
   etl_like::tensor<value_t<E>, E::rank> result(uninitialized, source.shape());
   device::download(result.data(), dense.data(), static_cast<std::size_t>(dense.size()) * sizeof(value_t<E>));
   return result;

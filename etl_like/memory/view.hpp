@@ -3,8 +3,8 @@
 
 #include <utility>
 
-#include "etl_like/core/expression.hpp"
 #include "etl_like/core/layout.hpp"
+#include "etl_like/core/subscript.hpp"
 #include "etl_like/memory/buffer.hpp"
 #include "etl_like/memory/iterator.hpp"
 
@@ -110,6 +110,23 @@ class view : public expression_tag {
       return view<T, Rank - 1, Space>(data_ + row.offset(strides_), row.shape, row.strides(strides_), owner_);
     }
   }
+
+  /// @name Parts
+  /// `x(range{1, -1}, 3)` and `x[range{1, -1}]` slice the first axes, `x[indices]` is `take<0>`, and `x[mask]` has the
+  /// elements, or the rows, where a mask is true. Each can be assigned to.
+  /// @{
+  template <class... Is, class Engine = detail::engine>
+  requires detail::slicing<Is...>
+  auto operator()(const Is&... subscripts) const { return Engine::subscript(*this, subscripts...); }
+  template <detail::selector<Rank> S, class Engine = detail::engine>
+  auto operator[](const S& selector) const {
+    return Engine::subscript(*this, selector);
+  }
+  template <class Engine = detail::engine>
+  auto operator[](detail::mask_argument<Rank, Space>&& mask) const {
+    return Engine::select(*this, mask);
+  }
+  /// @}
 
   /// The only element. Throws `shape_error` unless there is exactly one.
   value_type item() const {

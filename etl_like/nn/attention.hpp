@@ -5,11 +5,6 @@
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
-template <class View>
-erased_array erased(const View& x) {
-  return {x.data(), dtype_of<value_t<View>>, x.shape(), x.strides()};
-}
-
 template <class Q, class K, class V, class... Mask>
 cpu::attention_operands erased_operands(const Q& q, const K& k, const V& v, const Mask&... mask) {
   return {erased(q), erased(k), erased(v), std::optional<erased_array>{erased(mask)...}};

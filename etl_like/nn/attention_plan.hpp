@@ -3,7 +3,8 @@
 
 #include <optional>
 
-#include "etl_like/tensor/gather.hpp"
+#include "etl_like/core/erased_array.hpp"
+#include "etl_like/memory/view.hpp"
 
 namespace etl_like::nn {
 

@@ -40,6 +40,39 @@ struct remainder_fn : functor<rule::arithmetic, cost::heavy, domain::real> {
   }
 };
 
+// Whether a truncating division that left this remainder rounded up.
+template <class L>
+ETL_LIKE_FN ETL_LIKE_INLINE auto rounded_up(L rest, L divisor) {
+  const L zero(0);
+  return (rest < zero && divisor > zero) || (rest > zero && divisor < zero);
+}
+
+// Python's remainder, which has the divisor's sign.
+struct floor_remainder_fn : functor<rule::arithmetic, cost::heavy, domain::real> {
+  template <class L>
+  ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L a, L b) const {
+    const L rest = simd::remainder(a, b), result = simd::select(rounded_up(rest, b), simd::add(rest, b), rest);
+    if constexpr (std::is_floating_point_v<simd::scalar_t<L>>) return simd::copysign(result, b);
+    return result;
+  }
+};
+
+// floor(a / b) would round twice, and make 1 over 0.1 ten.
+struct floor_divide_fn : functor<rule::arithmetic, cost::heavy, domain::real> {
+  template <class L>
+  ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L a, L b) const {
+    const L quotient = simd::divide(a, b);
+    if constexpr (std::is_integral_v<simd::scalar_t<L>>) {
+      const L rest = simd::subtract(a, simd::multiply(quotient, b));
+      return simd::select(rounded_up(rest, b), simd::subtract(quotient, L(1)), quotient);
+    } else {
+      const L rest = simd::remainder(a, b), near = (a - rest) / b - simd::select(rounded_up(rest, b), L(1), L(0));
+      const L below = simd::floor(near), whole = simd::select(near - below > L(0.5), below + L(1), below);
+      return simd::select(b == L(0), quotient, simd::copysign(whole, quotient));
+    }
+  }
+};
+
 struct negate_fn : functor<rule::arithmetic> {
   template <class L>
   ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L x) const {

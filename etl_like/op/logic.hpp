@@ -64,6 +64,24 @@ struct isinf_fn : functor<rule::predicate> {
   }
 };
 
+struct isfinite_fn : functor<rule::predicate> {
+  template <class L>
+  ETL_LIKE_FN ETL_LIKE_INLINE auto operator()(L x) const {
+    return !(isnan_fn{}(x) || isinf_fn{}(x));
+  }
+};
+
+struct signbit_fn : functor<rule::predicate, cost::cheap, domain::real> {
+  template <class L>
+  ETL_LIKE_FN ETL_LIKE_INLINE auto operator()(L x) const {
+    if constexpr (std::is_floating_point_v<simd::scalar_t<L>>) {
+      return simd::bits_of(x) < 0;
+    } else {
+      return less_fn{}(x, L(0));
+    }
+  }
+};
+
 struct where_fn : functor<rule::arithmetic> {
   template <class Mask, class L>
   ETL_LIKE_FN ETL_LIKE_INLINE L operator()(Mask condition, L a, L b) const {

@@ -14,6 +14,14 @@ ETL_LIKE_FN ETL_LIKE_INLINE L split_mix(L key, L index) {
   return z ^ (z >> 31);
 }
 
+// No two indices give the same bits.
+struct random_bits_fn : functor<rule::arithmetic, cost::heavy> {
+  template <class L>
+  ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L key, L index) const {
+    return split_mix(key, index);
+  }
+};
+
 // A multiple of 2^-Digits in [0, 1), so that it is exact in a type with that many.
 template <class Real, int Digits, class L>
 ETL_LIKE_FN ETL_LIKE_INLINE auto unit_interval(L bits) {

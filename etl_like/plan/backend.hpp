@@ -17,10 +17,12 @@ struct tiler {
   // The stage that copies elements of this size.
   const stage_type& (*copy_type)(int bytes);
   buffer (*allocate)(std::size_t bytes);
+  bool reads_unstored;
 };
 
 // Each specialisation has these static members:
 //   shares_subtrees             whether a costly map that repeats should be a stage, and not be computed again
+//   reads_unstored              whether its tiler takes the operands that program::unstored describes
 //   contracts<T>                whether its tiler takes contractions with results of type T. If so it also has
 //                               contraction_type(sums), which gives their stage_type
 //   multiply<T, A, B>(product)  runs any other matrix product, if multiplies<T, A, B>

@@ -58,6 +58,12 @@ struct binder {
     return {};
   }
 
+  template <class T, index_t... Extents>
+  static bound<read<T>> bind(Program& p, const fixed<T, Extents...>& e) {
+    p.push_memory(e.data(), sizeof(T), e.shape(), e.strides());
+    return {};
+  }
+
   template <class T>
   static bound<constant<T>> bind(Program&, const scalar_node<T>& e) {
     return {{to_compute(e.value)}};

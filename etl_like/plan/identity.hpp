@@ -28,7 +28,8 @@ void list_fields(const E& e, constant_bytes& list) {
   };
   list_each(e.shape());
   if constexpr (is_leaf<E>) list_bytes(e.data, list);
-  if constexpr (requires { e.strides; }) list_each(e.strides);
+  if constexpr (is_fixed<E>) list_bytes(e, list);
+  if constexpr (!is_fixed<E> && requires { e.strides; }) list_each(e.strides);
   if constexpr (requires { e.given; }) list_bytes(e.value, list);
   if constexpr (requires { e.body; }) list_bytes(e.body.data(), list);
   if constexpr (requires { e.reducer; }) list_bytes(lend(e.reducer), list);

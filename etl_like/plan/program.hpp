@@ -15,7 +15,7 @@ struct formula_body;
 // computes nothing. A stage that repeats an earlier one is dropped as it is closed.
 class program {
  public:
-  explicit program(const tiler& backend);
+  explicit program(const tiler& backend, const program* unstored = nullptr);
   program(const program&) = delete;
   ~program();
 
@@ -29,6 +29,11 @@ class program {
   extents_ref extents_read(const stage& s, int operand) const;
   // The map_stage, reduce_stage or external_stage.
   const void* payload(const stage& s) const { return payloads_.data() + s.payload; }
+
+  // A segment may read joins, takes and the maps behind them as if their dense results were stored, and its tiler
+  // fetches what each tile needs. They are the stages of this other program, and read only memory and each other.
+  const program& unstored() const { return *unstored_; }
+  const stage& unstored(const access& operand) const { return unstored()[access::first_unstored - operand.producer]; }
 
   // Binding. Every shape, stride and step that these take is as a view gives it: first axis first, in elements.
 
@@ -56,6 +61,8 @@ class program {
                          extents_ref shape);
   // Each operand must have been handed over as soon as it was pushed.
   void hand_over(const stage_type& external, extents_ref shape);
+  // Replaces the last `operands` that a join was handed by these runs of them.
+  void cut_into_runs(const stage_type& join, int operands, std::span<const axis_run> runs);
   void close_external(int first, const stage_type& type, const void* payload, const char* name, extents_ref shape);
 
   // Throws if elements of the destination overlap each other or an earlier destination.
@@ -106,6 +113,7 @@ class program {
   void absorb_copies();
 
   const tiler* tiler_;
+  const program* unstored_;
   inline_vector<stage, 12> stages_;
   inline_vector<access, 32> operands_;
   inline_vector<access, 16> pending_;

@@ -11,11 +11,14 @@ using axis_array = shape_t<max_rank>;
 // How a stage reads or writes: the element at an index is at origin + the sum of index times stride.
 struct access {
   static constexpr int memory = -1, counter = -2, unused = -3;
+  static constexpr int first_unstored = -4;  // and downwards: the stages of program::unstored
 
   index_t origin;      // an address; an offset into the producer's dense row-major result; or a counter's first value
   int producer;        // a stage, or one of the constants above
   int bytes;           // of an element; 1 for a counter
   axis_array strides;  // 0 on axes of extent 1, and past the rank
+
+  bool is_unstored() const { return producer <= first_unstored; }
 };
 
 inline std::byte* to_pointer(index_t address) {
@@ -32,17 +35,26 @@ struct untyped_view {
 
 // How an external stage runs: a scan, a convolution or anything else whose operands have shapes of their own.
 struct external_type {
-  static constexpr int no_join = -1;
+  static constexpr int no_axis = -1;
 
-  // Null if joining is all that it does.
+  // Null if joining or taking is all that it does.
   void (*run)(const void* payload, const untyped_view& result, const untyped_view* operands);
   // Whether `run` can read an operand as it lies, given as a view gives it. Any other is copied. Null accepts all.
   bool (*accepts)(extents_ref shape, extents_ref strides);
   // The operands are first laid end to end along this axis of the result, and `run` works on them there.
   int join_axis;
+  // Operand 1 has the indices, of this type, at which operand 0 is read along this axis. Both broadcast to the result.
+  int take_axis;
+  dtype index_type;
   bool checks;         // it may throw because of its operands' values, and then has written nothing
   bool writes_freely;  // its result may have any layout, and overlap its operands
   const void* tiles;   // the back end's way to run it on a tile, in place of `run`; or null
+};
+
+// `count` slices of a join's operand, at start, start + step, ... along the axis of the join.
+struct axis_run {
+  int operand;
+  index_t start, count, step;
 };
 
 // A contraction sums the products of its two operands over its outermost axis.
@@ -93,6 +105,8 @@ struct stage {
   bool contracts() const { return type->kind == stage_kind::contract; }
   bool is_external() const { return type->kind == stage_kind::external; }
   const external_type& external() const { return *static_cast<const external_type*>(type->kernels); }
+  bool joins() const { return is_external() && external().join_axis != external_type::no_axis; }
+  bool takes() const { return is_external() && external().take_axis != external_type::no_axis; }
   // It stands between segments.
   bool runs_whole() const { return is_external() && external().tiles == nullptr; }
   // A tiler runs it on the register tile.

@@ -67,9 +67,13 @@ struct external_stage {
   }
 
   static constexpr external_type external = [] {
-    external_type own{nullptr, nullptr, external_type::no_join, false, false, nullptr};
+    external_type own{nullptr, nullptr, external_type::no_axis, external_type::no_axis, {}, false, false, nullptr};
     if constexpr (requires { Op::template tiles<Result, Operands...>(); }) {
       own.tiles = Op::template tiles<Result, Operands...>();
+    } else if constexpr (requires { Op::take_axis; }) {
+      own.take_axis = Result::rank - 1 - Op::take_axis;
+      ((own.index_type = dtype_of<typename Operands::value_type>), ...);
+      if constexpr (!backend<typename Result::space>::reads_unstored) own.run = run;
     } else if constexpr (!joins<Op> || std::is_invocable_v<const Op&, Result>) {
       own.run = run;
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "etl_like/expr/reductions.hpp"
+#include "etl_like/product/fixed_product.hpp"
 #include "etl_like/tensor/eval.hpp"
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
@@ -129,6 +130,12 @@ auto matmul(const A& a, const B& b) {
   detail::product_shape(a.shape(), b.shape(), shape);
   return detail::make_external<type>("matmul", shape, detail::matmul_op{}, detail::as_factor<type>(a),
                                      detail::as_factor<type>(b));
+}
+
+/// The product of `fixed` vectors and matrices, which is computed at once.
+template <expression A, expression B>
+requires(detail::fixed_factors<A, B>&& A::rank > 0 && B::rank > 0) ETL_LIKE_INLINE auto matmul(const A& a, const B& b) {
+  return detail::matmul_at_once<detail::common_t<A, B>>(+a, +b);
 }
 
 /// Swaps the last two axes.

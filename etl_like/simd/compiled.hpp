@@ -5,8 +5,10 @@
 #include "etl_like/core/config.hpp"
 
 // Calls X(name) for each of them.
-#define ETL_LIKE_COMPILED_FUNCTIONS(X) \
-  X(cbrt) X(log) X(log2) X(log1p) X(expm1) X(sinh) X(cosh) X(tanh) X(erf) X(sin) X(cos) X(tan) X(asin) X(acos) X(atan)
+#define ETL_LIKE_COMPILED_FUNCTIONS(X)                                                                         \
+  X(cbrt)                                                                                                      \
+  X(log) X(log2) X(log1p) X(expm1) X(sinh) X(cosh) X(tanh) X(erf) X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) \
+      X(log10) X(asinh) X(acosh) X(atanh)
 
 namespace etl_like::detail::compiled {
 
@@ -19,6 +21,8 @@ struct registers {
 #define ETL_LIKE_DECLARE(name) static type name(type x);
   ETL_LIKE_COMPILED_FUNCTIONS(ETL_LIKE_DECLARE)
 #undef ETL_LIKE_DECLARE
+  static type atan2(type y, type x);
+  static type remainder(type a, type b);
 };
 
 extern template struct registers<float, ETL_LIKE_VECTOR_BYTES>;

@@ -127,6 +127,11 @@ ETL_LIKE_FN complex<T> log2(complex<T> z) {
   return log(z) / log(T(2));
 }
 
+template <class T>
+ETL_LIKE_FN complex<T> log10(complex<T> z) {
+  return log(z) / log(T(10));
+}
+
 // By squaring, which is exact wherever the products are.
 template <class T>
 ETL_LIKE_FN complex<T> whole_power(complex<T> base, unsigned exponent) {
@@ -200,6 +205,22 @@ ETL_LIKE_FN complex<T> acos(complex<T> z) {
 template <class T>
 ETL_LIKE_FN complex<T> atan(complex<T> z) {
   return times_i(log1p(-times_i(z)) - log1p(times_i(z))) / T(2);
+}
+
+template <class T>
+ETL_LIKE_FN complex<T> asinh(complex<T> z) {
+  return -times_i(asin(times_i(z)));
+}
+
+template <class T>
+ETL_LIKE_FN complex<T> acosh(complex<T> z) {
+  const complex<T> angle = acos(z);
+  return {abs(angle.im), std::copysign(angle.re, z.im)};
+}
+
+template <class T>
+ETL_LIKE_FN complex<T> atanh(complex<T> z) {
+  return (log1p(z) - log1p(-z)) / T(2);
 }
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA::simd

@@ -92,6 +92,19 @@ ETL_LIKE_INLINE pack<T, N> ceil(pack<T, N> x) {
 #define ETL_LIKE_CALL_COMPILED(name) ETL_LIKE_PACK_FUNCTION(name, compiled::registers<T, vector_bytes>::name(x.v))
 ETL_LIKE_COMPILED_FUNCTIONS(ETL_LIKE_CALL_COMPILED)
 #undef ETL_LIKE_CALL_COMPILED
+
+#define ETL_LIKE_CALL_COMPILED(name)                                               \
+  template <std::floating_point T, int N>                                          \
+  ETL_LIKE_INLINE pack<T, N> name(pack<T, N> a, pack<T, N> b) {                    \
+    if constexpr (is_split<T, N>) {                                                \
+      return {name(a.lo, b.lo), name(a.hi, b.hi)};                                 \
+    } else {                                                                       \
+      return pack<T, N>::of(compiled::registers<T, vector_bytes>::name(a.v, b.v)); \
+    }                                                                              \
+  }
+ETL_LIKE_CALL_COMPILED(atan2)
+ETL_LIKE_CALL_COMPILED(remainder)
+#undef ETL_LIKE_CALL_COMPILED
 #endif
 
 // a * b + c, in one instruction where there is one.
@@ -130,9 +143,9 @@ ETL_LIKE_INLINE pack<T, N> exp(pack<T, N> x) {
   // Adding this rounds to an integer, and leaves n + 2 * bias in the low bits.
   constexpr T rounder = T(3) * T(bits{1} << (fraction - 1)) + 2 * bias;
 
-  x = lesser(lanes(single ? 89 : 710), greater(lanes(single ? -104 : -746), x));   // in this order NaN passes
-  const lanes shifted = rounded(multiply_add(x, T(1.4426950408889634), rounder));  // or -ffast-math cancels the rounder
-  const lanes n = shifted - rounder;
+  x = lesser(lanes(single ? 89 : 710), greater(lanes(single ? -104 : -746), x));  // in this order NaN passes
+  const lanes offset = rounded(multiply_add(x, T(1.4426950408889634), rounder));  // or -ffast-math cancels the rounder
+  const lanes n = offset - rounder;
   lanes p;
   if constexpr (single) {
     const lanes r = multiply_add(n, -1.42860682e-6F, multiply_add(n, -0.693145752F, x));
@@ -144,7 +157,7 @@ ETL_LIKE_INLINE pack<T, N> exp(pack<T, N> x) {
                0x1.5555555555556p-3, 0x1.0000000000001p-1, 1.0, 1.0);
   }
   // 2^n comes in two factors, each of which is a normal number even when the result overflows or is subnormal.
-  const auto both = reinterpret<unsigned_t<sizeof(T)>>(shifted);
+  const auto both = reinterpret<unsigned_t<sizeof(T)>>(offset);
   const auto first = both >> 1;
   return p * reinterpret<T>(first << fraction) * reinterpret<T>((both - first) << fraction);
 }
@@ -192,9 +205,40 @@ __attribute__((noinline)) pack<T, N> pow(pack<T, N> base, pack<T, N> exponent) {
   }
 }
 
-template <class T, int N>
+template <std::integral T, int N>
 ETL_LIKE_INLINE pack<T, N> remainder(pack<T, N> a, pack<T, N> b) {
   return each_lane<T, N>([](T p, T q) { return remainder(p, q); }, N, spilled<T, N>(a), spilled<T, N>(b));
+}
+
+// From here on, floating lanes may be packs or scalars.
+
+template <class L>
+ETL_LIKE_FN ETL_LIKE_INLINE auto bits_of(L x) {
+  return reinterpret<signed_t<sizeof(scalar_t<L>)>>(x);
+}
+
+template <class L>
+ETL_LIKE_FN ETL_LIKE_INLINE L copysign(L magnitude, L sign) {
+  return reinterpret<scalar_t<L>>(bits_of(abs(magnitude)) | (bits_of(sign) & lowest<signed_t<sizeof(scalar_t<L>)>>));
+}
+
+template <class L>
+ETL_LIKE_FN ETL_LIKE_INLINE L trunc(L x) {
+  return copysign(floor(abs(x)), x);
+}
+
+// Scaled by a power of two where the squares would overflow or vanish.
+template <class L>
+ETL_LIKE_FN ETL_LIKE_INLINE L hypot(L a, L b) {
+  using T = scalar_t<L>;
+  constexpr T limit = T(sizeof(T) == 4 ? 0x1p40 : 0x1p450), far = T(sizeof(T) == 4 ? 0x1p90 : 0x1p700);
+  a = abs(a), b = abs(b);
+  const auto huge = greater(a, b) > limit, tiny = greater(a, b) < 1 / limit;
+  const L scale = select(huge, L(1 / far), select(tiny, L(far), L(1)));
+  const L p = rounded(a * scale), q = rounded(b * scale);
+  const L root =
+      sqrt(rounded_product(p, p) + rounded_product(q, q)) * select(huge, L(far), select(tiny, L(1 / far), L(1)));
+  return select(a == highest<T> || b == highest<T>, L(highest<T>), root);
 }
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA::simd

@@ -150,6 +150,8 @@ struct pack : pack_storage<T, N> {
 
   friend ETL_LIKE_INLINE pack operator-(pack a) { return std::is_integral_v<T> ? pack(0) - a : a ^ pack(T(-T(0))); }
 
+  friend ETL_LIKE_INLINE pack operator~(pack a) requires std::integral<T> { return a ^ T(-1); }
+
   friend ETL_LIKE_INLINE pack operator<<(pack a, int count) {
     if constexpr (split) {
       return {a.lo << count, a.hi << count};
@@ -212,6 +214,16 @@ ETL_LIKE_INLINE pack<T, N> rounded(pack<T, N> x) {
     register_t<T, N> value = x.v;
     asm("" : ETL_LIKE_FLOAT_REGISTER(value));
     return pack<T, N>::of(value);
+  }
+}
+
+template <bool Left, class T, int N>
+ETL_LIKE_INLINE pack<T, N> shifted(pack<T, N> x, pack<T, N> count) {
+  if constexpr (is_split<T, N>) {
+    return {shifted<Left>(x.lo, count.lo), shifted<Left>(x.hi, count.hi)};
+  } else {
+    using bits = register_t<unsigned_t<sizeof(T)>, N>;
+    return pack<T, N>::of(Left ? (register_t<T, N>)((bits)x.v << (bits)count.v) : x.v >> count.v);
   }
 }
 

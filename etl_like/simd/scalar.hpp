@@ -159,6 +159,7 @@ ETL_LIKE_SCALAR_TWIN(expm1, expm1)
 ETL_LIKE_SCALAR_TWIN(log, log)
 ETL_LIKE_SCALAR_TWIN(log1p, log1p)
 ETL_LIKE_SCALAR_TWIN(log2, log2)
+ETL_LIKE_SCALAR_TWIN(log10, log10)
 ETL_LIKE_SCALAR_TWIN(sin, sin)
 ETL_LIKE_SCALAR_TWIN(cos, cos)
 ETL_LIKE_SCALAR_TWIN(tan, tan)
@@ -168,11 +169,31 @@ ETL_LIKE_SCALAR_TWIN(atan, atan)
 ETL_LIKE_SCALAR_TWIN(sinh, sinh)
 ETL_LIKE_SCALAR_TWIN(cosh, cosh)
 ETL_LIKE_SCALAR_TWIN(tanh, tanh)
+ETL_LIKE_SCALAR_TWIN(asinh, asinh)
+ETL_LIKE_SCALAR_TWIN(acosh, acosh)
+ETL_LIKE_SCALAR_TWIN(atanh, atanh)
 ETL_LIKE_SCALAR_TWIN(erf, erf)
 ETL_LIKE_SCALAR_TWIN(floor, floor)
 ETL_LIKE_SCALAR_TWIN(ceil, ceil)
 ETL_LIKE_SCALAR_TWIN(round, rint)
 #undef ETL_LIKE_SCALAR_TWIN
+
+template <std::floating_point T>
+ETL_LIKE_FN ETL_LIKE_INLINE T atan2(T y, T x) {
+  return std::atan2(y, x);
+}
+
+// The same bits as another type of the same size.
+template <plain To, plain From>
+ETL_LIKE_FN ETL_LIKE_INLINE To reinterpret(From x) {
+  return bit_cast<To>(x);
+}
+
+// The count must be less than the width. A signed number brings its sign in from the left.
+template <bool Left, std::integral T>
+ETL_LIKE_FN ETL_LIKE_INLINE T shifted(T x, T count) {
+  return Left ? T(wrapping_t<T>(x) << count) : T(x >> count);
+}
 
 // The normal distribution's probability below x.
 template <std::floating_point T>

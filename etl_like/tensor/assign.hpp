@@ -114,14 +114,36 @@ struct engine {
   }
 
   template <class D, class E>
-  static void assign_in_shape(D& destination, const E& source) {
-    if constexpr (is_formula<D>) {
+  static void assign_in_shape(D&& destination, const E& source) {
+    if constexpr (is_formula<std::remove_cvref_t<D>>) {
       check_broadcasts_to("assign", source.shape(), destination.shape());
       destination = source;
+    } else if constexpr (requires { destination.assign(source); }) {
+      std::forward<D>(destination).assign(source);
     } else {
       assign(window_of(destination), source);
     }
   }
+
+  template <class D, class E>
+  static ETL_LIKE_INLINE void assign_fixed(D& to, const E& source) {
+    using T = value_t<D>;
+    const auto& node = source_node<T>(source);
+    using from = std::remove_cvref_t<decltype(node)>;
+    if constexpr (is_fixed_tree<from> || is_scalar_node<from>) {
+      static_assert(sizeof(assignment<T, D::rank, host, from>) > 0);  // for its messages
+      check_alignment<D::rank, from>();
+      to = map_into<D>(cast_fn<T>{}, settled(node));
+    } else {
+      assign_node(to.as_view(), node);
+    }
+  }
+
+  // x(...) and x[...]; array/subscript.hpp defines them.
+  template <class E, class... Is>
+  static auto subscript(E& x, const Is&... subscripts);
+  template <class E, int Rank, class Space>
+  static auto select(E& x, mask_argument<Rank, Space>& mask);
 
   // The body of a formula<T, Rank, Space>; tensor/formula.hpp defines it.
   template <class T, int Rank, class Space, class E>
@@ -166,6 +188,19 @@ auto stored_form(const E& e) {
     engine::assign(copy, e);
     return view<const T, E::rank, Space>(copy);
   }
+}
+
+// The same with no gaps, in row-major order.
+template <class Space, class E>
+view<const value_t<E>, E::rank, Space> dense_form(const E& e) {
+  if constexpr (stored<E> || is_leaf<E> || reshaped<E>) {
+    const auto own = stored_form<Space>(e);
+    if (own.is_contiguous() && own.data() != nullptr)
+      return {own.data(), own.shape(), dense_strides(own.shape()), own.owner()};
+  }
+  const auto copy = allocate_view<value_t<E>, Space>("evaluate", e.shape());
+  engine::assign(copy, e);
+  return copy;
 }
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA

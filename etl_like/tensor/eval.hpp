@@ -110,6 +110,12 @@ tensor<value_t<E>, E::rank, detail::home_of<E>> eval(const E& e) {
   return e;
 }
 
+/// A tensor of the type, shape and memory space of `e`, whose elements must be written before they are read.
+template <expression E>
+tensor<value_t<E>, E::rank, detail::home_of<E>> empty_like(const E& e) {
+  return {uninitialized, e.shape()};
+}
+
 /// Destinations that are assigned together; see `tie`.
 template <class... Ds>
 class tied {

@@ -37,6 +37,17 @@ class formula : public expression_tag {
     return Engine::item(*this);
   }
 
+  /// @name Parts, as for view
+  /// @{
+  template <class... Is, class Engine = detail::engine>
+  requires detail::slicing<Is...>
+  auto operator()(const Is&... subscripts) const { return Engine::subscript(*this, subscripts...); }
+  template <detail::selector<0> S, class Engine = detail::engine>
+  auto operator[](const S& selector) const {
+    return Engine::subscript(*this, selector);
+  }
+  /// @}
+
   /// Rank 0 converts to its element.
   operator T() const requires(Rank == 0) { return item(); }
 

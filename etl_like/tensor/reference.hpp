@@ -62,6 +62,12 @@ struct plain_loops {
     });
   }
 
+  template <class T, index_t... Extents>
+  static auto of(const fixed<T, Extents...>& e) {
+    const T* in = e.data();
+    return tabulate(e, [&](const auto&) { return *in++; });
+  }
+
   template <class T>
   static auto of(const scalar_node<T>& e) {
     return tabulate(e, [&](const auto&) { return e.value; });
@@ -129,10 +135,7 @@ struct plain_loops {
     tensor<exact_t<T>, Rank> result(e.shape());
     const auto run = [&](const auto&... inputs) {
       if constexpr (joins<Op>) {
-        index_t end = 0;
-        ((end += inputs.extent(Op::join_axis),
-          slice<Op::join_axis>(result, end - inputs.extent(Op::join_axis), end) = inputs),
-         ...);
+        lay(result, e.operation(), inputs...);
         if constexpr (std::is_invocable_v<const Op&, view<exact_t<T>, Rank>>) e.operation()(view_of(result));
       } else {
         e.operation()(view_of(result), view_of(inputs)...);
@@ -149,6 +152,27 @@ struct plain_loops {
   }
 
  private:
+  template <class Result, class Op, class... Inputs>
+  static void lay(Result& result, const Op& op, const Inputs&... inputs) {
+    index_t end = 0;
+    const auto append = [&](const auto& part) {
+      end += part.extent(Op::join_axis);
+      slice<Op::join_axis>(result, end - part.extent(Op::join_axis), end) = part;
+    };
+    if constexpr (requires { op.span; }) {
+      const Result* operands[] = {&inputs...};
+      for (const axis_run& run : op.span.runs()) {
+        for (index_t i = 0, at = run.start; i < run.count; ++i, at += run.step)
+          append(slice<Op::join_axis>(*operands[run.operand], at, at + 1));
+      }
+    } else {
+      (append(inputs), ...);
+    }
+    if constexpr (requires { op.other_parts; }) {
+      for (const auto& part : op.other_parts) append(of(as_node(part)));
+    }
+  }
+
   // Users' functions and casts have the types that they name.
   template <class T, class... Ts, class Op, class... Vs>
   static auto call(const Op& op, const Vs&... values) {

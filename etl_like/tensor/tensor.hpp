@@ -1,21 +1,11 @@
 // The tensor that owns its elements.
 #pragma once
 
-#include <initializer_list>
-
+#include "etl_like/core/initial.hpp"
 #include "etl_like/memory/view.hpp"
 
 namespace etl_like {
 namespace detail {
-
-template <class T, int Rank>
-struct nested_list {
-  using type = std::initializer_list<typename nested_list<T, Rank - 1>::type>;
-};
-template <class T>
-struct nested_list<T, 0> {
-  using type = T;
-};
 
 // What braces hold when someone means extents.
 struct not_a_row {
@@ -23,39 +13,12 @@ struct not_a_row {
   not_a_row(I) {}
 };
 
-template <int Depth, class List, class T, std::size_t Rank>
-void flatten(const List& list, const std::array<index_t, Rank>& shape, T*& out) {
-  if constexpr (Depth == static_cast<int>(Rank)) {
-    *out++ = list;
-  } else {
-    if (static_cast<index_t>(list.size()) != shape[Depth]) {
-      throw_shape_error("tensor", "a row of length {} is among rows that give the shape {}", make_shape(list.size()),
-                        shape);
-    }
-    for (const auto& part : list) flatten<Depth + 1>(part, shape, out);
-  }
-}
-
-template <int Depth, class List, std::size_t Rank>
-void measure(const List& list, std::array<index_t, Rank>& shape) {
-  if constexpr (Depth < static_cast<int>(Rank)) {
-    shape[Depth] = static_cast<index_t>(list.size());
-    if (list.size() > 0) measure<Depth + 1>(*list.begin(), shape);
-  }
-}
-
 struct no_storage {};
 
 // Hands a tensor's storage to assignment, which may replace it.
 struct tensor_access;
 
 }  // namespace detail
-
-/// The type of `uninitialized`.
-struct uninitialized_t {};
-
-/// Asks a tensor's constructor not to fill it with zeros.
-inline constexpr uninitialized_t uninitialized{};
 
 /// A dense, row-major array. It is a value: copying it copies its elements.
 template <class T, int Rank, class Space = host>
@@ -187,7 +150,7 @@ class tensor : public expression_tag {
   /// A read-only view of all the elements.
   operator view<const T, Rank, Space>() const { return window_; }
 
-  /// @name Elements and rows, as for view
+  /// @name Elements, rows and parts, as for view
   /// @{
   template <detail::element_index... Indices>
   T& operator()(Indices... indices) {
@@ -207,6 +170,28 @@ class tensor : public expression_tag {
   }
   decltype(auto) operator[](index_t index) { return window_[index]; }
   decltype(auto) operator[](index_t index) const { return view<const T, Rank, Space>(window_)[index]; }
+  template <class... Is, class Engine = detail::engine>
+  requires detail::slicing<Is...>
+  auto operator()(const Is&... subscripts) { return Engine::subscript(*this, subscripts...); }
+  template <detail::selector<Rank> S, class Engine = detail::engine>
+  auto operator[](const S& selector) {
+    return Engine::subscript(*this, selector);
+  }
+  template <class Engine = detail::engine>
+  auto operator[](detail::mask_argument<Rank, Space>&& mask) {
+    return Engine::select(*this, mask);
+  }
+  template <class... Is, class Engine = detail::engine>
+  requires detail::slicing<Is...>
+  auto operator()(const Is&... subscripts) const { return Engine::subscript(*this, subscripts...); }
+  template <detail::selector<Rank> S, class Engine = detail::engine>
+  auto operator[](const S& selector) const {
+    return Engine::subscript(*this, selector);
+  }
+  template <class Engine = detail::engine>
+  auto operator[](detail::mask_argument<Rank, Space>&& mask) const {
+    return Engine::select(*this, mask);
+  }
   T* begin() { return window::require_host(), data(); }
   T* end() { return begin() + size(); }
   const T* begin() const { return window::require_host(), data(); }

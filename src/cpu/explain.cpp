@@ -20,8 +20,9 @@ explanation::loop describe(const stage& s, bool copies, const char* shape, bool 
 }
 
 bool reduces_input(const program& p, const stage& s) {
-  return s.reduces() &&
-         std::ranges::any_of(p.operands(s), [](const access& a) { return a.producer == access::memory; });
+  return s.reduces() && std::ranges::any_of(p.operands(s), [](const access& a) {
+           return a.producer == access::memory || a.is_unstored();
+         });
 }
 
 index_t size_of(const stage& s) { return s.is_product() ? s.results : s.elements; }
@@ -38,6 +39,14 @@ index_t panel_bytes(const graph& g, const tiling& t, int s, const tuning& sizes)
   index_t lanes = 1;
   for (const int axis : g.order(s)) lanes *= contains(g.form(s).lanes, axis) ? tile[axis] : 1;
   return multiplier::most_bytes(lanes, g.form(s).depth, g.stages[s].type->result_bytes, sizes);
+}
+
+// The most that a thread fetches at once for this step.
+index_t fetched_bytes(const graph& g, const pass& work, const step& s, const tuning& sizes) {
+  index_t bytes = 0;
+  for (int i = s.first_place; i < s.first_place + s.operand_count; ++i)
+    bytes += work.places[i].kind == place::in::unstored ? work.sources[work.places[i].owner].scratch_bytes() : 0;
+  return bytes * std::min(sizes.tile_elements, work.shape.tile_elements(g, s.stage));
 }
 
 }  // namespace
@@ -57,16 +66,17 @@ explanation explain_segment(const program& p) {
     const worker idle(plan.stages, work, sizes, nullptr);
     explanation::sweep sweep{
         {}, work.shape.tiles(), work.shape.tile_elements(plan.stages, work.shape.leader), work.shape.tasks(), true};
-    index_t packed_bytes = 0;
+    index_t packed_bytes = 0, most_fetched = 0;
     for (int i = 0; i < work.steps.size(); ++i) {
       const step& s = work.steps[i];
       const bool multiplies = p[s.stage].is_product() && !s.copies;
       if (multiplies) packed_bytes += panel_bytes(plan.stages, work.shape, s.stage, sizes);
+      most_fetched = std::max(most_fetched, fetched_bytes(plan.stages, work, s, sizes));
       sweep.loops.push_back(
           describe(p[s.stage], s.copies, multiplies ? "product" : idle.loop(i).shape_name(), s.splits));
       if (multiplies || size_of(p[s.stage]) == largest || reduces_input(p, p[s.stage])) sweep.minor = false;
     }
-    thread_bytes = std::max(thread_bytes, work.tile_bytes + idle.gather_bytes() + packed_bytes);
+    thread_bytes = std::max(thread_bytes, work.tile_bytes + idle.gather_bytes() + packed_bytes + most_fetched);
     report.passes += sweep.minor ? 0 : 1;
     report.sweeps.push_back(std::move(sweep));
   }

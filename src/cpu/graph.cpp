@@ -133,7 +133,7 @@ void graph::choose_order(int s) {
   };
   if (own.is_output) consult(own.destination.strides, own.destination.bytes);
   for (const access& operand : inputs(s)) {
-    if (operand.producer == access::memory) consult(operand.strides, operand.bytes);
+    if (operand.producer == access::memory || operand.is_unstored()) consult(operand.strides, operand.bytes);
     if (operand.producer >= 0) consult(stored_strides(s, operand), operand.bytes);
   }
   node& n = nodes_[s];

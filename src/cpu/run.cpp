@@ -67,6 +67,6 @@ void run_segment(const program& p) {
 
 }  // namespace
 
-constinit const tiler the_tiler{run_segment, explain_segment, copy_type, host::allocate};
+constinit const tiler the_tiler{run_segment, explain_segment, copy_type, host::allocate, true};
 
 }  // namespace etl_like::detail::cpu

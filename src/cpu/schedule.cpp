@@ -135,11 +135,19 @@ class placer {
     return {place::in::storage, operand.bytes, from, stored_at_[from] + operand.origin, g_.stored_strides(s, operand)};
   }
 
+  place unstored_place(pass& current, int s, const access& operand) const {
+    current.sources.push_back(trace(p_, p_[s], operand));
+    return {place::in::unstored, operand.bytes, static_cast<int>(current.sources.size()) - 1, 0, operand.strides};
+  }
+
   step& add_step(pass& current, int s, const place& result) const {
     const auto inputs = g_.inputs(s);
     current.steps.push_back({p_[s].is_external() ? nullptr : &kernels_of(p_[s]), p_.payload(p_[s]), s, false, false,
                              false, current.places.size(), static_cast<int>(inputs.size()), nowhere});
-    for (const access& operand : inputs) current.places.push_back(operand_place(s, operand));
+    for (const access& operand : inputs) {
+      current.places.push_back(operand.is_unstored() ? unstored_place(current, s, operand) : operand_place(s, operand));
+      current.steps.back().reads_unstored |= operand.is_unstored();
+    }
     current.places.push_back(result);
     return current.steps.back();
   }
@@ -202,7 +210,7 @@ class placer {
   // Whether, on every tile, the operand reads only elements of the destination that the same tile writes.
   bool stays_in_tile(const tiling& t, int reader, const access& operand, int output) const {
     if (t.axes.empty()) return true;
-    if (p_[reader].is_external()) return false;
+    if (p_[reader].is_external() || operand.is_unstored()) return false;
     const access& to = p_[output].destination;
     const auto follows = [&](int axis) {
       const int own = g_.axis_of(output, g_.label_of(reader, axis));
@@ -218,7 +226,7 @@ class placer {
 
   hazard risk_to(int reader, const access& operand, int output) const {
     const auto number = static_cast<int>(&operand - g_.inputs(reader).data());
-    return hazard_of(p_[output].destination, extents_of(p_[output]), operand, p_.extents_read(p_[reader], number));
+    return hazard_of(p_, p_[output].destination, extents_of(p_[output]), operand, p_.extents_read(p_[reader], number));
   }
 
   write when_to_write(std::size_t pass_index, int output) const {

@@ -1,17 +1,18 @@
 // The passes of a program, with a home for every result.
 #pragma once
 
+#include "source.hpp"
 #include "tiling.hpp"
 
 namespace etl_like::detail::cpu {
 
 // Where a step reads or writes.
 struct place {
-  enum class in { memory, counter, storage, tile };
+  enum class in { memory, counter, storage, tile, unstored };
 
   in kind;
   int bytes;
-  int owner;           // for a tile buffer, the stage whose result it holds
+  int owner;           // for a tile buffer, the stage whose result it holds; if unstored, one of the pass's sources
   index_t origin;      // an address, a first value, or an offset into the schedule's storage or a thread's tile buffers
   axis_array strides;  // a tile buffer is dense, whatever the tile's extents, so its strides say only which axes move
 };
@@ -27,12 +28,14 @@ struct step {
   int first_place;
   int operand_count;  // the result's place follows the operands'; for a reduction that holds its states
   index_t finished;   // where a reduction's results go: in storage if it splits, else in a tile buffer
+  bool reads_unstored = false;
 };
 
 struct pass {
   tiling shape;
   inline_vector<step, 8> steps;
   inline_vector<place, 24> places;
+  std::vector<source> sources;
   index_t tile_bytes = 0;
 
   const place& result_of(const step& s) const { return places[s.first_place + s.operand_count]; }

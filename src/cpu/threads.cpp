@@ -42,9 +42,10 @@ bool task_queue::take(index_t& task) {
   return false;
 }
 
+int thread_count() { return tbb::this_task_arena::max_concurrency(); }
+
 void share_tasks(index_t count, void (*body)(const void*, task_queue&), const void* context) {
-  const int threads =
-      count < 2 ? 1 : static_cast<int>(std::min<index_t>(count, tbb::this_task_arena::max_concurrency()));
+  const int threads = count < 2 ? 1 : static_cast<int>(std::min<index_t>(count, thread_count()));
   task_pool pool(count, threads);
   const auto join = [&](int home) {
     task_queue tasks(pool, home);

@@ -5,6 +5,9 @@
 
 namespace etl_like::detail::cpu {
 
+// How many may join in. What depends on it must not change a result.
+int thread_count();
+
 class task_pool;
 
 // One thread's end of the pool.

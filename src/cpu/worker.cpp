@@ -22,6 +22,7 @@ worker::worker(const graph& g, const pass& work, const tuning& sizes, std::byte*
     }
     if (is_product(s)) multipliers_.emplace_back(sizes);
   }
+  if (!pass_.sources.empty()) pieces_ = std::make_unique<piecewise_loop>(sizes);
   arrange();
   choose_prefetch();
 }
@@ -199,6 +200,29 @@ void worker::run_product(const step& s, const axis_array& start, const loop_nest
       .run(engine, {times_read(tile.operands[0]), times_read(tile.operands[1])}, s.splits, s.streams);
 }
 
+void worker::run_pieces(const step& s, const axis_array& start, const loop_nest& addresses) {
+  const stage& own = g_.stages[s.stage];
+  box tile{{}, tile_extents(s.stage)};
+  for (int i = 0; i < pass_.shape.axes.size(); ++i) {
+    if (const int axis = g_.axis_of(s.stage, pass_.shape.axes[i].name); axis >= 0) tile.first[axis] = start[i];
+  }
+  const auto from_index_zero = [&](int i) {
+    const place& where = pass_.places[s.first_place + i];
+    access whole{addresses.operands[i].at, where.kind == place::in::counter ? access::counter : access::memory,
+                 where.bytes, strides_of(s, where)};
+    for (const int axis : g_.order(s.stage)) whole.origin -= tile.first[axis] * whole.strides[axis];
+    return whole;
+  };
+  piecewise_loop::job work{own.type, s.payload, {}, from_index_zero(s.operand_count), own.reduced, s.streams};
+  std::vector<source> stored(static_cast<std::size_t>(s.operand_count));
+  for (int i = 0; i < s.operand_count; ++i) {
+    const place& where = pass_.places[s.first_place + i];
+    stored[i].at = from_index_zero(i);
+    work.operands.push_back(where.kind == place::in::unstored ? &pass_.sources[where.owner] : &stored[i]);
+  }
+  pieces_->run(work, tile, g_.order(s.stage));
+}
+
 void worker::run_tile(const axis_array& start, const axis_array& part, std::byte* tile_buffers, bool has_next) {
   const auto& axes = pass_.shape.axes;
   std::byte* gather_buffers = gather_memory_.at_least(gather_bytes_);
@@ -230,7 +254,11 @@ void worker::run_tile(const axis_array& start, const axis_array& part, std::byte
         has_next && index == prefetching_step_
             ? address_of(prefetched_place_) + axes[0].tile * tile_strides_[prefetched_place_ * axes.size()]
             : 0;
-    if (!loop.is_empty) loop.nest.run(gather_buffers, s.streams, prefetch);
+    if (s.reads_unstored) {
+      run_pieces(s, start, loop.nest);
+    } else if (!loop.is_empty) {
+      loop.nest.run(gather_buffers, s.streams, prefetch);
+    }
     if (finishes)
       s.kernels->finish(s.payload, to_pointer(result), loop.results, own.elements / own.results,
                         tile_buffers + s.finished);

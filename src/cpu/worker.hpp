@@ -2,28 +2,10 @@
 #pragma once
 
 #include "../product/multiplier.hpp"
-#include "loop_nest.hpp"
+#include "pieces.hpp"
 #include "schedule.hpp"
 
 namespace etl_like::detail::cpu {
-
-// Aligned bytes that come from the stack when they are few.
-class scratch_memory {
- public:
-  // The contents are lost if it grows.
-  std::byte* at_least(index_t bytes) {
-    if (bytes > capacity_) {
-      heap_ = host::allocate(static_cast<std::size_t>(bytes));
-      capacity_ = bytes;
-    }
-    return heap_.data() == nullptr ? local_ : static_cast<std::byte*>(heap_.data());
-  }
-
- private:
-  alignas(64) std::byte local_[4096];
-  index_t capacity_ = sizeof(local_);
-  buffer heap_;
-};
 
 class worker {
  public:
@@ -51,6 +33,7 @@ class worker {
   bool is_product(const step& s) const { return !s.copies && g_.stages[s.stage].is_product(); }
   index_t tiles_sharing(const step& s, axis_set still) const;
   void run_product(const step& s, const axis_array& start, const loop_nest& addresses, multiplier& engine) const;
+  void run_pieces(const step& s, const axis_array& start, const loop_nest& addresses);
   void run_tile(const axis_array& start, const axis_array& part, std::byte* tile_buffers, bool has_next);
 
   const graph& g_;
@@ -63,6 +46,7 @@ class worker {
   index_t gather_bytes_ = 0;
   int prefetching_step_ = -1, prefetched_place_ = -1;
   std::vector<multiplier> multipliers_;  // one for each product, which keeps what it has packed
+  std::unique_ptr<piecewise_loop> pieces_;
   scratch_memory tile_memory_, gather_memory_;
 };
 

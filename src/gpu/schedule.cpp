@@ -286,6 +286,6 @@ std::size_t step::table_bytes() const {
 
 constinit const tiler the_tiler{[](const program& p) { schedule(p).run(); },
                                 [](const program& p) { return schedule(p).explain(); }, copy_type,
-                                gpu::device::allocate};
+                                gpu::device::allocate, false};
 
 }  // namespace etl_like::detail::device

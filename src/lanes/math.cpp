@@ -2,6 +2,8 @@
 // which it is wrong or slow go to the standard library.
 #include "etl_like/simd/math.hpp"
 
+#include <numbers>
+
 ETL_LIKE_BEGIN_INTRINSICS
 
 #include <xsimd/xsimd.hpp>
@@ -83,6 +85,45 @@ ETL_LIKE_GUARDED_FUNCTION(tan, reduces_accurately(size), false)
 ETL_LIKE_GUARDED_FUNCTION(asin, size <= (has_exact_roots<T> ? 1 : -1), false)
 ETL_LIKE_GUARDED_FUNCTION(acos, size <= (has_exact_roots<T> ? 1 : -1), false)
 ETL_LIKE_GUARDED_FUNCTION(atan, size < highest<T>, false)
+ETL_LIKE_GUARDED_FUNCTION(log10, all >= smallest_normal<T> && all < highest<T>, false)
+ETL_LIKE_GUARDED_FUNCTION(asinh, size < (has_exact_roots<T> ? T(1e18) : 0), true)
+ETL_LIKE_GUARDED_FUNCTION(acosh, all >= 1 && all < (has_exact_roots<T> ? T(1e18) : 0), false)
+ETL_LIKE_GUARDED_FUNCTION(atanh, size < 1, true)
+
+template <class T, int Bytes>
+ETL_LIKE_FLATTEN auto registers<T, Bytes>::atan2(type y, type x) -> type {
+  using lanes = pack<T, Bytes / sizeof(T)>;
+  constexpr T pi = std::numbers::pi_v<T>, rest_of_pi = T(sizeof(T) == 4 ? -8.742278e-8 : 1.2246467991473532e-16);
+  const lanes up = simd::abs(lanes::of(y)), across = simd::abs(lanes::of(x));
+  // Two zeros and two infinities have no quotient.
+  const lanes slope = select(up == across, select(up == 0, lanes(0), lanes(1)), up / across);
+  const auto steep = slope == highest<T>;
+  const lanes angle = select(steep, lanes(pi / 2), lanes::of(atan(select(steep, lanes(0), slope).v)));
+  return simd::copysign(select(bits_of(lanes::of(x)) < 0 && !steep, (rest_of_pi - angle) + pi, angle), lanes::of(y)).v;
+}
+
+// Exact, since the quotient is a whole number that is at most 1 too large, and its product is not rounded.
+template <class T, int Bytes>
+ETL_LIKE_FLATTEN auto registers<T, Bytes>::remainder(type a, type b) -> type {
+  using lanes = pack<T, Bytes / sizeof(T)>;
+  const lanes whole = simd::abs(lanes::of(a)), part = simd::abs(lanes::of(b)), quotient = simd::floor(whole / part);
+  auto usual = quotient < 1 / std::numeric_limits<T>::epsilon() && part < highest<T>;
+#if ETL_LIKE_COMPILED_BYTES > 16 || defined(__aarch64__)
+  using batch = xsimd::batch<T, arch>;
+  const auto as_batch = [](lanes x) { return batch((typename batch::register_type)x.v); };
+  const lanes rest = lanes::of((type)xsimd::fma(as_batch(-quotient), as_batch(part), as_batch(whole)).data);
+#else
+  const lanes rest = convert<T>(convert<double>(whole) - convert<double>(quotient) * convert<double>(part));
+  if constexpr (sizeof(T) == 8) usual = quotient < 2 && usual;
+#endif
+  lanes result = simd::copysign(select(rest < 0, rest + part, rest), lanes::of(a));
+  if (simd::any(!usual)) {
+    for (int i = 0; i < width_of<lanes>; ++i) {
+      if (usual.bits.v[i] == 0) result.v[i] = simd::remainder(T(a[i]), T(b[i]));
+    }
+  }
+  return result.v;
+}
 
 template struct registers<float, ETL_LIKE_COMPILED_BYTES>;
 template struct registers<double, ETL_LIKE_COMPILED_BYTES>;

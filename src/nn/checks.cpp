@@ -188,17 +188,4 @@ pooling plan_pooling(const char* layer, const shape_t<4>& x, const nn::pool2d_op
   return {x[0], x[1], down, across};
 }
 
-std::vector<index_t> places_by_row(extents_ref indices, index_t rows) {
-  std::vector<index_t> result(static_cast<std::size_t>(rows) + 1 + indices.size());
-  for (const index_t row : indices) {
-    require_index("embedding_backward", "index", row, rows);
-    ++result[row];
-  }
-  // Each row's end, which falls to its start as the row is filled from the back.
-  result[0] += rows + 1;
-  std::partial_sum(result.begin(), result.begin() + rows + 1, result.begin());
-  for (auto place = static_cast<index_t>(indices.size()); place-- > 0;) result[--result[indices[place]]] = place;
-  return result;
-}
-
 }  // namespace etl_like::detail

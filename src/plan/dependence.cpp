@@ -4,6 +4,21 @@
 #include <algorithm>
 
 namespace etl_like::detail {
+namespace {
+
+// The index of the result that lies at this offset.
+axis_array index_at(const stage& s, index_t offset) {
+  axis_array index{};
+  offset /= s.type->result_bytes;
+  for (int axis = 0; axis < s.rank; ++axis) {
+    if (contains(s.reduced, axis)) continue;
+    index[axis] = offset % s.extents[axis];
+    offset /= s.extents[axis];
+  }
+  return index;
+}
+
+}  // namespace
 
 inline_vector<int, 32> count_reads(const program& p) {
   inline_vector<int, 32> reads(p.size(), 0);
@@ -41,10 +56,40 @@ bool reads_as_it_lies(const stage& producer, const access& operand, extents_ref 
          operand.strides == dense_result(producer).strides;
 }
 
+std::optional<index_map> indices_read(const stage& producer, const access& operand, extents_ref extents) {
+  index_map map;
+  const axis_array start = index_at(producer, operand.origin);
+  for (int own = 0; own < producer.rank; ++own) map[own] = {start[own], access::counter, 1, {}};
+  axis_array first = start, last = start;
+  for (std::size_t axis = 0; axis < extents.size(); ++axis) {
+    if (operand.strides[axis] == 0) continue;
+    const axis_array next = index_at(producer, operand.origin + operand.strides[axis]);
+    for (int own = 0; own < producer.rank; ++own) {
+      const index_t move = map[own].strides[axis] = next[own] - start[own];
+      (move < 0 ? first : last)[own] += move * (extents[axis] - 1);
+      if (first[own] < 0 || (last[own] > 0 && last[own] >= producer.extents[own])) return {};
+    }
+  }
+  return map;
+}
+
 hazard hazard_of(const access& written, extents_ref written_extents, const access& read, extents_ref read_extents) {
   if (read.producer != access::memory) return hazard::none;
   if (same_elements(written, read) && std::ranges::equal(written_extents, read_extents)) return hazard::in_step;
   return may_overlap(written, written_extents, read, read_extents) ? hazard::elsewhere : hazard::none;
+}
+
+hazard hazard_of(const program& segment, const access& written, extents_ref written_extents, const access& read,
+                 extents_ref read_extents) {
+  if (!read.is_unstored()) return hazard_of(written, written_extents, read, read_extents);
+  const stage& source = segment.unstored(read);
+  int k = 0;
+  for (const access& operand : segment.unstored().operands(source)) {
+    if (hazard_of(segment, written, written_extents, operand, segment.unstored().extents_read(source, k++)) !=
+        hazard::none)
+      return hazard::elsewhere;
+  }
+  return hazard::none;
 }
 
 }  // namespace etl_like::detail

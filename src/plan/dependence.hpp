@@ -2,6 +2,8 @@
 // scheduler asks here.
 #pragma once
 
+#include <optional>
+
 #include "etl_like/plan/overlap.hpp"
 #include "etl_like/plan/program.hpp"
 
@@ -24,6 +26,12 @@ int walked_axis(const stage& producer, index_t extent, index_t stride);
 // Whether a reader with these extents takes each element of the producer's result at that element's own index.
 bool reads_as_it_lies(const stage& producer, const access& operand, extents_ref extents);
 
+// For each axis of a producer, a counter over its reader's axes that gives the index read. Reduced axes have zeros.
+using index_map = std::array<access, max_rank>;
+
+// Nothing if the reader runs on from one row of the producer into the next, as after a reshape it may.
+std::optional<index_map> indices_read(const stage& producer, const access& operand, extents_ref extents);
+
 enum class hazard {
   none,
   in_step,    // each element is read at the index where it is written
@@ -31,5 +39,8 @@ enum class hazard {
 };
 
 hazard hazard_of(const access& written, extents_ref written_extents, const access& read, extents_ref read_extents);
+// The same of a read in this segment, which may go through stages that are not stored.
+hazard hazard_of(const program& segment, const access& written, extents_ref written_extents, const access& read,
+                 extents_ref read_extents);
 
 }  // namespace etl_like::detail

@@ -1,7 +1,6 @@
 // Cuts each map and reduction down to the results that are read, so that a slice of one computes only that slice.
 #include <algorithm>
 #include <numeric>
-#include <optional>
 #include <vector>
 
 #include "dependence.hpp"
@@ -36,37 +35,14 @@ struct box {
   bool operator==(const box&) const = default;
 };
 
-// The index of the result that lies at this offset.
-axis_array index_at(const stage& s, index_t offset) {
-  axis_array index{};
-  offset /= s.type->result_bytes;
-  for (int axis = 0; axis < s.rank; ++axis) {
-    if (contains(s.reduced, axis)) continue;
-    index[axis] = offset % s.extents[axis];
-    offset /= s.extents[axis];
-  }
-  return index;
-}
-
-// How the producer's index changes with one step along an axis of the reader.
-axis_array move_of(const stage& producer, const access& operand, std::size_t axis) {
-  axis_array move = index_at(producer, operand.origin + operand.strides[axis]);
-  std::ranges::transform(move, index_at(producer, operand.origin), move.begin(), std::minus<>());
-  return move;
-}
-
-// Nothing if the reader runs on from one row of the producer into the next, as after a reshape it may.
-std::optional<box> box_read(const stage& producer, const access& operand, extents_ref extents) {
+box box_read(const stage& producer, const index_map& map, extents_ref extents) {
   box read;
-  const axis_array start = index_at(producer, operand.origin);
-  for (int own = 0; own < producer.rank; ++own) read.axes[own] = {start[own], start[own], 0};
-  for (std::size_t axis = 0; axis < extents.size(); ++axis) {
-    const axis_array move = move_of(producer, operand, axis);
-    for (int own = 0; own < producer.rank; ++own) {
-      range& r = read.axes[own];
-      (move[own] < 0 ? r.first : r.last) += move[own] * (extents[axis] - 1);
-      r.step = std::gcd(r.step, move[own]);
-      if (r.first < 0 || (r.last > 0 && r.last >= producer.extents[own])) return {};
+  for (int own = 0; own < producer.rank; ++own) {
+    range& r = read.axes[own] = {map[own].origin, map[own].origin, 0};
+    for (std::size_t axis = 0; axis < extents.size(); ++axis) {
+      const index_t move = map[own].strides[axis];
+      (move < 0 ? r.first : r.last) += move * (extents[axis] - 1);
+      r.step = std::gcd(r.step, move);
     }
   }
   return read;
@@ -87,17 +63,14 @@ void shrink(stage& s, std::span<access> operands, const box& kept) {
   s.results = kept.size();
 }
 
-// The same read, of `after`, which computes only that box of `before`.
-access redirected(const access& operand, const stage& before, const box& kept, const stage& after, int after_id) {
-  const axis_array layout = dense_result(after).strides, start = index_at(before, operand.origin);
-  access result{0, after_id, operand.bytes, {}};
-  for (int own = 0; own < before.rank; ++own)
-    result.origin += kept.axes[own].steps_in(start[own] - kept.axes[own].first) * layout[own];
-  for (std::size_t axis = 0; axis < max_rank; ++axis) {
-    if (operand.strides[axis] == 0) continue;
-    const axis_array move = move_of(before, operand, axis);
-    for (int own = 0; own < before.rank; ++own)
-      result.strides[axis] += kept.axes[own].steps_in(move[own]) * layout[own];
+// The same read, of a stage that computes only that box.
+access redirected(const index_map& map, const box& kept, const stage& after, int after_id) {
+  const axis_array layout = dense_result(after).strides;
+  access result{0, after_id, after.type->result_bytes, {}};
+  for (int own = 0; own < after.rank; ++own) {
+    result.origin += kept.axes[own].steps_in(map[own].origin - kept.axes[own].first) * layout[own];
+    for (std::size_t axis = 0; axis < max_rank; ++axis)
+      result.strides[axis] += kept.axes[own].steps_in(map[own].strides[axis]) * layout[own];
   }
   return result;
 }
@@ -168,11 +141,13 @@ void program::narrow() {
   for (int s = size(); s-- > 0;) {
     const stage& original = stages_[s];
     if (!original.live) continue;
+    std::vector<index_map> maps;
     std::vector<box> boxes;
     for (const read& r : reads[s]) {
       if (original.is_external()) break;
-      if (const auto own = box_read(original, operand_of(r), extents_read(reversed[r.reader], r.operand)))
-        boxes.push_back(*own);
+      const extents_ref extents = extents_read(reversed[r.reader], r.operand);
+      if (const auto map = indices_read(original, operand_of(r), extents))
+        boxes.push_back(box_read(original, maps.emplace_back(*map), extents));
     }
     if (boxes.empty() || boxes.size() < reads[s].size()) {
       const int place = add(s, nullptr);
@@ -184,8 +159,7 @@ void program::narrow() {
     for (std::size_t i = 0; i < boxes.size(); ++i) {
       const auto first = static_cast<std::size_t>(std::ranges::find(boxes, boxes[i]) - boxes.begin());
       places[i] = first < i ? places[first] : add(s, &boxes[i]);
-      access& operand = operand_of(reads[s][i]);
-      operand = redirected(operand, original, boxes[i], reversed[places[i]], places[i]);
+      operand_of(reads[s][i]) = redirected(maps[i], boxes[i], reversed[places[i]], places[i]);
     }
   }
 

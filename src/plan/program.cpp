@@ -65,7 +65,7 @@ std::uint64_t hash_of(const void* first, const void* second) {
 
 struct program::interned : std::unordered_set<std::string> {};
 
-program::program(const tiler& backend) : tiler_(&backend) {}
+program::program(const tiler& backend, const program* unstored) : tiler_(&backend), unstored_(unstored) {}
 program::~program() = default;
 
 extents_ref program::extents_read(const stage& s, int operand) const {
@@ -266,6 +266,25 @@ void program::hand_over(const stage_type& external, extents_ref shape) {
   operand_shape& own = *pending_shapes_.extend();
   own.rank = static_cast<int>(shape.size());
   std::ranges::reverse_copy(shape, own.extents.begin());
+}
+
+void program::cut_into_runs(const stage_type& join, int operands, std::span<const axis_run> runs) {
+  const int along = static_cast<const external_type*>(join.kernels)->join_axis;
+  const int first = pending() - operands, first_shape = pending_shapes_.size() - operands;
+  for (const axis_run& run : runs) {
+    access part = pending_[first + run.operand];
+    operand_shape shape = pending_shapes_[first_shape + run.operand];
+    part.origin += run.start * part.strides[along];
+    part.strides[along] *= run.count == 1 ? 0 : run.step;
+    shape.extents[along] = run.count;
+    pending_.push_back(part);
+    pending_shapes_.push_back(shape);
+  }
+  std::copy(pending_.begin() + first + operands, pending_.end(), pending_.begin() + first);
+  std::copy(pending_shapes_.begin() + first_shape + operands, pending_shapes_.end(),
+            pending_shapes_.begin() + first_shape);
+  pending_.truncate(pending() - operands);
+  pending_shapes_.truncate(pending_shapes_.size() - operands);
 }
 
 void program::close_external(int first, const stage_type& type, const void* payload, const char* name,

@@ -4,13 +4,15 @@
 #include <algorithm>
 #include <vector>
 
-#include "dependence.hpp"
+#include "etl_like/core/erased_array.hpp"
+#include "unstored.hpp"
 
 namespace etl_like::detail {
 namespace {
 
 // A tiler's search grows faster than its input, so a long program is cut into pieces.
 constexpr int most_stages_uncut = 48, least_stages_in_a_piece = 24;
+constexpr std::size_t most_parts_at_once = 32;
 
 untyped_view as_view(const access& a, extents_ref extents) {
   untyped_view view{to_pointer(a.origin), {}, {}};
@@ -31,14 +33,20 @@ class runner {
         tiler_(p.get_tiler()),
         report_(report),
         unread_(count_reads(p)),
-        results_(static_cast<std::size_t>(p.size())) {}
+        results_(static_cast<std::size_t>(p.size())),
+        unstored_(tiler_) {}
 
   void run_all() {
     choose_direct_writes();
+    inline_vector<bool, 32> has_home;
+    for (const result& own : results_) has_home.push_back(own.destination != nullptr);
+    const inline_vector<bool, 32> is_unstored = choose_unstored(p_, has_home);
     std::vector<int> outputs;
     for (int s = 0; s < p_.size(); ++s) {
       if (!p_[s].live || results_[s].is_written) continue;
-      if (p_[s].runs_whole()) {
+      if (is_unstored[s]) {
+        results_[s].unstored_as = leave_unstored(s).producer;
+      } else if (p_[s].runs_whole()) {
         run_external(s);
       } else {
         (p_[s].is_output ? outputs : waiting_).push_back(s);
@@ -59,7 +67,14 @@ class runner {
     index_t address = 0;                  // of the dense result, once it has one
     const access* destination = nullptr;  // an output's, which an external stage writes itself
     int place = nowhere;                  // in the segment that is being built
-    bool is_written = false;              // it is such an output
+    bool is_written = false;              // it is an output that has been left to an external stage
+    int unstored_as = access::memory;     // the producer that its readers name
+  };
+
+  struct copy {
+    access from;
+    extents_ref extents;
+    access to;
   };
 
   // An output that only copies an external stage's result is left to that stage, if no later check can throw.
@@ -112,22 +127,55 @@ class runner {
     return home;
   }
 
-  // The operand as it is read now: from a stage of the segment being built, or else from memory.
-  access take(access operand) {
+  // The operand as it is read now: from a stage of the segment being built, an unstored one, or else memory.
+  access located(access operand) const {
     if (operand.producer < 0) return operand;
     const result& from = results_[operand.producer];
-    if (--unread_[operand.producer] == 0) dead_.push_back(operand.producer);
     if (from.place == nowhere) operand.origin += from.address;
-    operand.producer = from.place == nowhere ? access::memory : from.place;
+    operand.producer = from.place == nowhere ? from.unstored_as : from.place;
     return operand;
   }
 
+  void count_read(const access& operand) {
+    if (operand.producer >= 0 && --unread_[operand.producer] == 0) dead_.push_back(operand.producer);
+  }
+
+  access take(const access& operand) {
+    count_read(operand);
+    return located(operand);
+  }
+
+  // What an unstored stage reads lasts as long as that stage is read.
   void release_dead() {
-    for (const int s : dead_) {
+    while (!dead_.empty()) {
+      const int s = dead_.back();
+      dead_.pop_back();
       held_bytes_ -= std::exchange(results_[s].bytes, 0);
       results_[s].storage = {};
+      if (results_[s].unstored_as == access::memory) continue;
+      for (const access& operand : p_.operands(p_[s])) count_read(operand);
     }
-    dead_.clear();
+  }
+
+  // Stores what the stage reads, and returns the way to read all of its result.
+  access leave_unstored(int s) {
+    const stage& own = p_[s];
+    run_segment(needed_by(s));
+    inline_vector<access, 8> operands;
+    for (const access& operand : p_.operands(own)) operands.push_back(located(operand));
+    if (own.takes() && report_ == nullptr) check_take(own, operands[1]);
+    access whole = dense_result(own);
+    whole.producer = access::first_unstored - unstored_.size();
+    unstored_.append(p_, own, {operands.data(), operands.end()});
+    return whole;
+  }
+
+  void check_take(const stage& own, const access& indices) const {
+    const int along = own.external().take_axis;
+    const untyped_view all = as_view(indices, p_.extents_read(own, 1));
+    const auto rank = static_cast<std::size_t>(own.rank);
+    check_indices(own.name, {all.data, own.external().index_type, {all.shape.data(), rank}, {all.strides.data(), rank}},
+                  own.rank - 1 - along, p_.extents_read(own, 0)[along]);
   }
 
   // Runs the first of the waiting stages, up to where they leave least to be stored.
@@ -162,10 +210,9 @@ class runner {
     return {needed.rbegin(), needed.rend() - 1};
   }
 
-  // With a `join`, the segment also lays that stage's operands in `joined`.
-  void run_segment(const std::vector<int>& stages, const stage* join = nullptr, const access& joined = {}) {
-    if (stages.empty() && join == nullptr) return;
-    program segment(tiler_);
+  void run_segment(const std::vector<int>& stages, std::span<const copy> copies = {}) {
+    if (stages.empty() && copies.empty()) return;
+    program segment(tiler_, &unstored_);
     for (const int s : stages) {
       inline_vector<access, 8> operands;
       for (const access& operand : p_.operands(p_[s]))
@@ -173,7 +220,7 @@ class runner {
       results_[s].place = segment.size();
       segment.append(p_, p_[s], {operands.data(), operands.end()});
     }
-    if (join != nullptr) append_parts(segment, *join, joined);
+    for (const copy& part : copies) segment.append_copy(take(part.from), part.extents, part.to);
     for (const int s : stages) {
       const int place = std::exchange(results_[s].place, nowhere);
       if (unread_[s] == 0) continue;
@@ -188,25 +235,36 @@ class runner {
     release_dead();
   }
 
-  void append_parts(program& segment, const stage& join, access next) {
+  void lay_parts(int s, access next) {
+    const stage& join = p_[s];
     const int along = join.external().join_axis;
+    std::vector<int> needed = needed_by(s);
+    std::vector<copy> parts;
     for (int k = 0; k < join.operand_count; ++k) {
       const extents_ref extents = p_.extents_read(join, k);
-      access part = next;
-      if (extents[along] == 1) part.strides[along] = 0;
-      segment.append_copy(take(p_.operands(join)[k]), extents, part);
+      parts.push_back({p_.operands(join)[k], extents, next});
+      if (extents[along] == 1) parts.back().to.strides[along] = 0;
       next.origin += extents[along] * next.strides[along];
+      if (parts.size() == most_parts_at_once || k + 1 == join.operand_count)
+        run_segment(std::exchange(needed, {}), std::exchange(parts, {}));
     }
+  }
+
+  void store_take(int s) {
+    const copy whole{leave_unstored(s), extents_of(p_[s]), settle(s)};
+    for (const access& operand : p_.operands(p_[s])) count_read(operand);
+    run_segment({}, {&whole, 1});
   }
 
   void run_external(int s) {
     const stage& own = p_[s];
     const external_type& type = own.external();
+    if (own.takes() && type.run == nullptr) return store_take(s);
     inline_vector<untyped_view, 4> operands;
     access home;
-    if (type.join_axis != external_type::no_join) {
+    if (own.joins()) {
       home = settle(s);
-      run_segment(needed_by(s), &own, home);
+      lay_parts(s, home);
     } else {
       run_segment(needed_by(s));
       home = settle(s);
@@ -238,6 +296,7 @@ class runner {
   explanation* report_;
   inline_vector<int, 32> unread_;
   std::vector<result> results_;
+  program unstored_;
   std::vector<int> waiting_, dead_;
   index_t held_bytes_ = 0;
 };

@@ -1,6 +1,10 @@
 // Chooses the kernels for this processor.
 #include "kernels.hpp"
 
+#include <algorithm>
+
+#include "../cpu/processor.hpp"
+
 namespace etl_like::detail::cpu {
 
 extern template struct compiled_products<16>;
@@ -18,12 +22,9 @@ const product_kernels& of_width(dtype type) {
 
 const product_kernels& product_kernels_for(dtype type, [[maybe_unused]] index_t most_bytes) {
 #if defined(__x86_64__)
-  // A static tensor's initialiser may come here before the run-time library has asked the processor.
-  __builtin_cpu_init();
-  if (most_bytes >= 64 && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
-      __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512cd"))
-    return of_width<64>(type);
-  if (most_bytes >= 32 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return of_width<32>(type);
+  const index_t bytes = std::min<index_t>(most_bytes, widest_register_bytes());
+  if (bytes >= 64) return of_width<64>(type);
+  if (bytes >= 32) return of_width<32>(type);
 #endif
   return of_width<16>(type);
 }

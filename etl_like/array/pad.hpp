@@ -1,0 +1,124 @@
+// Pads and rolls. Each is a join of runs of its operand, so a reader takes them in place.
+#pragma once
+
+#include <vector>
+
+#include "etl_like/expr/generators.hpp"
+#include "etl_like/tensor/assign.hpp"
+
+namespace etl_like {
+
+/// What `pad` adds, other than a value.
+enum class pad_mode {
+  edge,     ///< The first and last elements, repeated.
+  reflect,  ///< The elements mirrored about the first and last, which are not repeated.
+  wrap,     ///< The elements from the other end, as if the axis were a ring.
+};
+
+inline constexpr pad_mode edge = pad_mode::edge;        ///< For `pad`.
+inline constexpr pad_mode reflect = pad_mode::reflect;  ///< For `pad`.
+inline constexpr pad_mode wrap = pad_mode::wrap;        ///< For `pad`.
+
+namespace detail {
+
+// The indices [first, first + count) of an axis that has `extent` of its own, and goes on without end on both sides.
+struct extension {
+  enum class by : index_t { edge, reflect, wrap, second_operand };
+
+  index_t extent, first, count;
+  by rule;
+
+  // Both check their arguments.
+  static extension padded(extents_ref shape, int axis, index_t before, index_t after, by rule);
+  static extension rolled(index_t extent, index_t shift);
+
+  std::vector<axis_run> runs() const;
+};
+
+}  // namespace detail
+}  // namespace etl_like
+
+namespace etl_like::detail::inline ETL_LIKE_ISA {
+
+template <int Axis>
+struct extend_op {
+  static constexpr int join_axis = Axis;
+
+  extension span;
+
+  void hand_over(program& p, const stage_type& type, extents_ref) const {
+    p.cut_into_runs(type, span.rule == extension::by::second_operand ? 2 : 1, span.runs());
+  }
+};
+
+template <int Axis, class E, class... Filler>
+auto extended(const char* operation, const extension& span, const E& x, const Filler&... filler) {
+  auto shape = x.shape();
+  shape[Axis] = span.count;
+  return make_external<value_t<E>>(operation, shape, extend_op<Axis>{span}, x, filler...);
+}
+
+// Pads the axes in the set, from the last.
+template <axis_set Axes, class E, class Fill>
+auto padded(const E& x, index_t before, index_t after, const Fill& fill) {
+  if constexpr (Axes == 0) {
+    return as_node(x);
+  } else {
+    constexpr int axis = E::rank - 1 - std::countr_zero(Axes);
+    constexpr axis_set others = Axes & (Axes - 1);
+    if constexpr (std::same_as<Fill, pad_mode>) {
+      const auto span = extension::padded(x.shape(), axis, before, after, static_cast<extension::by>(fill));
+      return padded<others>(extended<axis>("pad", span, x), before, after, fill);
+    } else {
+      const auto span = extension::padded(x.shape(), axis, before, after, extension::by::second_operand);
+      auto slice = x.shape();
+      slice[axis] = 1;
+      return padded<others>(extended<axis>("pad", span, x, broadcast_to(fill, slice)), before, after, fill);
+    }
+  }
+}
+
+template <axis_set Axes, class E>
+auto rolled(const E& x, index_t shift) {
+  if constexpr (Axes == 0) {
+    return as_node(x);
+  } else {
+    constexpr int axis = E::rank - 1 - std::countr_zero(Axes);
+    return rolled<Axes&(Axes - 1)>(extended<axis>("roll", extension::rolled(x.shape()[axis], shift), x), shift);
+  }
+}
+
+}  // namespace etl_like::detail::inline ETL_LIKE_ISA
+
+namespace etl_like::inline ETL_LIKE_ISA {
+
+/// `x` with `before` and `after` more elements at the ends of `Axes`, or of every axis if none is named. They are
+/// `value`, which must fit the type of `x`. Throws `shape_error` if a count is negative.
+template <int... Axes, expression E, scalar Value = bool>
+auto pad(const E& x, index_t before, index_t after, Value value = {}) {
+  using type = value_t<E>;
+  static_assert(detail::kind_of<Value> <= detail::kind_of<type> || detail::integer<Value>,
+                "etl_like: pad's value is of a higher kind of number than x; use etl_like::cast on x");
+  const detail::scalar_node<type> fill(detail::checked_scalar<type>("pad", value),
+                                       detail::checked_scalar<detail::exact_t<type>>("pad", value));
+  return detail::padded<detail::checked_axes<E::rank, Axes...>()>(x, before, after, fill);
+}
+
+/// The same, with elements of `x` itself, as in NumPy. Throws `shape_error` if there are none to take.
+template <int... Axes, expression E>
+auto pad(const E& x, index_t before, index_t after, pad_mode mode) {
+  return detail::padded<detail::checked_axes<E::rank, Axes...>()>(x, before, after, mode);
+}
+
+/// Moves each element `shift` places on along each of `Axes`, and those that pass the end to the start. With no axis
+/// they move in row-major order.
+template <int... Axes, expression E>
+auto roll(const E& x, index_t shift) {
+  if constexpr (sizeof...(Axes) == 0 && E::rank > 1) {
+    return reshape(roll<0>(reshape(x, x.size()), shift), x.shape());
+  } else {
+    return detail::rolled<detail::checked_axes<E::rank, Axes...>()>(x, shift);
+  }
+}
+
+}  // namespace etl_like::inline ETL_LIKE_ISA

@@ -1,0 +1,54 @@
+// Running totals along an axis, and the differences that undo them.
+#pragma once
+
+#include "etl_like/expr/reductions.hpp"
+#include "etl_like/tensor/eval.hpp"
+
+namespace etl_like::detail::inline ETL_LIKE_ISA {
+
+// Its operand is laid in the result, and scanned there.
+template <template <class...> class Reducer, int Axis>
+struct scan_op {
+  static constexpr int join_axis = Axis;
+
+  template <class T, int Rank, class Space>
+  void operator()(const view<T, Rank, Space>& out) const {
+    const index_t inner = out.strides()[Axis];
+    backend<Space>::scan(Reducer<T>{}, out.data(), out.size() / (out.extent(Axis) * inner), out.extent(Axis), inner);
+  }
+};
+
+template <template <class...> class Reducer, int Axis, class E>
+auto scanned(const char* operation, const E& x) {
+  return make_external<total_t<E>>(operation, x.shape(), scan_op<Reducer, checked_axis<Axis, E::rank>()>{},
+                                   cast_node<total_t<E>>(x));
+}
+
+}  // namespace etl_like::detail::inline ETL_LIKE_ISA
+
+namespace etl_like::inline ETL_LIKE_ISA {
+
+/// The running sums along `Axis`, with the type and accuracy of `sum`.
+template <int Axis, expression E>
+auto cumsum(E&& x) {
+  return detail::scanned<detail::sum_reducer, Axis>("cumsum", x);
+}
+
+/// The running products along `Axis`, with the type and accuracy of `prod`.
+template <int Axis, expression E>
+auto cumprod(E&& x) {
+  return detail::scanned<detail::prod_reducer, Axis>("cumprod", x);
+}
+
+/// Each element less the one before it along `Axis`, which is one shorter. For `bool`, whether the two differ.
+template <int Axis = -1, expression E>
+auto diff(const E& x) {
+  const auto later = slice<Axis>(x, 1, x.extent(Axis)), earlier = slice<Axis>(x, 0, -1);
+  if constexpr (std::same_as<value_t<E>, bool>) {
+    return later != earlier;
+  } else {
+    return later - earlier;
+  }
+}
+
+}  // namespace etl_like::inline ETL_LIKE_ISA

@@ -1,0 +1,147 @@
+// Writing at indices that are themselves an array. The order of the writes follows from the shapes alone.
+#pragma once
+
+#include "etl_like/array/search.hpp"
+#include "etl_like/plan/overlap.hpp"
+
+namespace etl_like::detail {
+
+// table[o, indices[i], c] takes values[o, i, c]. The table and the indices are dense.
+struct scatter_plan {
+  enum class by { assigning, adding_in_order, adding };
+
+  const char* operation;
+  by rule;
+  int axis;  // for messages
+  void* table;
+  dtype type;
+  index_t outer, extent, inner;
+  erased_array indices;
+  const void* values;
+  shape_t<3> value_strides;
+};
+
+// Throws index_error before it writes.
+void scatter_on_host(const scatter_plan& plan);
+
+}  // namespace etl_like::detail
+
+namespace etl_like::detail::inline ETL_LIKE_ISA {
+
+// Each element of the table has one thread, which takes its values in order, so no atomics are needed.
+template <class T>
+struct scatter_body {
+  compute_t<T>* table;
+  const compute_t<T>* values;
+  const index_t *order, *starts;
+  index_t extent, inner, outer_stride, index_stride, inner_stride;
+  bool assigns;
+
+  template <int>
+  ETL_LIKE_FN void at(index_t plane, index_t row, index_t column) const {
+    compute_t<T>& element = table[(plane * extent + row) * inner + column];
+    compute_t<T> total = element;
+    for (index_t i = starts[row]; i < starts[row + 1]; ++i) {
+      const auto value = values[plane * outer_stride + order[i] * index_stride + column * inner_stride];
+      total = assigns ? value : simd::add(total, value);
+    }
+    element = total;
+  }
+};
+
+template <class T, class Index, class Space>
+void scatter_on_device(const scatter_plan& plan, const view<const Index, 1, Space>& indices) {
+  check_indices(plan.operation, indices, plan.axis, plan.extent);
+  if (plan.outer * plan.inner == 0 || indices.empty()) return;
+  const auto rows = eval(where(indices < 0, cast<index_t>(indices) + plan.extent, cast<index_t>(indices)));
+  const auto order = eval(argsort(rows));
+  const auto starts = eval(searchsorted(take(rows, order), arange(plan.extent + 1)));
+  const auto [outer, along, inner] = plan.value_strides;
+  backend<Space>::each_pixel(
+      {plan.outer, plan.extent, plan.inner}, 1,
+      scatter_body<T>{static_cast<compute_t<T>*>(plan.table), static_cast<const compute_t<T>*>(plan.values),
+                      order.data(), starts.data(), plan.extent, plan.inner, outer, along, inner,
+                      plan.rule == scatter_plan::by::assigning});
+}
+
+// Whether the elements of two views may lie in the same bytes.
+template <class A, class B>
+bool may_share_memory(const A& a, const B& b) {
+  const auto as_access = [](const auto& x) {
+    constexpr int bytes = sizeof(*x.data());
+    access bytes_read{as_address(x.data()), access::memory, bytes, {}};
+    for (int axis = 0; axis < x.rank; ++axis)
+      bytes_read.strides[axis] = x.shape()[axis] == 1 ? 0 : x.strides()[axis] * bytes;
+    return bytes_read;
+  };
+  return !a.empty() && !b.empty() && may_overlap(as_access(a), a.shape(), as_access(b), b.shape());
+}
+
+// `values` broadcasts to the shape of take<Axis>(table, indices). Nothing that is read may lie in the table.
+template <int Axis, class T, int Rank, class Space, class Indices, class Values>
+void scatter_densely(const char* operation, scatter_plan::by rule, const view<T, Rank, Space>& table,
+                     const Indices& indices, const Values& values) {
+  const auto count_of = [&](int first, int last) {
+    return checked_count(operation, extents_ref(table.shape()).subspan(first, last - first));
+  };
+  const shape_t<3> shape{count_of(0, Axis), indices.size(), count_of(Axis + 1, Rank)};
+  const auto spread = reshape(broadcast_to(values, shape_taken<Axis>(table, indices)), shape);
+  const auto rows = stored_form<Space>(spread);
+  const view<const value_t<Indices>, 1, Space> list(indices.data(), {indices.size()}, {1});
+  const scatter_plan plan{operation,          rule,     Axis,         table.data(), dtype_of<T>,   shape[0],
+                          table.extent(Axis), shape[2], erased(list), rows.data(),  rows.strides()};
+  if constexpr (Space::is_host) {
+    scatter_on_host(plan);
+  } else {
+    scatter_on_device<T>(plan, list);
+  }
+}
+
+// A source as an assignment would convert it, stored in the type Sum.
+template <class T, class Sum, class Space, class Values>
+auto scattered_values(const Values& values) {
+  static_assert(kind_of<own_type_t<Values>> <= kind_of<T> || scalar<Values>,
+                "etl_like: this assigns to a lower kind of number; use etl_like::cast");
+  if constexpr (stored<Values> && std::same_as<own_type_t<Values>, Sum>) {
+    return stored_form<Space>(values);
+  } else {
+    return stored_form<Space>(cast_node<Sum>(source_node<T>(values)));
+  }
+}
+
+// It works on a copy of the table if that has gaps, holds 16-bit floats, or is also read.
+template <int Axis, class T, int Rank, class Space, class Indices, class Values>
+void scatter(const char* operation, scatter_plan::by rule, const view<T, Rank, Space>& table, const Indices& indices,
+             const Values& values) {
+  static_assert(!std::is_const_v<T>,
+                "etl_like: the destination is read-only; take the view from a tensor that is not const");
+  require_indices<value_t<Indices>>();
+  using sum = std::conditional_t<float16<T>, float, std::remove_const_t<T>>;
+  const auto places = dense_form<Space>(indices);
+  const auto terms = scattered_values<T, sum, Space>(values);
+  check_alignment<Rank - 1 + Indices::rank, decltype(own_node(values))>();
+  check_broadcasts_to(operation, terms.shape(), shape_taken<Axis>(table, places));
+  if constexpr (std::same_as<sum, T>) {
+    if (table.is_contiguous() && !may_share_memory(table, places) && !may_share_memory(table, terms))
+      return scatter_densely<Axis>(operation, rule, table, places, terms);
+  }
+  const auto copy = allocate_view<sum, Space>(operation, table.shape());
+  copy.assign(table);
+  scatter_densely<Axis>(operation, rule, copy, places, terms);
+  table.assign(copy);
+}
+
+}  // namespace etl_like::detail::inline ETL_LIKE_ISA
+
+namespace etl_like::inline ETL_LIKE_ISA {
+
+/// Adds slice i of `values` to slice `indices[i]` of `totals` along `Axis`, for every i, as `np.add.at` does. `values`
+/// broadcasts to the shape of `take<Axis>(totals, indices)`. The bits are the same on any number of threads. A
+/// negative index counts from the end; one out of range throws `index_error` before anything is written.
+template <int Axis = 0, expression D, expression Indices, operand Values>
+void scatter_add(D&& totals, const Indices& indices, const Values& values) {
+  detail::scatter<detail::checked_axis<Axis, rank_of<D>>()>("scatter_add", detail::scatter_plan::by::adding,
+                                                            detail::window_of(totals), indices, values);
+}
+
+}  // namespace etl_like::inline ETL_LIKE_ISA

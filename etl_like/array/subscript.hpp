@@ -1,0 +1,104 @@
+// x(...) and x[...] with ranges, indices and masks.
+#pragma once
+
+#include "etl_like/array/mask.hpp"
+
+namespace etl_like::detail::inline ETL_LIKE_ISA {
+
+template <class E, class... Is>
+auto sliced(E& x, const Is&... subscripts) {
+  constexpr int given = sizeof...(Is), rank = E::rank - (0 + ... + (std::same_as<Is, range> ? 0 : 1));
+  static_assert(given <= E::rank, "etl_like: give at most one range or index for each axis");
+  constexpr axis_set varying = [] {
+    constexpr bool is_kept[] = {std::same_as<Is, range>...};
+    axis_set set = 0;
+    for (int axis = 0; axis < E::rank; ++axis) {
+      if (axis >= given || is_kept[axis]) set = 2 * set + (contains(varying_v<E>, E::rank - 1 - axis) ? 1 : 0);
+    }
+    return set;
+  }();
+  reindexing<E::rank, rank> mapping;
+  int from = 0, to = 0;
+  const auto apply_to_axis = [&]<class I>(const I& subscript) {
+    const index_t extent = x.shape()[from];
+    if constexpr (std::same_as<I, range>) {
+      const index_t first = subscript.step > 0 ? 0 : extent, beyond = subscript.step > 0 ? extent : -extent - 1;
+      const slice_range part =
+          resolve_slice(subscript.start.value_or(first), subscript.stop.value_or(beyond), subscript.step, extent);
+      mapping.start[from] = part.start;
+      mapping.walk(to++, from, part.extent, part.step);
+    } else {
+      mapping.start[from] = wrapped_index(static_cast<index_t>(subscript), extent, from, "operator()");
+    }
+    ++from;
+  };
+  (apply_to_axis(subscripts), ...);
+  while (from < E::rank) apply_to_axis(range{});
+  return reindex<varying>(x, mapping);
+}
+
+// What x[indices] of a tensor or view returns. It reads as `take`, and assigning to it writes x in the indices' order.
+template <class Window, class Indices>
+class taken_view : public decltype(take(std::declval<const Window&>(), std::declval<const Indices&>())) {
+ public:
+  using node = decltype(take(std::declval<const Window&>(), std::declval<const Indices&>()));
+
+  taken_view(const Window& x, const Indices& indices) : node(take(x, indices)), x_(x), indices_(indices) {}
+  taken_view(const taken_view&) = default;
+  ~taken_view() = default;
+  taken_view& operator=(const taken_view&) const& = delete;  // etl_like: to change it, write tensor t = x[indices]
+
+  template <operand E>
+  void assign(const E& source) const {
+    scatter<0>("assign", scatter_plan::by::assigning, x_, indices_, source);
+  }
+  template <operand E>
+  const taken_view& operator=(const E& source) && {
+    assign(source);
+    return *this;
+  }
+
+ private:
+  Window x_;
+  Indices indices_;
+};
+
+// A view of x itself if it has elements, else of its value.
+template <class Space, class E>
+auto subscripted_view(E& x) {
+  if constexpr (has_window<E&>) {
+    return window_of(x);
+  } else {
+    return stored_form<Space>(x);
+  }
+}
+
+template <class T, int From, class Space, int Masked>
+selection<T, From, Masked, Space> make_selection(const view<T, From, Space>& x, const shape_t<Masked>& shape,
+                                                 buffer mask, mask_argument<Masked, Space>* told) {
+  static_assert(Masked <= From, "etl_like: the mask has more axes than x; reduce it with any or all");
+  return {x, {shape, std::move(mask)}, told};
+}
+
+template <class E, class... Is>
+auto engine::subscript(E& x, const Is&... subscripts) {
+  if constexpr (slicing<Is...>) {
+    return sliced(x, subscripts...);
+  } else if constexpr ((std::same_as<value_t<Is>, bool> && ...)) {
+    using space = home_of_all<E, Is...>;
+    constexpr int masked = highest_rank<Is...>;
+    return make_selection(subscripted_view<space>(x), subscripts.shape()..., hold<bool, masked, space>(subscripts...),
+                          static_cast<mask_argument<masked, space>*>(nullptr));
+  } else if constexpr (stored<E>) {
+    return taken_view<decltype(view_of(x)), node_t<const Is&>...>(view_of(x), as_node(subscripts)...);
+  } else {
+    return take(x, subscripts...);
+  }
+}
+
+template <class E, int Rank, class Space>
+auto engine::select(E& x, mask_argument<Rank, Space>& mask) {
+  return make_selection(view_of(x), mask.shape, mask.body, &mask);
+}
+
+}  // namespace etl_like::detail::inline ETL_LIKE_ISA

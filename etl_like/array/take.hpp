@@ -1,0 +1,109 @@
+// Reading at indices that are themselves an array.
+#pragma once
+
+#include "etl_like/core/erased_array.hpp"
+#include "etl_like/expr/reductions.hpp"
+#include "etl_like/tensor/eval.hpp"
+
+namespace etl_like::detail::inline ETL_LIKE_ISA {
+
+template <class Index>
+constexpr void require_indices() {
+  static_assert(integer<Index>, "etl_like: indices must be integers; use etl_like::cast, or x[mask] for a mask");
+}
+
+// Throws index_error unless each is in [-extent, extent).
+template <class Index, int Rank, class Space>
+void check_indices(const char* operation, const view<const Index, Rank, Space>& indices, int axis, index_t extent) {
+  if constexpr (Space::is_host) {
+    check_indices(operation, erased(indices), axis, extent);
+  } else if (!indices.empty()) {
+    const Index ends[] = {min(indices).item(), max(indices).item()};
+    check_indices(operation, {ends, dtype_of<Index>, shape_t<1>{2}, shape_t<1>{1}}, axis, extent);
+  }
+}
+
+template <class T>
+struct fetch_fn : element_functor {
+  const T* data;
+  index_t stride, extent;
+
+  ETL_LIKE_FN T operator()(index_t offset, index_t index) const {
+    return data[offset + (index < 0 ? index + extent : index) * stride];
+  }
+};
+
+template <int Axis>
+struct take_op {
+  static constexpr int take_axis = Axis;
+  static constexpr bool checks = true;
+
+  // Where no tiler fetches the elements.
+  template <class T, int Rank, class Index, class Space>
+  void operator()(const view<T, Rank, Space>& out, const view<const T, Rank, Space>& x,
+                  const view<const Index, Rank, Space>& indices) const {
+    check_indices("take", indices, Axis, x.extent(Axis));
+    shape_t<Rank> offsets{};
+    for (int axis = 0; axis < Rank; ++axis) offsets[axis] = axis == Axis || x.extent(axis) == 1 ? 0 : x.strides()[axis];
+    out.assign(make_map<T>("take", fetch_fn<T>{{}, x.data(), x.strides()[Axis], x.extent(Axis)},
+                           counter_node<Rank>(out.shape(), offsets), cast<index_t>(indices)));
+  }
+};
+
+template <int Axis, class E, class Indices>
+auto taken(const char* operation, const E& x, const Indices& indices) {
+  require_indices<value_t<Indices>>();
+  auto shape = indices.shape();
+  for (int axis = 0; axis < E::rank; ++axis) {
+    if (axis == Axis || x.shape()[axis] == 1) continue;
+    if (shape[axis] != 1 && shape[axis] != x.shape()[axis])
+      throw_shape_error(operation, "cannot broadcast {} with the indices {} on their other axes", x.shape(),
+                        indices.shape());
+    shape[axis] = x.shape()[axis];
+  }
+  return make_external<value_t<E>>(operation, shape, take_op<Axis>{}, x, indices);
+}
+
+// The shape of x, with that of the indices in place of the axis.
+template <int Axis, class E, class Indices>
+auto shape_taken(const E& x, const Indices& indices) {
+  shape_t<E::rank - 1 + Indices::rank> shape{};
+  auto next = std::copy_n(x.shape().begin(), Axis, shape.begin());
+  for (const index_t extent : indices.shape()) *next++ = extent;
+  for (int after = Axis + 1; after < E::rank; ++after) *next++ = x.shape()[after];
+  return shape;
+}
+
+}  // namespace etl_like::detail::inline ETL_LIKE_ISA
+
+namespace etl_like::inline ETL_LIKE_ISA {
+
+/// The slices of `x` at `indices` along `Axis`, which the indices' own axes replace. A negative index counts from the
+/// end; one out of range throws `index_error` if any of the result is needed, before anything is written.
+template <int Axis = 0, expression E, expression Indices>
+auto take(E&& x, Indices&& indices) {
+  constexpr int along = detail::checked_axis<Axis, rank_of<E>>(), picks = rank_of<Indices>,
+                rank = rank_of<E> - 1 + picks;
+  if constexpr (picks == 0) {
+    return squeeze<along>(take<along>(x, expand_dims<0>(indices)));
+  } else {
+    constexpr auto of_x = detail::axis_table<rank>([](int axis) {
+      return axis <= along ? axis : axis < along + picks ? -1 : axis - picks + 1;
+    });
+    constexpr auto of_indices =
+        detail::axis_table<rank>([](int axis) { return along <= axis && axis < along + picks ? axis - along : -1; });
+    return detail::taken<along>("take", +detail::rearrange<of_x>(x), +detail::rearrange<of_indices>(indices));
+  }
+}
+
+/// One element of each line of `x` along `Axis` for each of that line's `indices`, as from `argsort`. The two have one
+/// rank, and their other axes broadcast. Indices are checked as in `take`.
+template <int Axis, expression E, expression Indices>
+auto take_along_axis(const E& x, const Indices& indices) {
+  static_assert(
+      Indices::rank == E::rank,
+      "etl_like: take_along_axis needs indices of the rank of x; use expand_dims, or pass keepdims to argmax");
+  return detail::taken<detail::checked_axis<Axis, E::rank>()>("take_along_axis", x, indices);
+}
+
+}  // namespace etl_like::inline ETL_LIKE_ISA

@@ -1,0 +1,112 @@
+// Linear systems, inverses and least squares.
+#pragma once
+
+#include "etl_like/linalg/factor.hpp"
+
+namespace etl_like::linalg {
+
+/// What `lstsq` returns, for a solution of rank `Rank` and matrices of rank `MatrixRank`.
+template <element T, int Rank, int MatrixRank>
+struct lstsq_result {
+  tensor<T, Rank> solution;  ///< Of the best, the one with the least norm.
+  /// The squared error of each right-hand side. As in NumPy it is empty, unless the matrices have more rows than
+  /// columns and full rank.
+  tensor<detail::real_t<T>, std::max(Rank - 1, MatrixRank - 1)> residuals;
+  tensor<index_t, MatrixRank - 2> rank;                       ///< How many singular values counted.
+  tensor<detail::real_t<T>, MatrixRank - 1> singular_values;  ///< In descending order.
+};
+
+}  // namespace etl_like::linalg
+
+namespace etl_like::detail::inline ETL_LIKE_ISA {
+
+template <class T, class A, class B>
+tensor<T, std::max(A::rank, B::rank)> solved(const char* operation, const A& a, const B& b) {
+  constexpr int rank = std::max(A::rank, B::rank);
+  if (b.extent(-2) != square_shape(operation, a).back())
+    throw_shape_error(operation, "the matrices {} do not fit the right-hand sides {}", a.shape(), b.shape());
+  const auto batch = broadcast_shapes(operation, batch_shape(a), batch_shape(b));
+  shape_t<rank> shape{};
+  std::ranges::copy(batch, shape.begin());
+  shape[rank - 2] = shape[rank - 1] = a.extent(-1);
+  column_major<T, rank> factors(shape, a);
+  shape[rank - 1] = b.extent(-1);
+  column_major<T, rank> solutions(shape, b);
+  lapack<T>::solve(operation, factors, solutions);
+  return solutions.matrices();
+}
+
+// The reciprocals of the singular values that are more than a share of the greatest, and zeros for the rest.
+template <class Values>
+auto reciprocals_above(const Values& values, double share) {
+  return where(values > slice<-1>(values, 0, 1) * share, reciprocal(values), 0);
+}
+
+template <class T, class E>
+double default_cutoff(const E& a) {
+  return static_cast<double>(std::max(a.extent(-2), a.extent(-1))) * std::numeric_limits<real_t<T>>::epsilon();
+}
+
+template <class E>
+auto adjoint(const E& x) {
+  return conj(matrix_transpose(x));
+}
+
+}  // namespace etl_like::detail::inline ETL_LIKE_ISA
+
+namespace etl_like::linalg::inline ETL_LIKE_ISA {
+
+/// The x with `matmul(a, x)` = `b`, which is a vector or matrices. Batches broadcast. Throws `error` if a matrix is
+/// exactly singular.
+template <expression A, expression B>
+auto solve(const A& a, const B& b) {
+  static_assert(B::rank > 0, "etl_like: solve takes a vector or matrices on the right");
+  if constexpr (B::rank == 1) {
+    return eval(squeeze<-1>(solve(a, expand_dims<1>(b))));
+  } else {
+    return detail::solved<detail::solved_t<A, B>>("solve", a, b);
+  }
+}
+
+/// The inverses. Throws `error` if a matrix is exactly singular.
+template <expression E>
+tensor<detail::solved_t<E>, E::rank> inv(const E& a) {
+  return detail::solved<detail::solved_t<E>>("inv", a, eye<detail::solved_t<E>>(a.extent(-1)));
+}
+
+/// The pseudo-inverses. Singular values up to `rcond` times the greatest count as 0; by default that is the type's
+/// epsilon times the longer side.
+template <expression E>
+tensor<detail::solved_t<E>, E::rank> pinv(const E& a, std::optional<double> rcond = {}) {
+  using type = detail::solved_t<E>;
+  const auto [u, s, vh] = detail::singular_values<type>("pinv", a, factors::reduced);
+  const auto scales = detail::reciprocals_above(s, rcond.value_or(detail::default_cutoff<type>(a)));
+  return matmul(detail::adjoint(vh) * expand_dims<-2>(scales), detail::adjoint(u));
+}
+
+/// The x that brings `matmul(a, x)` nearest to `b`, which is a vector or matrices. `rcond` is as for `pinv`.
+template <expression A, expression B>
+auto lstsq(const A& a, const B& b, std::optional<double> rcond = {}) {
+  static_assert(B::rank > 0, "etl_like: lstsq takes a vector or matrices on the right");
+  using type = detail::solved_t<A, B>;
+  if constexpr (B::rank == 1) {
+    auto found = lstsq(a, expand_dims<1>(b), rcond);
+    return lstsq_result<type, A::rank - 1, A::rank>{squeeze<-1>(found.solution), std::move(found.residuals),
+                                                    std::move(found.rank), std::move(found.singular_values)};
+  } else {
+    if (b.extent(-2) != a.extent(-2))
+      detail::throw_shape_error("lstsq", "the matrices {} do not fit the right-hand sides {}", a.shape(), b.shape());
+    auto [u, s, vh] = detail::singular_values<type>("lstsq", a, factors::reduced);
+    const auto scales = eval(detail::reciprocals_above(s, rcond.value_or(detail::default_cutoff<type>(a))));
+    lstsq_result<type, std::max(A::rank, B::rank), A::rank> found;
+    found.solution = matmul(detail::adjoint(vh), expand_dims<-1>(scales) * matmul(detail::adjoint(u), cast<type>(b)));
+    found.rank = count_nonzero<-1>(scales);
+    const bool has_residuals = a.extent(-2) > a.extent(-1) && all(found.rank == a.extent(-1)).item();
+    const auto errors = slice<-1>(matmul(cast<type>(a), found.solution) - b, 0, has_residuals ? b.extent(-1) : 0);
+    found.residuals = sum<-2>(square(abs(errors)));
+    found.singular_values = std::move(s);
+    return found;
+  }
+}
+
+}  // namespace etl_like::linalg::inline ETL_LIKE_ISA

@@ -1,0 +1,47 @@
+// The runs that make up a pad or roll.
+#include "etl_like/array/pad.hpp"
+
+namespace etl_like::detail {
+namespace {
+
+index_t floor_remainder(index_t a, index_t b) { return a % b + (a % b < 0 ? b : 0); }
+
+// The longest run that starts at this index of the endless axis.
+axis_run run_from(index_t index, index_t extent, extension::by rule) {
+  constexpr index_t endless = std::numeric_limits<index_t>::max();
+  if (0 <= index && index < extent) return {0, index, extent - index, 1};
+  const index_t outside = index < 0 ? -index : endless;
+  if (rule == extension::by::second_operand) return {1, 0, outside, 0};
+  if (rule == extension::by::edge || extent == 1) return {0, index < 0 ? 0 : extent - 1, outside, 0};
+  const index_t period = rule == extension::by::wrap ? extent : 2 * (extent - 1),
+                place = floor_remainder(index, period);
+  if (place < extent - 1 || rule == extension::by::wrap) return {0, place, std::min(outside, extent - place), 1};
+  return {0, period - place, period - place, -1};
+}
+
+}  // namespace
+
+extension extension::padded(extents_ref shape, int axis, index_t before, index_t after, by rule) {
+  index_t count = shape[axis];
+  if (before < 0 || after < 0 || __builtin_add_overflow(count, before, &count) ||
+      __builtin_add_overflow(count, after, &count))
+    throw_shape_error("pad", "cannot add {} elements to the ends of an axis of {}", shape_t<2>{before, after}, shape);
+  if (shape[axis] == 0 && count > 0 && rule != by::second_operand)
+    throw_shape_error("pad", "axis {} of {} has no elements to pad with", shape_t<1>{axis}, shape);
+  return {shape[axis], -before, count, rule};
+}
+
+extension extension::rolled(index_t extent, index_t shift) {
+  return {extent, extent == 0 ? 0 : -floor_remainder(shift, extent), extent, by::wrap};
+}
+
+std::vector<axis_run> extension::runs() const {
+  std::vector<axis_run> all;
+  for (index_t done = 0; done < count; done += all.back().count) {
+    axis_run& next = all.emplace_back(run_from(first + done, extent, rule));
+    next.count = std::min(next.count, count - done);
+  }
+  return all;
+}
+
+}  // namespace etl_like::detail

@@ -1,0 +1,136 @@
+// Every sort turns its elements into unsigned keys, sorts those on all threads, and turns them into its result. Equal
+// keys are alike, so the result does not depend on how the work was shared.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+#include "../cpu/threads.hpp"
+#include "key_sorter.hpp"
+#include "share.hpp"
+
+namespace etl_like::detail::cpu {
+
+inline constexpr index_t cycles_a_sorted_key = 16;
+
+// Calls `f(std::type_identity<T>{})` with a type that sorts as `type` does.
+template <class F>
+void visit_sortable(dtype type, F f) {
+  visit_dtype(type == dtype::boolean ? dtype::uint8 : type, [&]<class T>(std::type_identity<T> named) {
+    if constexpr (integer<T> || floating<T>) f(named);
+  });
+}
+
+// A Coder has a `key` type, and two functions on stretches of one row:
+//   encode(row, first, count, keys)   makes the keys of those elements
+//   decode(row, first, count, keys)   writes that part of the result from the sorted keys
+template <class Coder>
+class long_row_sorter {
+  using key = typename Coder::key;
+  static constexpr index_t parts = 32, buckets = 64, cells = 4096, samples = 1024, block = 512;
+
+ public:
+  // Bucket by bucket, with the buckets chosen from a sample.
+  long_row_sorter(const Coder& coder, index_t row, index_t length) : coder_(coder), row_(row), length_(length) {
+    std::array<std::uint64_t, samples> sample{};
+    for (index_t i = 0; i < samples; ++i) {
+      key one{};
+      coder.encode(row, (length - 1) / samples * i + (length - 1) % samples * i / samples, 1, &one);
+      sample[i] = leading_bits(one);
+    }
+    std::ranges::sort(sample);
+    low_ = sample[samples / buckets];
+    const std::uint64_t span = sample[samples - samples / buckets] - low_;
+    while (span >> shift_ >= cells - 2) ++shift_;
+    for (index_t bucket = 1; bucket < buckets; ++bucket) ++bucket_of_[cell_of(sample[bucket * samples / buckets])];
+    std::partial_sum(bucket_of_.begin(), bucket_of_.end(), bucket_of_.begin());
+  }
+
+  void run(key* keys) const {
+    std::vector<std::array<index_t, buckets>> places(parts);
+    for_each_key(places, [](index_t& count, const key&) { ++count; });
+    std::array<index_t, buckets + 1> starts{};
+    for (index_t bucket = 0, next = 0; bucket < buckets; starts[++bucket] = next) {
+      for (auto& own : places) next += std::exchange(own[bucket], next);
+    }
+    for_each_key(places, [keys](index_t& place, const key& own) { keys[place++] = own; });
+    share_tasks(buckets, [&](task_queue& tasks) {
+      key_sorter<key> sorter;
+      for (index_t bucket = 0; tasks.take(bucket);) {
+        const index_t first = starts[bucket], count = starts[bucket + 1] - first;
+        sorter.sort(keys + first, count);
+        coder_.decode(row_, first, count, keys + first);
+      }
+    });
+  }
+
+ private:
+  static std::uint64_t leading_bits(const key& own) {
+    if constexpr (std::same_as<key, wide_key>) {
+      return own.key;
+    } else {
+      return own;
+    }
+  }
+
+  index_t cell_of(std::uint64_t bits) const {
+    return bits < low_ ? 0 : static_cast<index_t>(std::min<std::uint64_t>((bits - low_) >> shift_, cells - 2) + 1);
+  }
+
+  // Calls visit(its part's number for its bucket, key).
+  template <class Visit>
+  void for_each_key(std::vector<std::array<index_t, buckets>>& numbers, Visit visit) const {
+    parallel_for(parts, [&](index_t begin, index_t end) {
+      for (index_t part = begin; part < end; ++part) {
+        auto own = numbers[part];
+        const index_t last = length_ * (part + 1) / parts;
+        for (index_t first = length_ * part / parts; first < last; first += block) {
+          key keys[block];
+          std::uint8_t found[block];
+          const index_t count = std::min(block, last - first);
+          coder_.encode(row_, first, count, keys);
+          for (index_t i = 0; i < count; ++i) found[i] = bucket_of_[cell_of(leading_bits(keys[i]))];
+          for (index_t i = 0; i < count; ++i) visit(own[found[i]], keys[i]);
+        }
+        numbers[part] = own;
+      }
+    });
+  }
+
+  const Coder& coder_;
+  index_t row_, length_;
+  std::uint64_t low_ = 0;
+  int shift_ = 0;
+  std::array<std::uint8_t, cells> bucket_of_{};
+};
+
+template <class Coder>
+void sort_by_keys(const Coder& coder, index_t rows, index_t length) {
+  using key = typename Coder::key;
+  const auto room_for = [](index_t keys) { return host::allocate(static_cast<std::size_t>(keys) * sizeof(key)); };
+  if (rows < thread_count() && is_worth_sharing(length * cycles_a_sorted_key / 4)) {
+    const buffer keys = room_for(length);
+    for (index_t row = 0; row < rows; ++row) long_row_sorter(coder, row, length).run(static_cast<key*>(keys.data()));
+    return;
+  }
+  const index_t together = length > current_tuning().block_elements ? 1 : std::min(rows, key_sorter<key>::rows_at_once);
+  const index_t bundles = ceil_divide(rows, together);
+  const index_t tasks =
+      is_worth_sharing(rows * length * cycles_a_sorted_key) ? std::min(bundles, current_tuning().most_tasks) : 1;
+  share_tasks(tasks, [&](task_queue& queue) {
+    key_sorter<key> sorter;
+    const buffer room = room_for(together * length);
+    auto* keys = static_cast<key*>(room.data());
+    for (index_t task = 0; queue.take(task);) {
+      for (index_t bundle = bundles * task / tasks; bundle < bundles * (task + 1) / tasks; ++bundle) {
+        const index_t top = bundle * together, count = std::min(together, rows - top);
+        for (index_t i = 0; i < count; ++i) coder.encode(top + i, 0, length, keys + i * length);
+        sorter.sort_rows(keys, count, length);
+        for (index_t i = 0; i < count; ++i) coder.decode(top + i, 0, length, keys + i * length);
+      }
+    }
+  });
+}
+
+}  // namespace etl_like::detail::cpu
