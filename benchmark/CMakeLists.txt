@@ -4,6 +4,9 @@ set(ETL_LIKE_BENCHMARK_PEERS "" CACHE PATH "A prefix to take the peers from, in 
 option(ETL_LIKE_BENCHMARK_LIBRARY "Include the library itself in the benchmark" ON)
 option(ETL_LIKE_BENCHMARK_WITH_PEERS "Include the peers that are found in the benchmark" ON)
 
+include(CheckCXXCompilerFlag)
+check_cxx_compiler_flag(-march=native ETL_LIKE_HAS_MARCH_NATIVE)
+add_subdirectory(arrays)
 add_subdirectory(models)
 
 find_package(benchmark CONFIG QUIET)

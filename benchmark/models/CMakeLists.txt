@@ -7,10 +7,8 @@ if(NOT TARGET etl_like::nn OR NOT TARGET etl_like::io)
 endif()
 
 add_executable(etl_like_models products.cpp published.cpp serve.cpp)
-target_include_directories(etl_like_models PRIVATE ${PROJECT_SOURCE_DIR}/samples)
+target_include_directories(etl_like_models PRIVATE .. ${PROJECT_SOURCE_DIR}/samples)
 target_link_libraries(etl_like_models PRIVATE etl_like::nn etl_like::io nlohmann_json::nlohmann_json)
 etl_like_warnings(etl_like_models)
 # The library itself is left as it is built, with no such flag.
-include(CheckCXXCompilerFlag)
-check_cxx_compiler_flag(-march=native ETL_LIKE_HAS_MARCH_NATIVE)
 target_compile_options(etl_like_models PRIVATE $<$<BOOL:${ETL_LIKE_HAS_MARCH_NATIVE}>:-march=native>)

@@ -1,9 +1,6 @@
 """The rows of the benchmark of models and products, and who runs each."""
 
-import subprocess
-import time
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,65 +10,13 @@ import numpy as np
 import onnxruntime
 import torch
 import transformers
-from numpy.typing import NDArray
+
+from turns import OURS, Array, Peer, Row, Server
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 RESNET = "microsoft/resnet-50"
 SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
-OURS, TORCH, ORT = "etl_like", "PyTorch", "ONNX Runtime"
-Array = NDArray[Any]
-
-
-class Server:
-    """The library's program, on one row."""
-
-    def __init__(self, *command: object, result: Path | None = None) -> None:
-        self.process = subprocess.Popen(
-            list(map(str, command)), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-        )
-        self.result_path = result
-
-    def seconds(self, result_path: Path | str = "") -> float:
-        assert self.process.stdin and self.process.stdout
-        print(result_path, file=self.process.stdin, flush=True)
-        return float(self.process.stdout.readline())
-
-    def result(self) -> Array | None:
-        if self.result_path is None:
-            return None
-        self.seconds(self.result_path)
-        return np.asarray(np.load(self.result_path))
-
-    def close(self) -> None:
-        self.process.communicate()
-
-
-@dataclass
-class Peer:
-    """A function in this process."""
-
-    run: Callable[[], Any]
-
-    def seconds(self) -> float:
-        start = time.perf_counter()
-        self.run()
-        return time.perf_counter() - start
-
-    def result(self) -> Array | None:
-        return np.asarray(torch.as_tensor(self.run()).float())
-
-    def close(self) -> None:
-        pass
-
-
-@dataclass
-class Row:
-    name: str
-    contenders: dict[str, Server | Peer]
-    # The least that each contender's time may be, over ours.
-    targets: dict[str, float]
-    # Of a result's error, over its largest value.
-    tolerance: float = 1e-4
+TORCH, ORT = "PyTorch", "ONNX Runtime"
 
 
 def pooled(states: Any) -> torch.Tensor:
@@ -158,7 +103,7 @@ class Rows:
         # PyTorch rounds every step to bfloat16, and the sample only reads its weights so.
         tolerance = 0.1
 
-        reader = Peer(lambda: model(prompt, logits_to_keep=1).logits[0, 0])
+        reader = Peer(lambda: model(prompt, logits_to_keep=1).logits[0, 0].float())
         yield Row(
             "SmolLM2, a prompt of 58 tokens",
             {OURS: self.ours("prompt", folder, self.saved("x", tokens[:-1])), TORCH: reader},
@@ -169,7 +114,7 @@ class Rows:
         cache = model(prompt).past_key_values
 
         def decode() -> torch.Tensor:
-            scores = model(last, past_key_values=cache).logits[0, 0]
+            scores = model(last, past_key_values=cache).logits[0, 0].float()
             cache.crop(-1)
             return scores
 

@@ -2,13 +2,12 @@
 #pragma once
 
 #include <filesystem>
-#include <functional>
-#include <string>
+
+#include "serve.hpp"
 
 namespace model_bench {
 
-// One run of a row. With a path, it also saves its result there.
-using runner = std::function<void(const std::string& result_path)>;
+using turns::runner;
 
 // Each takes a model's folder and the .npy file of its input.
 runner embedder(const std::filesystem::path& model, const std::filesystem::path& tokens);

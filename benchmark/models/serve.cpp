@@ -1,7 +1,4 @@
-// Runs one row for compare.py: `etl_like_models ROW ARGUMENT...`. Each line of input asks for one run, and may name a
-// file for its result. Each line of output is that run's seconds.
-#include <chrono>
-#include <iostream>
+// Runs one row for compare.py: `etl_like_models ROW ARGUMENT...`.
 #include <map>
 
 #include "rows.hpp"
@@ -22,17 +19,4 @@ runner make_runner(const std::vector<std::string>& words) {
 }  // namespace
 }  // namespace model_bench
 
-int main(int argc, char** argv) {
-  try {
-    const model_bench::runner run = model_bench::make_runner({argv, argv + argc});
-    for (std::string path; std::getline(std::cin, path);) {
-      const auto start = std::chrono::steady_clock::now();
-      run(path);
-      std::cout << std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() << std::endl;
-    }
-    return 0;
-  } catch (const std::exception& error) {
-    std::cerr << "etl_like_models: " << error.what() << '\n';
-    return 1;
-  }
-}
+int main(int argc, char** argv) { return turns::serve({argv, argv + argc}, model_bench::make_runner); }

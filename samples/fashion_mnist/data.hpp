@@ -47,13 +47,9 @@ class dataset {
 
   // Reuses the batch's storage.
   void load(std::span<const el::index_t> chosen, batch& into) const {
-    el::tensor<std::uint8_t, 4> bytes(chosen.size(), 1, side, side);
-    into.labels = el::tensor<std::uint8_t, 1>(chosen.size());
-    for (std::size_t i = 0; i < chosen.size(); ++i) {
-      std::copy_n(&images_.at(chosen[i], 0, 0), side * side, &bytes(i, 0, 0, 0));
-      into.labels(i) = labels_(chosen[i]);
-    }
-    into.images = bytes / 255.F;
+    const auto indices = el::borrow(chosen.data(), chosen.size());
+    into.images = el::expand_dims<1>(images_[indices]) / 255.F;
+    into.labels = labels_[indices];
   }
 
  private:

@@ -38,8 +38,8 @@ class llama {
     const auto by_head = [&](el::tensor<float, 2>& x) {
       return el::permute<1, 0, 2>(el::reshape(x, count, -1, width));
     };
-    const auto visible = el::arange<index_t>(end) <= el::expand_dims<1>(el::arange<index_t>(start, end));
-    const el::tensor<float, 2> mask = el::where(visible, 0.F, -std::numeric_limits<float>::infinity());
+    const el::tensor<float, 2> mask =
+        el::triu(el::full(-std::numeric_limits<float>::infinity(), count, end), start + 1);
     const float scale = 1 / std::sqrt(static_cast<float>(width));
 
     el::tensor<float, 2> h = nn::embedding(tokens, words_), x, q, k, v;

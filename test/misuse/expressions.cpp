@@ -65,7 +65,7 @@ void misuse(el::tensor<float, 2>& x, el::tensor<float, 3>& t, el::tensor<float, 
   el::max(z);
 #elif CASE == 19  // expect: permute needs every axis
   el::permute<1, 0>(t);
-#elif CASE == 20  // expect: take needs integer indices
+#elif CASE == 20  // expect: indices must be integers
   el::take<0>(x, v);
 #elif CASE == 21  // expect: one source for each destination
   el::tie(x, v) = std::tuple{x + 1};

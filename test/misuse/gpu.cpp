@@ -1,6 +1,8 @@
 // Misuses of GPU tensors that must not compile.
 #include "etl_like/gpu.hpp"
 
+#include "etl_like/linalg.hpp"
+
 namespace el = etl_like;
 
 void misuse(el::tensor<float, 1>& here, el::gpu::tensor<float, 1>& there) {
@@ -15,5 +17,7 @@ void misuse(el::tensor<float, 1>& here, el::gpu::tensor<float, 1>& there) {
   there = there * 2.F;
 #elif CASE == 5  // expect: already on the GPU
   el::gpu::to_device(there);
+#elif CASE == 6  // expect: linalg runs on the host; copy the operand with gpu::to_host
+  el::linalg::inv(el::gpu::tensor<float, 2>());
 #endif
 }
