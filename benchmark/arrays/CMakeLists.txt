@@ -11,3 +11,5 @@ target_include_directories(etl_like_arrays PRIVATE ..)
 target_link_libraries(etl_like_arrays PRIVATE etl_like::io Eigen3::Eigen)
 etl_like_warnings(etl_like_arrays)
 target_compile_options(etl_like_arrays PRIVATE $<$<BOOL:${ETL_LIKE_HAS_MARCH_NATIVE}>:-march=native>)
+# Where such short loops happen to start would otherwise change their time by a fifth.
+set_property(SOURCE fixed.cpp PROPERTY COMPILE_OPTIONS -falign-loops=64)

@@ -101,7 +101,13 @@ auto pad(const E& x, index_t before, index_t after, Value value = {}) {
                 "etl_like: pad's value is of a higher kind of number than x; use etl_like::cast on x");
   const detail::scalar_node<type> fill(detail::checked_scalar<type>("pad", value),
                                        detail::checked_scalar<detail::exact_t<type>>("pad", value));
-  return detail::padded<detail::checked_axes<E::rank, Axes...>()>(x, before, after, fill);
+  constexpr detail::axis_set axes = detail::checked_axes<E::rank, Axes...>();
+  if constexpr (detail::is_provisional<E>) {
+    return detail::padded<axes>(
+        x, before, after, detail::make_map<type>("pad", detail::promote_fn<type>{}, detail::scalar_node<type>(fill)));
+  } else {
+    return detail::padded<axes>(x, before, after, fill);
+  }
 }
 
 /// The same, with elements of `x` itself, as in NumPy. Throws `shape_error` if there are none to take.

@@ -66,6 +66,8 @@ template <class E, std::size_t Rank>
 constexpr std::array<index_t, Rank> strides_within(const std::array<index_t, Rank>& shape) {
   constexpr auto own = fixed_shape<E>();
   std::array<index_t, Rank> strides{};
+  // As a template argument, GCC 12 confuses an array whose first elements were never assigned with one shifted left.
+  strides.fill(0);
   for (std::size_t axis = 0, to = Rank - own.size(); axis != own.size(); ++axis, ++to) {
     if (own[axis] != 1 && own[axis] != shape[to]) return {{-1}};
     strides[to] = own[axis] == 1 ? 0 : dense_strides(own)[axis];
@@ -228,22 +230,30 @@ ETL_LIKE_INLINE auto reduce_at_once(const Reducer& reducer, const E& x) {
   return result;
 }
 
+// Stored as maps will load it.
+template <class T>
+ETL_LIKE_INLINE void store_4_by_4(T* to, simd::pack<T, 4> a, simd::pack<T, 4> b, simd::pack<T, 4> c,
+                                  simd::pack<T, 4> d) {
+  simd::store_raw(reinterpret_cast<std::byte*>(to), simd::pack<T, 16>(simd::pack<T, 8>(a, b), simd::pack<T, 8>(c, d)));
+}
+
+template <class T>
+concept four_in_a_register = fills_a_pack<T, 4> && !simd::is_split<T, 4>;
+
 template <class T>
 ETL_LIKE_INLINE void transpose_4_by_4(T* to, const T* from) {
+  using lanes = simd::pack<T, 4>;
   const auto row = [&](int i) ETL_LIKE_INLINE_LAMBDA {
     return simd::load_raw<T, 4>(reinterpret_cast<const std::byte*>(from + 4 * i)).v;
-  };
-  const auto set = [&](int i, auto lanes) ETL_LIKE_INLINE_LAMBDA {
-    simd::store_raw(reinterpret_cast<std::byte*>(to + 4 * i), simd::pack<T, 4>::of(lanes));
   };
   const auto top_even = simd::shuffled<0, 4, 2, 6>(row(0), row(1)),
              top_odd = simd::shuffled<1, 5, 3, 7>(row(0), row(1));
   const auto low_even = simd::shuffled<0, 4, 2, 6>(row(2), row(3)),
              low_odd = simd::shuffled<1, 5, 3, 7>(row(2), row(3));
-  set(0, simd::shuffled<0, 1, 4, 5>(top_even, low_even));
-  set(1, simd::shuffled<0, 1, 4, 5>(top_odd, low_odd));
-  set(2, simd::shuffled<2, 3, 6, 7>(top_even, low_even));
-  set(3, simd::shuffled<2, 3, 6, 7>(top_odd, low_odd));
+  store_4_by_4(to, lanes::of(simd::shuffled<0, 1, 4, 5>(top_even, low_even)),
+               lanes::of(simd::shuffled<0, 1, 4, 5>(top_odd, low_odd)),
+               lanes::of(simd::shuffled<2, 3, 6, 7>(top_even, low_even)),
+               lanes::of(simd::shuffled<2, 3, 6, 7>(top_odd, low_odd)));
 }
 
 // Axis i of the result is axis Sources[i] of x, or a new one if that is negative.
@@ -257,8 +267,7 @@ ETL_LIKE_INLINE auto rearrange_at_once(const E& x) {
   };
   constexpr auto shape = pick(E::shape(), 1), strides = pick(E::strides(), 0);
   fixed_of<value_t<E>, shape> result(uninitialized);
-  if constexpr (fills_a_pack<value_t<E>, 4> && !simd::is_split<value_t<E>, 4> && E::size() == 16 &&
-                std::ranges::equal(strides, shape_t<2>{1, 4})) {
+  if constexpr (four_in_a_register<value_t<E>> && E::size() == 16 && std::ranges::equal(strides, shape_t<2>{1, 4})) {
     transpose_4_by_4(result.data(), x.data());
   } else {
     for_each_place<element_count(shape)>([&](index_t place) ETL_LIKE_INLINE_LAMBDA {

@@ -80,7 +80,10 @@ struct reciprocal_fn : functor<rule::inexact, cost::division> {
 struct logaddexp_fn : functor<rule::inexact, cost::heavy, domain::real> {
   template <class L>
   ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L a, L b) const {
-    return simd::maximum(a, b) + simd::log1p(simd::exp(simd::select(a == b, L(0), -simd::abs(a - b))));
+    const L high = simd::maximum(a, b), low = simd::lesser(a, b), gap = simd::select(a == b, L(0), low - high);
+    // The exponential would magnify what the subtraction rounds away.
+    const L lost = simd::select(gap > L(-1000), (low - gap) - high, L(0)), share = simd::exp(gap);
+    return high + simd::log1p(share + simd::rounded_product(share, simd::select(a == b, L(0), lost)));
   }
 };
 

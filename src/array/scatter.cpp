@@ -40,11 +40,14 @@ void put(Sum* table, index_t place, T value) {
 
 template <bool Assigns, class Sum, class T>
 void put_row(Sum* row, const T* values, index_t step, index_t count) {
-  if (step == 1) {
-    for (index_t c = 0; c < count; ++c) put<Assigns>(row, c, load<T>(values, c));
-  } else {
-    for (index_t c = 0; c < count; ++c) put<Assigns>(row, c, load<T>(values, c * step));
+  constexpr index_t group = 8;  // read before any is written, so that they need no test for overlap
+  index_t c = 0;
+  for (; step == 1 && c + group <= count; c += group) {
+    T terms[group];
+    std::memcpy(static_cast<void*>(terms), values + c, sizeof(terms));
+    for (index_t i = 0; i < group; ++i) put<Assigns>(row + c, i, terms[i]);
   }
+  for (; c < count; ++c) put<Assigns>(row, c, load<T>(values, c * step));
 }
 
 template <bool Assigns, class T>

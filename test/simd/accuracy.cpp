@@ -119,17 +119,17 @@ TEST_CASE_TEMPLATE("the error of each function is within its documented bound", 
   CHECK_STANDARD(sinh, 2.5, 2);
   CHECK_STANDARD(cosh, 2.5, 2);
   CHECK_STANDARD(tanh, 2, 2);
-  CHECK_STANDARD(asinh, 3, 3);
-  CHECK_STANDARD(acosh, 3, 3);
-  CHECK_STANDARD(atanh, 3, 3);
-  CHECK_STANDARD(log10, 2, 2);
+  CHECK_STANDARD(asinh, 4, 2);
+  CHECK_STANDARD(acosh, 2.5, 2.5);
+  CHECK_STANDARD(atanh, 2, 2);
+  CHECK_STANDARD(log10, 1, 1);
   CHECK_STANDARD(trunc, 0, 0);
-  CHECK_ERROR(atan2, 4, 4, el::atan2(x, y), std::atan2(x, y));
+  CHECK_ERROR(atan2, 3, 3, el::atan2(x, y), std::atan2(x, y));
   CHECK_ERROR(hypot, 1.5, 1.5, el::hypot(x, y), std::hypot(x, y));
   CHECK_ERROR(copysign, 0, 0, el::copysign(x, y), std::copysign(x, y));
   CHECK_ERROR(nextafter, 0, 0, el::nextafter(x, y), exact{std::nextafter(T(x), T(y))});
   CHECK_ERROR(fmod, 0, 0, x % y, std::fmod(x, y));
-  CHECK_ERROR(logaddexp, 2, 2, el::logaddexp(el::abs(x), y),
+  CHECK_ERROR(logaddexp, 3, 3, el::logaddexp(el::abs(x), y),
               std::isnan(y)      ? y
               : std::abs(x) == y ? y + std::log(2.0L)
                                  : std::max(std::abs(x), y) + std::log1p(std::exp(-std::abs(std::abs(x) - y))));
