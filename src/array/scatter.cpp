@@ -8,6 +8,7 @@ namespace etl_like::detail {
 namespace {
 
 constexpr index_t block = 256;  // indices that are read at a time
+constexpr int group = 8;        // lanes; rows are too short for the compiler's own loops, which first test for overlap
 
 // The terms of a block that go to some rows of the table.
 struct term_list {
@@ -39,15 +40,20 @@ void put(Sum* table, index_t place, T value) {
 }
 
 template <bool Assigns, class Sum, class T>
-void put_row(Sum* row, const T* values, index_t step, index_t count) {
-  constexpr index_t group = 8;  // read before any is written, so that they need no test for overlap
-  index_t c = 0;
-  for (; step == 1 && c + group <= count; c += group) {
-    T terms[group];
-    std::memcpy(static_cast<void*>(terms), values + c, sizeof(terms));
-    for (index_t i = 0; i < group; ++i) put<Assigns>(row + c, i, terms[i]);
+ETL_LIKE_INLINE void put_row(Sum* row, const T* values, index_t step, index_t count) {
+  if (step != 1) {
+    for (index_t c = 0; c < count; ++c) put<Assigns>(row, c, load<T>(values, c * step));
+    return;
   }
-  for (; c < count; ++c) put<Assigns>(row, c, load<T>(values, c * step));
+  index_t c = 0;
+  if constexpr (!Assigns && std::floating_point<T>) {
+    for (; c + group <= count; c += group) {
+      auto* sums = reinterpret_cast<std::byte*>(row + c);
+      const auto terms = simd::load_raw<T, group>(reinterpret_cast<const std::byte*>(values + c));
+      simd::store_raw(sums, simd::load_raw<Sum, group>(sums) + simd::convert<Sum>(terms));
+    }
+  }
+  for (; c < count; ++c) put<Assigns>(row, c, load<T>(values, c));
 }
 
 template <bool Assigns, class T>
@@ -79,6 +85,27 @@ void scatter_in_order(const scatter_plan& plan) {
   });
 }
 
+// Converting wide rows of floats would take longer than reading them, so each row of the table first adds a run of its
+// terms in their own type.
+template <class Sum, class T, class RowOf>
+void add_in_runs(const scatter_plan& plan, Sum* table, const T* values, index_t begin, index_t end, RowOf row_of) {
+  constexpr std::uint8_t run = 64;
+  const index_t inner = plan.inner, index_step = plan.value_strides[1], step = plan.value_strides[2];
+  const buffer room = host::allocate(static_cast<std::size_t>(plan.extent * inner) * sizeof(T));
+  T* runs = static_cast<T*>(room.data());
+  std::fill_n(runs, plan.extent * inner, T{});
+  std::vector<std::uint8_t> counts(static_cast<std::size_t>(plan.extent));
+  for (index_t i = begin; i < end; ++i) {
+    const index_t row = row_of(i);
+    put_row<false>(runs + row * inner, values + i * index_step, step, inner);
+    if (++counts[row] % run == 0) [[unlikely]] {
+      put_row<false>(table + row * inner, runs + row * inner, 1, inner);
+      std::fill_n(runs + row * inner, inner, T{});
+    }
+  }
+  put_row<false>(table, runs, 1, plan.extent * inner);
+}
+
 // Checks each index as it comes, since the table is not written until all have been.
 template <class Index, class Sum, class T>
 void add_terms(const scatter_plan& plan, Sum* table, const T* values, index_t begin, index_t end) {
@@ -92,6 +119,9 @@ void add_terms(const scatter_plan& plan, Sum* table, const T* values, index_t be
       throw_index_error(plan.operation, static_cast<index_t>(index), plan.axis, extent);
     return static_cast<index_t>(index) + extent;
   };
+  if constexpr (std::same_as<T, float>) {
+    if (inner >= group) return add_in_runs(plan, table, values, begin, end, row_of);
+  }
   if (inner == 1) {
     for (index_t i = begin; i < end; ++i) put<false>(table, row_of(i), load<T>(values, i * index_step));
   } else {

@@ -75,7 +75,7 @@ TEST_CASE("scatters and histograms have the same bits on any number of threads")
   for (int seed = 0; seed < seed_count(60); ++seed) {
     CAPTURE(seed);
     dice d(seed);
-    const index_t planes = d.pick({1, 1, 3}), bins = d.pick({1, 7, 900}), width = d.pick({1, 1, 5}),
+    const index_t planes = d.pick({1, 1, 3}), bins = d.pick({1, 7, 900}), width = d.pick({1, 1, 5, 19}),
                   count = d.below(3000);
     const tensor<float, 3> values = el::normal<float>(el::seed{seed}, planes, count, width);
     tensor<int, 1> labels(count);
@@ -108,4 +108,7 @@ TEST_CASE("many terms in one bin lose no digits") {
   tensor<float, 1> total(1);
   el::scatter_add(total, tensor<int, 1>(1'000'000), 0.1F);
   CHECK(total(0) == doctest::Approx(1e5).epsilon(1e-6));
+  tensor<float, 2> row(1, 8);
+  el::scatter_add(row, tensor<int, 1>(1'000'000), 0.1F);
+  CHECK(row(0, 7) == doctest::Approx(1e5).epsilon(1e-6));
 }
