@@ -6,12 +6,13 @@
 
 namespace etl_like::detail {
 
-// Equal bins, whose edges are NumPy's: low + i * step, rounded to the type of the data.
+// Equal bins, whose edges are NumPy's: low + i * step, rounded to the type of the data. If the range is the data's
+// own, each step of that is rounded so too.
 struct bin_edges {
   double low, high, step, per_unit, bins;
 
   // Throws unless the bins are some, finite and distinct. With no width, the range is widened by a half each way.
-  static bin_edges between(double low, double high, index_t bins, bool in_float);
+  static bin_edges between(double low, double high, index_t bins, bool in_float, bool steps_in_float);
 };
 
 // Writes the bins of elements [begin, end) to `bins`.
@@ -26,7 +27,7 @@ void count_on_host(void* totals, index_t size, dtype type, const void* weights, 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
 // The nearest edge is found by rounding, and one comparison with it then settles the side. What is outside gets `bins`.
-template <class Edge>
+template <class Edge, class Step>
 struct bin_fn : functor<rule::arithmetic, cost::worth_storing> {
   bin_edges edges;
 
@@ -34,8 +35,8 @@ struct bin_fn : functor<rule::arithmetic, cost::worth_storing> {
   ETL_LIKE_FN ETL_LIKE_INLINE auto operator()(L x) const {
     const auto inside = x >= L(Edge(edges.low)) && x <= L(Edge(edges.high));
     const L nearest = simd::round(simd::rounded_product(x - L(edges.low), L(edges.per_unit)));
-    const L edge = simd::convert<double>(
-        simd::convert<Edge>(simd::add(simd::rounded_product(nearest, L(edges.step)), L(edges.low))));
+    const L offset = simd::convert<double>(simd::convert<Step>(simd::rounded_product(nearest, L(edges.step))));
+    const L edge = simd::convert<double>(simd::convert<Edge>(simd::add(offset, L(edges.low))));
     const L bin = simd::greater(simd::lesser(simd::select(x < edge, nearest - L(1), nearest), L(edges.bins - 1)), L(0));
     return simd::convert<std::int32_t>(simd::select(inside, bin, L(edges.bins)));
   }
@@ -90,14 +91,16 @@ auto count_labels(const Labels& given, index_t least_size, const Weights&... wei
   return totals_by_label<space>("bincount", size, labels, weights...);
 }
 
-template <class E, class... Weights>
+template <bool OwnRange, class E, class... Weights>
 tensor<bin_result_t<Weights...>, 1, home_of_all<E, Weights...>> count_in_bins(const E& x, index_t bins, double low,
                                                                               double high, const Weights&... weights) {
   require_order<E>();
   (require_weights("histogram", x, weights), ...);
   using space = home_of_all<E, Weights...>;
   using edge_type = std::conditional_t<floating<value_t<E>> && sizeof(value_t<E>) < 8, float, double>;
-  const bin_fn<edge_type> find{{}, bin_edges::between(low, high, bins, std::same_as<edge_type, float>)};
+  constexpr bool in_float = std::same_as<edge_type, float>;
+  const bin_fn<edge_type, std::conditional_t<OwnRange, edge_type, double>> find{
+      {}, bin_edges::between(low, high, bins, in_float, in_float && OwnRange)};
   const auto bins_of = [&](const auto& part) {
     return make_map<std::int32_t>("histogram", find, cast<double>(cast<value_t<E>>(part)));
   };
@@ -145,22 +148,22 @@ requires(Weights::rank > 0) auto bincount(const Labels& labels, const Weights& w
 /// upper one too; NaN and what is outside are left out. Throws `shape_error` unless the range is finite and in order.
 template <expression E>
 auto histogram(const E& x, index_t bins, double low, double high) {
-  return detail::count_in_bins(x, bins, low, high);
+  return detail::count_in_bins<false>(x, bins, low, high);
 }
 
 /// The same, adding each element's weight. The result has the type of their `sum`.
 template <expression E, expression Weights>
 auto histogram(const E& x, index_t bins, double low, double high, const Weights& weights) {
-  return detail::count_in_bins(x, bins, low, high, weights);
+  return detail::count_in_bins<false>(x, bins, low, high, weights);
 }
 
 /// The counts from the least element to the greatest, or over [0, 1] if there are none.
 template <expression E>
 auto histogram(const E& x, index_t bins) {
   const auto values = detail::dense_form<detail::home_of<E>>(x);
-  if (values.empty()) return histogram(values, bins, 0, 1);
+  if (values.empty()) return detail::count_in_bins<true>(values, bins, 0, 1);
   const auto [low, high] = eval(std::tuple{min(values), max(values)});
-  return histogram(values, bins, static_cast<double>(low.item()), static_cast<double>(high.item()));
+  return detail::count_in_bins<true>(values, bins, static_cast<double>(low.item()), static_cast<double>(high.item()));
 }
 
 }  // namespace etl_like::inline ETL_LIKE_ISA

@@ -51,15 +51,19 @@ auto diagonal(E&& x, index_t k = 0) {
                 count = std::min(rows - top, columns - left);
   shape_t<rank - 1> shape{};
   std::copy_n(x.shape().begin(), rank - 2, shape.begin());
-  if constexpr (detail::stored<E>) {
+  if constexpr (detail::stored<E> || (detail::is_fixed<std::remove_reference_t<E>> && std::is_lvalue_reference_v<E>)) {
     shape_t<rank - 1> strides{};
     std::copy_n(x.strides().begin(), rank - 1, strides.begin());
     const index_t down = x.strides()[rank - 2], across = x.strides()[rank - 1];
     shape.back() = count;
     strides.back() = down + across;
-    using result = view<std::remove_pointer_t<decltype(x.data())>, rank - 1, typename std::remove_cvref_t<E>::space>;
-    return result(x.data() + (detail::element_count(shape) == 0 ? 0 : top * down + left * across), shape, strides,
-                  x.owner());
+    auto* first = x.data() + (detail::element_count(shape) == 0 ? 0 : top * down + left * across);
+    using type = std::remove_pointer_t<decltype(first)>;
+    if constexpr (detail::stored<E> && !detail::part_of_fixed<std::remove_cvref_t<E>>) {
+      return view<type, rank - 1, typename std::remove_cvref_t<E>::space>(first, shape, strides, x.owner());
+    } else {
+      return detail::fixed_part<type, rank - 1>(first, shape, strides);
+    }
   } else {
     shape.back() = rows * columns;
     const index_t first = top * columns + left;

@@ -64,11 +64,29 @@ struct search_op {
   }
 };
 
-// The type in which `==` compares these, or one as good.
-template <class A, class B, class Both = promote_t<own_type_t<A>, own_type_t<B>>>
-using compared_t =
-    std::conditional_t<floating<Both> && (integer<own_type_t<A>> || (expression<B> && integer<own_type_t<B>>)), double,
-                       std::conditional_t<integer<Both>, Both, common_t<A, B>>>;
+// No type holds both uint64 and a signed integer.
+template <class A, class B>
+concept of_mixed_sign = integer<A> && integer<B> && std::is_signed_v<A>
+!= std::is_signed_v<B>&& one_of<std::uint64_t, A, B>;
+
+// The type in which `==` compares these, or one as good. With mixed signs it holds all that is sorted.
+template <class Sorted, class B, class First = own_type_t<Sorted>, class Both = promote_t<First, own_type_t<B>>>
+using compared_t = std::conditional_t<
+    floating<Both> && (integer<First> || (expression<B> && integer<own_type_t<B>>)), double,
+    std::conditional_t<
+        integer<Both>,
+        std::conditional_t<of_mixed_sign<First, own_type_t<B>> && !std::is_signed_v<First>, std::uint64_t, Both>,
+        common_t<Sorted, B>>>;
+
+// `found`, but `beyond` for the values that T cannot hold.
+template <class T, class Values, class Found, class Beyond>
+auto unless_beyond(const Values& values, Found found, Beyond beyond) {
+  if constexpr (expression<Values> && of_mixed_sign<T, own_type_t<Values>>) {
+    return where(cast<std::int64_t>(values) < 0, beyond, std::move(found));
+  } else {
+    return found;
+  }
+}
 
 template <class T, class A>
 auto as_searched(const char* operation, const A& a) {
@@ -102,8 +120,11 @@ auto searchsorted(const Sorted& sorted, const Values& values, search_side side =
   if (!std::equal(sorted.shape().begin(), sorted.shape().end() - 1, wanted.shape().begin()))
     detail::throw_shape_error("searchsorted", "the rows of {} are not those of the values {}", sorted.shape(),
                               wanted.shape());
-  return detail::make_external<index_t>("searchsorted", wanted.shape(), detail::search_op{side}, cast<type>(sorted),
-                                        wanted);
+  return detail::unless_beyond<type>(
+      values,
+      detail::make_external<index_t>("searchsorted", wanted.shape(), detail::search_op{side}, cast<type>(sorted),
+                                     wanted),
+      std::is_signed_v<type> ? sorted.extent(-1) : 0);
 }
 
 /// Whether each element of `x` equals some element of `members`, which may have any shape. NaN equals nothing.
@@ -112,10 +133,11 @@ auto isin(const E& x, const Members& members) {
   if constexpr (scalar<Members>) {
     return x == members;
   } else {
-    using type = detail::compared_t<E, Members>;
-    return detail::make_external<bool>("isin", x.shape(), detail::search_op{search_side::left},
-                                       sort(reshape(detail::as_searched<type>("isin", members), members.size())),
-                                       cast<type>(x));
+    using type = detail::compared_t<Members, E>;
+    const auto sorted = sort(reshape(detail::as_searched<type>("isin", members), members.size()));
+    return detail::unless_beyond<type>(
+        x, detail::make_external<bool>("isin", x.shape(), detail::search_op{search_side::left}, sorted, cast<type>(x)),
+        false);
   }
 }
 

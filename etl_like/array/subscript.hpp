@@ -49,12 +49,14 @@ class taken_view : public decltype(take(std::declval<const Window&>(), std::decl
   taken_view& operator=(const taken_view&) const& = delete;  // etl_like: to change it, write tensor t = x[indices]
 
   template <operand E>
-  void assign(const E& source) const {
-    scatter<0>("assign", scatter_plan::by::assigning, x_, indices_, source);
+  void assign(const E&) const& = delete;  // etl_like: to change it, write tensor t = x[indices]
+  template <operand E>
+  void assign(const E& source) && {
+    std::move(*this) = source;
   }
   template <operand E>
   const taken_view& operator=(const E& source) && {
-    assign(source);
+    scatter<0>("assign", scatter_plan::by::assigning, view_of(x_), indices_, source);
     return *this;
   }
 
@@ -89,6 +91,9 @@ auto engine::subscript(E& x, const Is&... subscripts) {
     constexpr int masked = highest_rank<Is...>;
     return make_selection(subscripted_view<space>(x), subscripts.shape()..., hold<bool, masked, space>(subscripts...),
                           static_cast<mask_argument<masked, space>*>(nullptr));
+  } else if constexpr (part_of_fixed<E>) {
+    using part = fixed_part<value_t<E>, E::rank>;
+    return taken_view<part, node_t<const Is&>...>(x, as_node(subscripts)...);
   } else if constexpr (stored<E>) {
     return taken_view<decltype(view_of(x)), node_t<const Is&>...>(view_of(x), as_node(subscripts)...);
   } else {

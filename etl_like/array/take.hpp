@@ -16,10 +16,10 @@ constexpr void require_indices() {
 template <class Index, int Rank, class Space>
 void check_indices(const char* operation, const view<const Index, Rank, Space>& indices, int axis, index_t extent) {
   if constexpr (Space::is_host) {
-    check_indices(operation, erased(indices), axis, extent);
+    check_host_indices(operation, erased(indices), axis, extent);
   } else if (!indices.empty()) {
     const Index ends[] = {min(indices).item(), max(indices).item()};
-    check_indices(operation, {ends, dtype_of<Index>, shape_t<1>{2}, shape_t<1>{1}}, axis, extent);
+    check_host_indices(operation, {ends, dtype_of<Index>, shape_t<1>{2}, shape_t<1>{1}}, axis, extent);
   }
 }
 

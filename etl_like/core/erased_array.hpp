@@ -17,6 +17,6 @@ erased_array erased(const View& x) {
 }
 
 // Throws index_error unless each index is in [-extent, extent).
-void check_indices(const char* operation, const erased_array& indices, int axis, index_t extent);
+void check_host_indices(const char* operation, const erased_array& indices, int axis, index_t extent);
 
 }  // namespace etl_like::detail

@@ -31,6 +31,13 @@ template <class Op, class... Ls>
 concept takes_lanes =
     !((std::same_as<typename Op::rule, rule::inexact> || std::same_as<Op, pow_fn>)&&(std::is_integral_v<Ls> && ...));
 
+// Likewise `hypot(1.F, 1e300)` must have the type that <cmath> gives it.
+template <class Op, class... Ls>
+using argument_lanes_t =
+    lanes_type_t<std::conditional_t<one_of<Op, hypot_fn, atan2_fn, copysign_fn, nextafter_fn> &&
+                                        (std::is_arithmetic_v<Ls> && ...) && !(std::same_as<Ls, float> && ...),
+                                    double, Ls>...>;
+
 // An integer bound beyond the type's range has no effect, just as the end of that range has none.
 enum class bound_side { lower, upper, either };
 
@@ -82,7 +89,7 @@ namespace etl_like::inline ETL_LIKE_ISA {
   template <detail::lanes... Ls>                                                                                     \
   requires(sizeof...(Ls) == count && detail::takes_lanes<detail::name##_fn, Ls...>) ETL_LIKE_FN ETL_LIKE_INLINE auto \
   name(Ls... args) {                                                                                                 \
-    return detail::name##_fn{}(detail::lanes_type_t<Ls...>(args)...);                                                \
+    return detail::name##_fn{}(detail::argument_lanes_t<detail::name##_fn, Ls...>(args)...);                         \
   }
 
 /// @name Element-wise functions

@@ -248,7 +248,7 @@ consteval axis_set varying_of() {
 template <expression E>
 auto as_node(E&& e) {
   using type = std::remove_cvref_t<E>;
-  if constexpr (requires { e.copied(); }) {
+  if constexpr (part_of_fixed<type>) {
     return as_node(e.copied());
   } else if constexpr (stored<E>) {
     return leaf_node<value_t<E>, type::rank, typename type::space, varying_of<type>()>(e, std::in_place);

@@ -36,10 +36,23 @@ struct fixed_part : view<T, Rank> {
     return {this->data() + mapping.offset(this->strides()), mapping.shape, mapping.strides(this->strides())};
   }
 
+  // Its own parts are such too.
   using view<T, Rank>::operator();
   template <class... Is, class Engine = engine>
   requires slicing<Is...>
   auto operator()(const Is&... subscripts) const { return Engine::subscript(*this, subscripts...); }
+  template <selector<0> S, class Engine = engine>
+  auto operator[](const S& subscript) const {
+    return Engine::subscript(*this, subscript);
+  }
+  decltype(auto) operator[](index_t index) const {
+    if constexpr (Rank == 1) {
+      return view<T, Rank>::operator[](index);
+    } else {
+      const auto row = view<T, Rank>::operator[](index);
+      return fixed_part<T, Rank - 1>(row.data(), row.shape(), row.strides());
+    }
+  }
 };
 
 // One whose extents are known, so that its formulas too are computed at once.
@@ -73,6 +86,11 @@ struct fixed_row : fixed_part<T, sizeof...(Extents)> {
   const fixed_row& operator=(const E& source) && {
     return assign<E, Engine>(source);
   }
+};
+
+template <class E>
+concept part_of_fixed = requires(const E& e) {
+  e.copied();
 };
 
 template <class T, index_t First = 1, index_t... Rest>
@@ -206,7 +224,8 @@ class fixed : public expression_tag {
   auto operator()(const Is&... subscripts) const& { return Engine::subscript(*this, subscripts...); }
   template <detail::selector<0> S, class Engine = detail::engine>
   auto operator[](const S& selector) & {
-    return Engine::subscript(*this, selector);
+    const detail::fixed_part<T, axes> whole(elements_, extents, steps);
+    return Engine::subscript(whole, selector);
   }
   template <detail::selector<0> S, class Engine = detail::engine>
   auto operator[](const S& selector) const& {

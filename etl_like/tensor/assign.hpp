@@ -118,7 +118,8 @@ struct engine {
     if constexpr (is_formula<std::remove_cvref_t<D>>) {
       check_broadcasts_to("assign", source.shape(), destination.shape());
       destination = source;
-    } else if constexpr (requires { destination.assign(source); }) {
+    } else if constexpr (
+        requires { std::move(destination).assign(source); } || requires { destination.assign(source); }) {
       std::forward<D>(destination).assign(source);
     } else {
       assign(window_of(destination), source);

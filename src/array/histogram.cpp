@@ -7,7 +7,7 @@
 
 namespace etl_like::detail {
 
-bin_edges bin_edges::between(double low, double high, index_t bins, bool in_float) {
+bin_edges bin_edges::between(double low, double high, index_t bins, bool in_float, bool steps_in_float) {
   if (bins < 1 || bins >= simd::highest<std::int32_t>)
     throw_shape_error("histogram", "cannot count in {} bins", shape_t<1>{bins});
   const auto refuse = [&](const char* problem) {
@@ -16,11 +16,12 @@ bin_edges bin_edges::between(double low, double high, index_t bins, bool in_floa
     throw shape_error(text.str());
   };
   if (!std::isfinite(high - low) || low > high) refuse(" must be finite and in order");
-  if (low == high) low -= 0.5, high += 0.5;
+  const auto rounded = [&](double value) { return steps_in_float ? static_cast<float>(value) : value; };
+  if (low == high) low = rounded(low - 0.5), high = rounded(high + 0.5);
   const auto count = static_cast<double>(bins);
-  const bin_edges edges{low, high, (high - low) / count, count / (high - low), count};
+  const bin_edges edges{low, high, rounded(rounded(high - low) / count), count / (high - low), count};
   const auto edge = [&](index_t i) {
-    const double exact = i == bins ? high : simd::rounded_product(static_cast<double>(i), edges.step) + low;
+    const double exact = i == bins ? high : rounded(simd::rounded_product(static_cast<double>(i), edges.step)) + low;
     return in_float ? static_cast<float>(exact) : exact;
   };
   for (index_t i = 0; i < bins; ++i) {

@@ -41,7 +41,7 @@ struct index_checker {
 
 }  // namespace
 
-void check_indices(const char* operation, const erased_array& indices, int axis, index_t extent) {
+void check_host_indices(const char* operation, const erased_array& indices, int axis, index_t extent) {
   visit_integer(indices.type, [&]<class Index>(std::type_identity<Index>) {
     index_checker<Index>{operation, axis, extent}.check(static_cast<const Index*>(indices.data), indices.shape,
                                                         indices.strides);

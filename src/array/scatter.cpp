@@ -58,7 +58,7 @@ ETL_LIKE_INLINE void put_row(Sum* row, const T* values, index_t step, index_t co
 
 template <bool Assigns, class T>
 void scatter_in_order(const scatter_plan& plan) {
-  check_indices(plan.operation, plan.indices, plan.axis, plan.extent);
+  check_host_indices(plan.operation, plan.indices, plan.axis, plan.extent);
   const index_t count = plan.indices.shape[0], terms = plan.outer * count * plan.inner, inner = plan.inner;
   const index_t owners = is_worth_sharing(terms) && plan.outer < cpu::thread_count()
                              ? std::min<index_t>(cpu::thread_count(), plan.extent)
@@ -148,7 +148,7 @@ void add_through_parts(const scatter_plan& plan, index_t parts) {
 void scatter_on_host(const scatter_plan& plan) {
   const index_t slices = plan.outer * plan.inner, count = plan.indices.shape[0];
   if (slices == 0 || plan.extent == 0 || count == 0)
-    return check_indices(plan.operation, plan.indices, plan.axis, plan.extent);
+    return check_host_indices(plan.operation, plan.indices, plan.axis, plan.extent);
   const index_t parts =
       plan.rule == scatter_plan::by::adding ? count_partial_tables(slices * count, slices * plan.extent) : 0;
   visit_summed(plan.type, [&]<class T>(std::type_identity<T>) {

@@ -174,8 +174,9 @@ class runner {
     const int along = own.external().take_axis;
     const untyped_view all = as_view(indices, p_.extents_read(own, 1));
     const auto rank = static_cast<std::size_t>(own.rank);
-    check_indices(own.name, {all.data, own.external().index_type, {all.shape.data(), rank}, {all.strides.data(), rank}},
-                  own.rank - 1 - along, p_.extents_read(own, 0)[along]);
+    check_host_indices(own.name,
+                       {all.data, own.external().index_type, {all.shape.data(), rank}, {all.strides.data(), rank}},
+                       own.rank - 1 - along, p_.extents_read(own, 0)[along]);
   }
 
   // Runs the first of the waiting stages, up to where they leave least to be stored.

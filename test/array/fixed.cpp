@@ -75,3 +75,26 @@ TEST_CASE("rows and parts of a fixed array can be written") {
   CHECK_THROWS_AS(m[2], el::index_error);
   CHECK_THROWS_AS((el::fixed<double, 2, 3>{{1, 2, 3}, {4, 5}}), el::shape_error);
 }
+
+TEST_CASE("a formula copies a part of a part too") {
+  el::fixed<double, 2, 2, 2> m{1, 2, 3, 4, 5, 6, 7, 8};
+  const tensor<int, 1> order{1, 0};
+  const auto row = m[1][0] * 2;
+  const auto taken = m[0][order] * 2;
+  const auto line = el::diagonal(m[1]) * 2;
+  const auto traces = el::trace(m(el::range{}));
+  m[0][0][order] = el::fixed<double, 2>{10, 20};
+  el::diagonal(m) += 100;
+  CHECK_VALUES(m, shaped({2, 2, 2}, {120, 10, 3, 104, 105, 6, 7, 108}));
+  CHECK_VALUES(row, vec({10, 12}));
+  CHECK_VALUES(taken, shaped({2, 2}, {6, 8, 2, 4}));
+  CHECK_VALUES(line, vec({10, 16}));
+  CHECK_VALUES(traces, vec({5, 13}));
+}
+
+TEST_CASE("plain numbers keep the types that <cmath> gives them") {
+  using namespace etl_like;
+  CHECK(hypot(1.F, 1e300) == 1e300);
+  CHECK(hypot(16777217, 0.F) == 16777217);
+  CHECK(atan2(1.F, 3.0) == doctest::Approx(0.32175055439664219).epsilon(1e-15));
+}

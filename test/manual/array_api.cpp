@@ -75,6 +75,7 @@ TEST_CASE("the manual lists the Array API standard's functions") {
   SAME(cosh, x);
   SAME(count_nonzero, x);
   SAME(diff, x);
+  SAME(empty_like, x);
   SAME(exp, x);
   SAME(expm1, x);
   SAME(flip, x);
@@ -155,7 +156,6 @@ TEST_CASE("the manual lists the Array API standard's functions") {
   SPELT(cumulative_sum, cumsum<0>(x));
   SPELT(divide, x / y);
   SPELT(empty, tensor<float, 2>(uninitialized, {2, 3}));
-  SPELT(empty_like, tensor<float, 2>(uninitialized, x.shape()));
   SPELT(equal, x == y);
   SPELT(expand_dims, expand_dims<0>(x));
   SPELT(eye, eye<float>(3));

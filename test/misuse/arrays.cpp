@@ -7,7 +7,9 @@ void misuse(el::tensor<float, 2>& x, el::tensor<float, 1>& v, el::tensor<int, 1>
             el::tensor<std::complex<float>, 1>& z, el::fixed<float, 3>& p, el::fixed<float, 4, 4>& m) {
 #if CASE == 0
   using namespace etl_like;
+  using std::sort;
   sort(v.begin(), v.end());
+  v[n] += 1;
   v[v < 0 && n > 1] = 0;
   m = el::matmul(m, m) + p(0);
 #elif CASE == 1   // expect: Write = .*sort<0>
@@ -39,5 +41,8 @@ void misuse(el::tensor<float, 2>& x, el::tensor<float, 1>& v, el::tensor<int, 1>
   el::fixed<float, 3> wrong{1, 2};
 #elif CASE == 14  // expect: takes matrices; use expand_dims
   el::tril(v);
+#elif CASE == 15  // expect: deleted.*write tensor t = x.indices
+  auto taken = v[n];
+  taken += 1;
 #endif
 }

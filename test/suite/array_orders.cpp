@@ -92,3 +92,13 @@ TEST_CASE("random indices") {
   for (const float bad : {-1.F, 0.F, suite::nan})
     CHECK_THROWS_AS(el::multinomial(el::seed{7}, tensor<float, 2>{{0, bad}}, 1), el::shape_error);
 }
+
+TEST_CASE("searches compare integers of mixed signs by value") {
+  const tensor<std::uint64_t, 1> large{3, ~std::uint64_t{0}};
+  const tensor<int, 1> small{-1, 3, 4};
+  CHECK_VALUES(el::isin(large, small), vec({1, 0}));
+  CHECK_VALUES(el::isin(small, large), vec({0, 1, 0}));
+  CHECK_VALUES(el::searchsorted(large, small), vec({0, 0, 1}));
+  CHECK_VALUES(el::searchsorted(small, large), vec({1, 3}));
+  CHECK(el::searchsorted(large, 4).item() == 1);
+}

@@ -85,6 +85,10 @@ TEST_CASE_TEMPLATE("a histogram's edges are NumPy's", T, float, double) {
   }
   for (const auto& c : calls("histogram_whole")) CHECK_VALUES(el::histogram(laid_out<T, 1>(c[0]), 6), c[1]);
   const tensor<T, 1> x(1);
+  if constexpr (sizeof(T) == 4) {  // as NumPy counts these, which lie on its edges
+    const tensor<T, 1> steps = el::cast<T>(el::arange(101)) * 0.01F + 0.1F;
+    CHECK_VALUES(el::histogram(steps, 100)(el::range{0, -1}) == 1, oracle::broadcast(1, {99}));
+  }
   CHECK_THROWS_AS(el::histogram(x, 0, 0, 1), el::shape_error);
   CHECK_THROWS_WITH_AS(el::histogram(x, 2, 1, 0), "histogram: the range from 1 to 0 must be finite and in order",
                        el::shape_error);
