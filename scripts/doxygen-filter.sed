@@ -7,7 +7,7 @@ s/^ETL_LIKE_FUNCTION\((\w+), 1\)/auto \1(operand auto x);/
 s/^ETL_LIKE_FUNCTION\((\w+), 2\)/auto \1(operand auto a, operand auto b);/
 s/^ETL_LIKE_FUNCTION\((\w+), 3\)/auto \1(operand auto a, operand auto b, operand auto c);/
 s/^ETL_LIKE_BINARY_OPERATOR\(([^,]+),.*/auto operator\1(operand auto a, operand auto b);/
-s/^ETL_LIKE_ARITHMETIC_OPERATOR\((.),.*/auto operator\1(operand auto a, operand auto b); D operator\1=(D\&\& a, operand auto b);/
+s/^ETL_LIKE_ASSIGNING_OPERATOR\(([^,]+),.*/auto operator\1(operand auto a, operand auto b); D operator\1=(D\&\& a, operand auto b);/
 # A group's title documents those of its members that have no comment of their own.
 /\/\/\/ @name /h
 /\/\/\/ @\{$/{

@@ -16,7 +16,7 @@ auto in_rows(const E& x) {
       order[contains(Axes, E::rank - 1 - axis) ? back++ : front++] = axis;
     return order;
   }();
-  const auto moved = rearrange<sources>(+x);
+  auto moved = rearrange<sources>(+x);
   if constexpr (kept + 1 == E::rank) {
     return moved;
   } else {

@@ -8,7 +8,7 @@
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
 template <class Index>
-constexpr void require_indices() {
+constexpr void require_integer_indices() {
   static_assert(integer<Index>, "etl_like: indices must be integers; use etl_like::cast, or x[mask] for a mask");
 }
 
@@ -52,7 +52,7 @@ struct take_op {
 
 template <int Axis, class E, class Indices>
 auto taken(const char* operation, const E& x, const Indices& indices) {
-  require_indices<value_t<Indices>>();
+  require_integer_indices<value_t<Indices>>();
   auto shape = indices.shape();
   for (int axis = 0; axis < E::rank; ++axis) {
     if (axis == Axis || x.shape()[axis] == 1) continue;

@@ -46,13 +46,15 @@ class inline_vector {
     return data_ + size_ - count;
   }
   void push_back(T value) { *extend() = value; }
-  void append(const T* values, int count) { std::memcpy(static_cast<void*>(extend(count)), values, count * sizeof(T)); }
+  void append(const T* values, int count) { std::memcpy(static_cast<void*>(extend(count)), values, count * size_of_one); }
   void truncate(int size) { size_ = size; }
 
  private:
+  static constexpr std::size_t size_of_one = sizeof(T);  // NOLINT(bugprone-sizeof-expression): T may be a pointer
+
   __attribute__((noinline)) void grow(int capacity) {
     T* larger = std::allocator<T>().allocate(static_cast<std::size_t>(capacity));
-    std::memcpy(static_cast<void*>(larger), data_, size_ * sizeof(T));
+    std::memcpy(static_cast<void*>(larger), data_, size_ * size_of_one);
     release();
     data_ = larger;
     capacity_ = capacity;
@@ -65,7 +67,7 @@ class inline_vector {
   T* data_ = reinterpret_cast<T*>(storage_);
   int size_ = 0;
   int capacity_ = InlineCapacity;
-  alignas(T) std::byte storage_[InlineCapacity * sizeof(T)];
+  alignas(T) std::byte storage_[InlineCapacity * size_of_one];
 };
 
 }  // namespace etl_like::detail

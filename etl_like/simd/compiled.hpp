@@ -5,11 +5,11 @@
 #include "etl_like/core/config.hpp"
 
 // Calls X(name) for each of them.
-#define ETL_LIKE_COMPILED_FUNCTIONS(X)                                                                           \
-  X(cbrt)                                                                                                        \
-  X(log)                                                                                                         \
-  X(log2) X(log1p) X(expm1) X(sinh) X(cosh) X(tanh) X(erf) X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) X(log10) \
-      X(asinh) X(acosh) X(atanh)
+// clang-format off
+#define ETL_LIKE_COMPILED_FUNCTIONS(X)                                                                  \
+  X(cbrt) X(log) X(log2) X(log10) X(log1p) X(expm1) X(erf) X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) \
+  X(sinh) X(cosh) X(tanh) X(asinh) X(acosh) X(atanh)
+// clang-format on
 
 namespace etl_like::detail::compiled {
 

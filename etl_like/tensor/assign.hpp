@@ -118,8 +118,7 @@ struct engine {
     if constexpr (is_formula<std::remove_cvref_t<D>>) {
       check_broadcasts_to("assign", source.shape(), destination.shape());
       destination = source;
-    } else if constexpr (
-        requires { std::move(destination).assign(source); } || requires { destination.assign(source); }) {
+    } else if constexpr (requires { std::forward<D>(destination).assign(source); }) {
       std::forward<D>(destination).assign(source);
     } else {
       assign(window_of(destination), source);
@@ -132,7 +131,7 @@ struct engine {
     const auto& node = source_node<T>(source);
     using from = std::remove_cvref_t<decltype(node)>;
     if constexpr (is_fixed_tree<from> || is_scalar_node<from>) {
-      static_assert(sizeof(assignment<T, D::rank, host, from>) > 0);  // for its messages
+      static_assert(std::is_destructible_v<assignment<T, D::rank, host, from>>);  // for its messages
       check_alignment<D::rank, from>();
       to = map_into<D>(cast_fn<T>{}, settled(node));
     } else {

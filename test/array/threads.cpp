@@ -13,7 +13,7 @@ tensor<T, 2> random_rows(dice& d, index_t rows, index_t length) {
   tensor<T, 2> x(rows, length);
   for (T& value : x)
     value = d.below(10) < nan_share ? T(std::numeric_limits<T>::quiet_NaN())
-                                    : static_cast<T>(d.below(distinct) - distinct / 2);
+                                    : static_cast<T>(d.below(distinct) - (distinct >> 1));
   return x;
 }
 

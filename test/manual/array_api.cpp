@@ -40,7 +40,7 @@ class listing {
 }  // namespace
 
 #define SAME(name, ...)                                    \
-  static_assert(sizeof(etl_like::name(__VA_ARGS__)) != 0); \
+  static_assert(!std::is_void_v<decltype(etl_like::name(__VA_ARGS__))>); \
   page.expect(#name, "`" #name "`")
 #define SPELT(name, ...)                                 \
   static_assert(!std::is_void_v<decltype(__VA_ARGS__)>); \
