@@ -46,7 +46,9 @@ class inline_vector {
     return data_ + size_ - count;
   }
   void push_back(T value) { *extend() = value; }
-  void append(const T* values, int count) { std::memcpy(static_cast<void*>(extend(count)), values, count * size_of_one); }
+  void append(const T* values, int count) {
+    std::memcpy(static_cast<void*>(extend(count)), values, count * size_of_one);
+  }
   void truncate(int size) { size_ = size; }
 
  private:

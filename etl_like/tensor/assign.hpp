@@ -106,6 +106,11 @@ void assign_node(const view<T, Rank, Space>& to, const E& e) {
   assignments<assignment<T, Rank, Space, E>>::run(pair);
 }
 
+template <class D, class E>
+concept has_assign = requires(const E& source) {
+  std::declval<D>().assign(source);
+};
+
 struct engine {
   // Broadcasts the source into the shape that is there.
   template <class T, int Rank, class Space, class E>
@@ -118,7 +123,8 @@ struct engine {
     if constexpr (is_formula<std::remove_cvref_t<D>>) {
       check_broadcasts_to("assign", source.shape(), destination.shape());
       destination = source;
-    } else if constexpr (requires { std::forward<D>(destination).assign(source); }) {
+    } else if constexpr (has_assign<std::remove_reference_t<D>, E> || has_assign<D&, E>) {
+      // Of either value category, so that a destination that refuses this one gives its own message.
       std::forward<D>(destination).assign(source);
     } else {
       assign(window_of(destination), source);

@@ -39,7 +39,7 @@ class listing {
 
 }  // namespace
 
-#define SAME(name, ...)                                    \
+#define SAME(name, ...)                                                  \
   static_assert(!std::is_void_v<decltype(etl_like::name(__VA_ARGS__))>); \
   page.expect(#name, "`" #name "`")
 #define SPELT(name, ...)                                 \

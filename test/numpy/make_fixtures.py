@@ -83,7 +83,13 @@ def orders():
         x, wanted = make(shape), make(5)
         record("sort" + kind, x, np.sort(x, 1), np.argsort(x, 0, kind="stable"), descending(x, 1))
         line = np.sort(x, None)
-        record("search" + kind, x, wanted, *(np.searchsorted(line, wanted, s) for s in ("left", "right")), np.isin(x, wanted))
+        record(
+            "search" + kind,
+            x,
+            wanted,
+            *(np.searchsorted(line, wanted, s) for s in ("left", "right")),
+            np.isin(x, wanted),
+        )
         record("unique" + kind, x, *np.unique_all(x))
     for shape in SHAPES[:5]:
         x, q = np.where(rng.random(shape) < 0.08, np.nan, small(shape)), round(rng.random(), 2)
@@ -112,7 +118,9 @@ def selections():
         labels, weights = small(count), small(count, -9) / 4
         record("bincount", labels, weights, np.bincount(labels), np.bincount(labels, weights, 12))
     # Tenths fall on the edges, where rounding decides.
-    for kind, (bins, low, high) in itertools.product((np.float32, np.float64), [(10, 0, 1), (7, -0.3, 1.1), (3, 0.5, 0.5)]):
+    for kind, (bins, low, high) in itertools.product(
+        (np.float32, np.float64), [(10, 0, 1), (7, -0.3, 1.1), (3, 0.5, 0.5)]
+    ):
         x, weights = (np.arange(-5, 14) / 10).astype(kind), small(19)
         x[3] = np.nan
         counts = [np.histogram(x, bins, (low, high), weights=w)[0] for w in (None, weights)]
