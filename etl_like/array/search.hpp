@@ -117,7 +117,7 @@ auto searchsorted(const Sorted& sorted, const Values& values, search_side side =
   const auto wanted = detail::as_searched<type>("searchsorted", values);
   static_assert(Sorted::rank == 1 || (Sorted::rank > 1 && Sorted::rank == decltype(wanted)::rank),
                 "etl_like: searchsorted needs a sorted vector, or sorted rows and values of the same rank");
-  if (!std::equal(sorted.shape().begin(), sorted.shape().end() - 1, wanted.shape().begin()))
+  if (Sorted::rank > 1 && !std::equal(sorted.shape().begin(), sorted.shape().end() - 1, wanted.shape().begin()))
     detail::throw_shape_error("searchsorted", "the rows of {} are not those of the values {}", sorted.shape(),
                               wanted.shape());
   return detail::unless_beyond<type>(

@@ -147,7 +147,7 @@ template <int Count = 2, expression A, expression B>
 auto tensordot(const A& a, const B& b) {
   static_assert(0 <= Count && Count <= std::min(A::rank, B::rank),
                 "etl_like: tensordot cannot sum over more axes than an operand has");
-  if (!std::equal(a.shape().end() - Count, a.shape().end(), b.shape().begin())) {
+  if (Count > 0 && !std::equal(a.shape().end() - Count, a.shape().end(), b.shape().begin())) {
     detail::throw_shape_error("tensordot", "the last extents of {} differ from the first of {}", a.shape(), b.shape());
   }
   constexpr auto run_of = [](int first, int count) {
