@@ -1,4 +1,4 @@
-// Transposes a square of 16-byte rows in registers.
+// Transposes a square whose rows are registers.
 #pragma once
 
 #include <cstddef>
@@ -14,12 +14,12 @@ ETL_LIKE_INLINE Register interleave(Register a, Register b, std::index_sequence<
 }
 
 // Steps count bytes. A perfect shuffle of the rows, done log2(side) times, is the transpose.
-template <class T>
+template <class T, int RowBytes = 16>
 ETL_LIKE_INLINE void transpose_square(std::byte* to, index_t to_step, const std::byte* from, index_t from_step) {
-  constexpr int side = 16 / sizeof(T);
+  constexpr int side = RowBytes / sizeof(T);
   register_t<T, side> rows[side], next[side];
 #pragma GCC unroll 16
-  for (int i = 0; i < side; ++i) __builtin_memcpy(&rows[i], from + i * from_step, 16);
+  for (int i = 0; i < side; ++i) __builtin_memcpy(&rows[i], from + i * from_step, RowBytes);
 #pragma GCC unroll 4
   for (int round = 1; round < side; round *= 2) {
 #pragma GCC unroll 8
@@ -31,7 +31,7 @@ ETL_LIKE_INLINE void transpose_square(std::byte* to, index_t to_step, const std:
     for (int i = 0; i < side; ++i) rows[i] = next[i];
   }
 #pragma GCC unroll 16
-  for (int i = 0; i < side; ++i) __builtin_memcpy(to + i * to_step, &rows[i], 16);
+  for (int i = 0; i < side; ++i) __builtin_memcpy(to + i * to_step, &rows[i], RowBytes);
 }
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA::simd

@@ -10,6 +10,7 @@ constexpr index_t least_share_left_out = 16;  // selecting pays once a row is th
 template <class T, class Key>
 struct index_coder {
   using key = Key;
+  static constexpr bool spans_rows = false;
 
   const T* values;
   index_t* indices;

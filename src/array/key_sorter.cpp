@@ -11,38 +11,60 @@
 #endif
 
 namespace etl_like::detail::cpu {
-
-extern template struct compiled_network<16>;
-extern template struct compiled_network<32>;
-extern template struct compiled_network<64>;
-
 namespace {
 
 constexpr index_t least_for_quicksort = 32;
 // In a row that fills more registers than this, the network's extra comparisons cost more than its lanes save.
 constexpr index_t most_network_registers = 64;
 
-// Batcher's merge exchange, as in Knuth's algorithm 5.2.2M.
-std::vector<comparator> network_for(index_t length) {
-  std::vector<comparator> network;
-  const auto top = static_cast<index_t>(std::bit_floor(static_cast<std::uint64_t>(length - 1)));
-  for (index_t p = top; p > 0; p /= 2) {
-    for (index_t q = top, r = 0, distance = p; distance > 0; distance = q - p, q /= 2, r = p) {
-      for (index_t i = 0; i + distance < length; ++i) {
-        if ((i & p) == r) network.push_back({static_cast<std::uint16_t>(i), static_cast<std::uint16_t>(i + distance)});
+// A gap follows each stretch of lines, since lines a power of two apart evict each other.
+index_t place_of(index_t line) { return line + line / 64; }
+
+// Batcher's bitonic sort, depth first so that it stays in cache. Line `length` holds the greatest key, and stands for
+// all that would follow it.
+class network_builder {
+ public:
+  explicit network_builder(index_t length) : length_(length) {}
+
+  std::vector<line_group> build() && {
+    sort(0, static_cast<index_t>(std::bit_ceil(static_cast<std::uint64_t>(std::max(length_, size)))));
+    return std::move(groups_);
+  }
+
+ private:
+  static constexpr index_t size = line_group::size;
+  using by = line_group::by;
+
+  void sort(index_t first, index_t count) {
+    if (count == size) return compare(first, count, by::sorting);
+    sort(first, count / 2);
+    if (first + count / 2 >= length_) return;
+    sort(first + count / 2, count / 2);
+    merge(first, count, by::mirroring);
+  }
+
+  // A round that is repeated changes nothing, so the last groups are whole too.
+  void merge(index_t first, index_t count, by rule) {
+    compare(first, count, rule);
+    if (count == size) return;
+    const index_t part = std::max(count / size, size);
+    for (index_t next = first; next < std::min(first + count, length_); next += part) merge(next, part, by::halving);
+  }
+
+  void compare(index_t first, index_t count, by rule) {
+    const index_t step = count / size;
+    for (index_t offset = 0; offset < step && first + offset + step < length_; ++offset) {
+      line_group& group = groups_.emplace_back(line_group{rule, {}});
+      for (index_t i = 0; i < size; ++i) {
+        const index_t own = rule == by::mirroring && i >= size / 2 ? step - 1 - offset : offset;
+        group.lines[i] = static_cast<std::uint16_t>(place_of(std::min(first + i * step + own, length_)));
       }
     }
   }
-  return network;
-}
 
-auto network_kernel() {
-#if defined(__x86_64__)
-  if (widest_register_bytes() == 64) return compiled_network<64>::run;
-  if (widest_register_bytes() == 32) return compiled_network<32>::run;
-#endif
-  return compiled_network<16>::run;
-}
+  index_t length_;
+  std::vector<line_group> groups_;
+};
 
 }  // namespace
 
@@ -81,14 +103,28 @@ void key_sorter<Key>::sort_rows(Key* keys, index_t rows, index_t length) {
     return;
   }
   if (lines_.empty()) {
-    lines_.resize(static_cast<std::size_t>(length));
-    network_ = network_for(length);
+    lines_.resize(static_cast<std::size_t>(place_of(length) + 1));
+    std::ranges::fill(lines_.back().keys, ~std::byte{});
+    network_ = network_builder(length).build();
+    kernels_ = with_widest<compiled_sorting>([](auto compiled) { return compiled.network(bytes); });
   }
-  const block_operand in_rows{as_address(keys), length * bytes, bytes},
-      in_lanes{as_address(lines_.data()), bytes, network_line_bytes};
-  copy_block(in_lanes, in_rows, rows, length, bytes);
-  network_kernel()(lines_[0].keys, bytes, network_.data(), network_.data() + network_.size());
-  copy_block(in_rows, in_lanes, rows, length, bytes);
+  const auto copy = [&](bool into_lanes) {
+    for (index_t first = 0; first < length; first += rows_at_once) {
+      const index_t count = std::min(rows_at_once, length - first);
+      const block_operand in_rows{as_address(keys + first), length * bytes, bytes},
+          in_lanes{as_address(&lines_[place_of(first)]), bytes, network_line_bytes};
+      const auto &to = into_lanes ? in_lanes : in_rows, &from = into_lanes ? in_rows : in_lanes;
+      if (rows < rows_at_once || count < rows_at_once) {
+        copy_block(to, from, rows, count, bytes);
+      } else {
+        kernels_.transpose(to_pointer(to.at), std::max(to.row_step, to.column_step), to_pointer(from.at),
+                           std::max(from.row_step, from.column_step));
+      }
+    }
+  };
+  copy(true);
+  kernels_.compare(lines_[0].keys, network_.data(), network_.data() + network_.size());
+  copy(false);
 }
 
 template class key_sorter<std::uint32_t>;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "etl_like/core/element.hpp"
-#include "network.hpp"
+#include "sort_kernels.hpp"
 
 namespace etl_like::detail::cpu {
 
@@ -36,7 +36,8 @@ class key_sorter {
   };
 
   std::unique_ptr<long_sorter> long_sorter_;
-  std::vector<comparator> network_;
+  network_kernels kernels_{};
+  std::vector<line_group> network_;
   std::vector<line> lines_;
 };
 

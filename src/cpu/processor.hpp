@@ -15,4 +15,14 @@ inline int widest_register_bytes() {
   return 16;
 }
 
+// Calls `f` with the Compiled<Bytes> that suits this processor.
+template <template <int> class Compiled, class F>
+auto with_widest(F f) {
+#if defined(__x86_64__)
+  if (widest_register_bytes() == 64) return f(Compiled<64>{});
+  if (widest_register_bytes() == 32) return f(Compiled<32>{});
+#endif
+  return f(Compiled<16>{});
+}
+
 }  // namespace etl_like::detail::cpu
