@@ -20,8 +20,9 @@ class mask_census {
   void list_places(index_t* to) const;
 
  private:
+  // `from` is null unless `element_at` only reads it.
   template <class Read>
-  void compact(void* to, Read element_at) const;
+  void compact(void* to, const void* from, Read element_at) const;
 
   const bool* mask_;
   index_t size_, block_;

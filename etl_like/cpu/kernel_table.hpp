@@ -70,8 +70,8 @@ struct tuning {
   index_t most_tasks = 128;
   index_t block_elements = 4096;    // of a strided operand, gathered at a time
   index_t stream_bytes = 16 << 20;  // from this size an output would only flush the cache
+  index_t register_bytes = 64;      // the widest that products, sorts and masks may use, if the processor has them
 
-  index_t product_register_bytes = 64;      // the widest that products may use, if the processor has them
   index_t product_vector_bytes = 64;        // a product's tiles are multiples of this on each side
   index_t product_depth = 768;              // terms that are summed in a register before they are added to a result
   index_t product_panel_bytes = 384 << 10;  // of the panels that a strip runs past

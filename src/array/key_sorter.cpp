@@ -15,7 +15,7 @@ namespace {
 
 constexpr index_t least_for_quicksort = 32;
 // In a row that fills more registers than this, the network's extra comparisons cost more than its lanes save.
-constexpr index_t most_network_registers = 64;
+constexpr index_t most_network_registers = 128;
 
 // A gap follows each stretch of lines, since lines a power of two apart evict each other.
 index_t place_of(index_t line) { return line + line / 64; }
@@ -95,7 +95,7 @@ void key_sorter<Key>::sort(Key* keys, index_t length) {
 }
 
 template <class Key>
-void key_sorter<Key>::sort_rows(Key* keys, index_t rows, index_t length) {
+void key_sorter<Key>::sort_rows(Key* keys, index_t rows, index_t length, index_t most_register_bytes) {
   constexpr index_t bytes = sizeof(Key);
   if (std::same_as<Key, wide_key> || 2 * rows <= rows_at_once ||
       length * bytes > most_network_registers * widest_register_bytes()) {
@@ -106,7 +106,8 @@ void key_sorter<Key>::sort_rows(Key* keys, index_t rows, index_t length) {
     lines_.resize(static_cast<std::size_t>(place_of(length) + 1));
     std::ranges::fill(lines_.back().keys, ~std::byte{});
     network_ = network_builder(length).build();
-    kernels_ = with_widest<compiled_sorting>([](auto compiled) { return compiled.network(bytes); });
+    kernels_ =
+        with_widest<compiled_sorting>(most_register_bytes, [](auto compiled) { return compiled.network(bytes); });
   }
   const auto copy = [&](bool into_lanes) {
     for (index_t first = 0; first < length; first += rows_at_once) {

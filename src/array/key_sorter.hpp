@@ -27,7 +27,7 @@ class key_sorter {
 
   void sort(Key* keys, index_t length);
   // Up to `rows_at_once` adjacent rows. Every call must have the same length.
-  void sort_rows(Key* keys, index_t rows, index_t length);
+  void sort_rows(Key* keys, index_t rows, index_t length, index_t most_register_bytes);
 
  private:
   struct long_sorter;

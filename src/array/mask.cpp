@@ -3,6 +3,8 @@
 
 #include <numeric>
 
+#include "../cpu/processor.hpp"
+#include "mask_kernels.hpp"
 #include "share.hpp"
 
 namespace etl_like::detail {
@@ -31,7 +33,8 @@ mask_census::mask_census(const bool* mask, index_t size)
 
 // Each element is written to the next free place, which moves on only if the element is wanted.
 template <class Read>
-void mask_census::compact(void* to, Read element_at) const {
+void mask_census::compact(void* to, const void* from, Read element_at) const {
+  const index_t register_bytes = cpu::current_tuning().register_bytes;
   share_if_large(std::ssize(starts_) - 1, size_, [&](index_t begin, index_t end) {
     constexpr index_t word = 8, sparse_share = 32;
     const auto* flags = reinterpret_cast<const std::uint8_t*>(mask_);
@@ -39,7 +42,12 @@ void mask_census::compact(void* to, Read element_at) const {
     const Read read = element_at;
     const index_t last = starts_[end];
     const bool is_sparse = (last - starts_[begin]) * sparse_share < (end - begin) * block_;
-    index_t next = starts_[begin], i = begin * block_;
+    cpu::packing done{begin * block_, starts_[begin]};
+    if (from != nullptr && !is_sparse) {
+      done = cpu::with_widest<cpu::compiled_masks>(
+          register_bytes, [&](auto compiled) { return compiled.pack(to, from, mask_, done, last, sizeof(read(0))); });
+    }
+    index_t next = done.written, i = done.read;
     for (; next + word <= last; i += word) {
       if (is_sparse && load<std::uint64_t>(flags + i, 0) == 0) continue;
 #pragma GCC unroll 8
@@ -53,7 +61,7 @@ void mask_census::compact(void* to, Read element_at) const {
 }
 
 void mask_census::pick(void* to, const void* from, std::size_t bytes) const {
-  const auto as = [&]<class T>(T) { compact(to, [from](index_t i) { return load<T>(from, i); }); };
+  const auto as = [&]<class T>(T) { compact(to, from, [from](index_t i) { return load<T>(from, i); }); };
   switch (bytes) {
     case 1: return as(std::uint8_t{});
     case 2: return as(std::uint16_t{});
@@ -64,7 +72,7 @@ void mask_census::pick(void* to, const void* from, std::size_t bytes) const {
 }
 
 void mask_census::list_places(index_t* to) const {
-  compact(to, [](index_t i) { return i; });
+  compact(to, nullptr, [](index_t i) { return i; });
 }
 
 }  // namespace etl_like::detail

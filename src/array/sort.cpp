@@ -55,10 +55,15 @@ void restore_look_alikes(T* sorted, const T* values, index_t length, sort_order 
 }  // namespace
 
 void sort_rows(void* sorted, const row_block& x, sort_order order) {
-  const key_kernels kernels = with_widest<compiled_sorting>([&](auto compiled) { return compiled.keys(x.type); });
+  const key_kernels kernels = with_widest<compiled_sorting>(current_tuning().register_bytes,
+                                                            [&](auto compiled) { return compiled.keys(x.type); });
   visit_sortable(x.type, [&]<class T>(std::type_identity<T>) {
-    const value_coder<value_key_t<T>> coder{kernels,  static_cast<const std::byte*>(x.data), static_cast<std::byte*>(sorted),
-                                            x.length, sizeof(T), order == descending};
+    const value_coder<value_key_t<T>> coder{kernels,
+                                            static_cast<const std::byte*>(x.data),
+                                            static_cast<std::byte*>(sorted),
+                                            x.length,
+                                            sizeof(T),
+                                            order == descending};
     sort_by_keys(coder, x.rows, x.length);
     if constexpr (floating<T>) {
       if (!coder.saw_look_alikes) return;

@@ -1,8 +1,8 @@
 // The loops of sorting that gain from wide lanes. src/lanes/sorting.cpp compiles them for each width of register.
 #pragma once
 
-#include "etl_like/cpu/kernel_table.hpp"
 #include "etl_like/array/order.hpp"
+#include "etl_like/cpu/kernel_table.hpp"
 
 namespace etl_like::detail::cpu {
 

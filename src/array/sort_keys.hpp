@@ -54,7 +54,10 @@ class long_row_sorter {
     for_each_block(places, [keys, labels](counters& next, const key* own, index_t first, index_t count) {
       index_t to[block];
       for_each_label(labels + first, count, [&](std::uint8_t bucket, index_t i) { to[i] = next[bucket]++; });
-      for (index_t i = 0; i < count; ++i) keys[to[i]] = own[i];
+      for (index_t i = 0; i < count; ++i) {
+        __builtin_prefetch(to_pointer(as_address(keys + to[i]) + 2 * cache_line), 1);
+        keys[to[i]] = own[i];
+      }
     });
     share_tasks(buckets, [&](task_queue& tasks) {
       key_sorter<key> sorter;
@@ -130,11 +133,12 @@ void sort_by_keys(const Coder& coder, index_t rows, index_t length) {
   if (rows < thread_count() && is_worth_sharing(length * cycles_a_sorted_key / 4)) {
     const buffer keys = room_for(length), labels = host::allocate(static_cast<std::size_t>(length));
     for (index_t row = 0; row < rows; ++row)
-      long_row_sorter(coder, row, length).run(static_cast<key*>(keys.data()), static_cast<std::uint8_t*>(labels.data()));
+      long_row_sorter(coder, row, length)
+          .run(static_cast<key*>(keys.data()), static_cast<std::uint8_t*>(labels.data()));
     return;
   }
   const index_t together = length > current_tuning().block_elements ? 1 : std::min(rows, key_sorter<key>::rows_at_once);
-  const index_t bundles = ceil_divide(rows, together);
+  const index_t bundles = ceil_divide(rows, together), register_bytes = current_tuning().register_bytes;
   const index_t tasks =
       is_worth_sharing(rows * length * cycles_a_sorted_key) ? std::min(bundles, current_tuning().most_tasks) : 1;
   share_tasks(tasks, [&](task_queue& queue) {
@@ -146,7 +150,7 @@ void sort_by_keys(const Coder& coder, index_t rows, index_t length) {
         const index_t top = bundle * together, count = std::min(together, rows - top);
         const index_t calls = Coder::spans_rows ? 1 : count, each = Coder::spans_rows ? count * length : length;
         for (index_t i = 0; i < calls; ++i) coder.encode(top + i, 0, each, keys + i * length);
-        sorter.sort_rows(keys, count, length);
+        sorter.sort_rows(keys, count, length, register_bytes);
         for (index_t i = 0; i < calls; ++i) coder.decode(top + i, 0, each, keys + i * length);
       }
     }

@@ -29,8 +29,7 @@ index_t size_of(const stage& s) { return s.is_product() ? s.results : s.elements
 
 int product_lanes(const program& p, const stage& s, const tuning& sizes) {
   const bool is_single = sums_of(p, s) == dtype::float32 || sums_of(p, s) == dtype::complex64;
-  return static_cast<int>(
-      product_kernels_for(is_single ? dtype::float32 : dtype::float64, sizes.product_register_bytes).lanes);
+  return static_cast<int>(product_kernels_for(is_single ? dtype::float32 : dtype::float64, sizes.register_bytes).lanes);
 }
 
 // About the most that a thread packs for this product.

@@ -1,6 +1,10 @@
 // What the processor can do, for choosing among the widths that src/lanes is compiled for.
 #pragma once
 
+#include <algorithm>
+
+#include "etl_like/core/element.hpp"
+
 namespace etl_like::detail::cpu {
 
 inline int widest_register_bytes() {
@@ -15,12 +19,13 @@ inline int widest_register_bytes() {
   return 16;
 }
 
-// Calls `f` with the Compiled<Bytes> that suits this processor.
+// Calls `f` with the widest Compiled<Bytes> that this processor runs, up to `most_bytes`.
 template <template <int> class Compiled, class F>
-auto with_widest(F f) {
+decltype(auto) with_widest([[maybe_unused]] index_t most_bytes, F f) {
 #if defined(__x86_64__)
-  if (widest_register_bytes() == 64) return f(Compiled<64>{});
-  if (widest_register_bytes() == 32) return f(Compiled<32>{});
+  const index_t bytes = std::min<index_t>(most_bytes, widest_register_bytes());
+  if (bytes >= 64) return f(Compiled<64>{});
+  if (bytes >= 32) return f(Compiled<32>{});
 #endif
   return f(Compiled<16>{});
 }

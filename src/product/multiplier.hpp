@@ -40,7 +40,7 @@ class multiplier {
   void forget() { kept_ = {}; }
 
   const tuning& sizes() const { return sizes_; }
-  const product_kernels& kernels(dtype type) const { return product_kernels_for(type, sizes_.product_register_bytes); }
+  const product_kernels& kernels(dtype type) const { return product_kernels_for(type, sizes_.register_bytes); }
 
   // Memory for the caller, which lasts until the next call of this.
   index_t scratch(index_t bytes) { return callers_.at_least(bytes); }

@@ -54,10 +54,26 @@ TEST_CASE_TEMPLATE("every way of sorting agrees with std::stable_sort", T, std::
   }
 }
 
-TEST_CASE("masks of any density") {
+TEST_CASE_TEMPLATE("rows that are sorted a row to a lane, on each width of register", T, std::int32_t, std::uint64_t) {
+  dice d(1);
+  for (index_t length = 1; length < 2100; length += 1 + length / 12) {
+    CAPTURE(length);
+    tensor<T, 2> x(29, length);
+    for (T& value : x)
+      value = d.one_in(20) ? std::numeric_limits<T>::max() : static_cast<T>(d.below(1 << 20) - 500'000);
+    tensor<T, 2> wanted = x;
+    for (index_t row = 0; row < x.extent(0); ++row) std::sort(&wanted(row, 0), &wanted(row, 0) + length);
+    for (const index_t width : {16, 32, 64}) {
+      const tuning_scope scope({.register_bytes = width});
+      CHECK(std::ranges::equal(el::eval(el::sort(x)), wanted));
+    }
+  }
+}
+
+TEST_CASE_TEMPLATE("masks of any density", T, std::int16_t, float, double) {
   for (int seed = 0; seed < seed_count(60); ++seed) {
     dice d(seed);
-    const tensor<float, 1> x = el::arange<float>(d.below(5000));
+    const tensor<T, 1> x = el::arange<T>(d.below(5000));
     tensor<bool, 1> mask(x.size());
     oracle::numbers wanted;
     const index_t rarity = d.pick({1, 2, 100, 10'000});

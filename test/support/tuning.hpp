@@ -36,7 +36,7 @@ inline el::detail::cpu::tuning random_tuning(dice& d) {
   sizes.most_tasks = d.pick({2, 7, 128});
   sizes.block_elements = d.pick({1, 40, 300, sizes.block_elements});
   sizes.stream_bytes = d.pick({0, sizes.stream_bytes});
-  sizes.product_register_bytes = d.pick({16, 32, 64});
+  sizes.register_bytes = d.pick({16, 32, 64});
   sizes.product_vector_bytes = d.pick({4, 16, 64, 64});
   sizes.product_depth = d.pick({1, 6, 16, 48, sizes.product_depth});
   sizes.product_panel_bytes = d.pick({64, 8192, sizes.product_panel_bytes});
