@@ -55,19 +55,6 @@ auto merged_front(const std::array<index_t, Rank>& shape) {
   return result;
 }
 
-template <class T, int Rank, class Space, class Mask>
-tensor<std::remove_const_t<T>, Rank - Mask::rank + 1, Space> selected(const view<T, Rank, Space>& x, const Mask& mask) {
-  if constexpr (Space::is_host && Mask::rank == Rank) {
-    const auto flags = dense_form<Space>(mask);
-    const mask_census census(flags.data(), flags.size());
-    tensor<std::remove_const_t<T>, 1> picked(uninitialized, {census.count()});
-    census.pick(picked.data(), dense_form<Space>(x).data(), sizeof(T));
-    return picked;
-  } else {
-    return take(reshape(x, merged_front<Mask::rank>(x.shape())), true_places<Space>(mask));
-  }
-}
-
 #define ETL_LIKE_UPDATE(op)           \
   template <operand A>                \
   void operator op##=(const A& a)&& { \
@@ -84,6 +71,12 @@ template <class T, int From, int Masked, class Space>
 class selection : public expression_tag {
   using mask_node = formula_node<bool, Masked, Space>;
   using argument = mask_argument<Masked, Space>;
+  static constexpr bool is_packed = Space::is_host && Masked == From;  // else it is a take
+
+  struct counted {
+    buffer flags;
+    mask_census census;
+  };
 
  public:
   using value_type = std::remove_const_t<T>;
@@ -111,7 +104,12 @@ class selection : public expression_tag {
     if (argument_ != nullptr) argument_->selection = nullptr;
   }
 
-  const shape_t<rank>& shape() const { return picked().shape(); }
+  const shape_t<rank>& shape() const {
+    if constexpr (is_packed) {
+      if (!picked_) return count();
+    }
+    return picked().shape();
+  }
   const shape_t<rank>& strides() const { return picked().strides(); }
   index_t extent(index_t axis) const { return picked().extent(axis); }
   index_t size() const { return picked().size(); }
@@ -133,6 +131,17 @@ class selection : public expression_tag {
   template <class S>
   decltype(auto) operator[](const S& subscript) const {
     return picked()[subscript];
+  }
+
+  // Packs the elements straight into a destination, if that suits.
+  template <class To>
+  bool picks_into([[maybe_unused]] const To& to) const {
+    if constexpr (is_packed && std::same_as<To, view<value_type, 1>>) {
+      if (picked_ || to.shape() != count() || !to.is_contiguous() || may_share_memory(to, source_)) return false;
+      pack(to.data());
+      return true;
+    }
+    return false;
   }
 
   selection& operator=(const selection&) const& = delete;  // etl_like: to change it, write tensor picked = x[mask]
@@ -166,9 +175,28 @@ class selection : public expression_tag {
     return source_node<value_type>(a);
   }
 
+  const shape_t<1>& count() const {
+    if (!counted_) {
+      const auto flags = dense_form<Space>(mask_);
+      counted_ = counted{flags.owner(), {flags.data(), flags.size()}};
+      count_ = {counted_->census.count()};
+    }
+    return count_;
+  }
+
+  void pack(value_type* to) const { counted_->census.pick(to, dense_form<Space>(source_).data(), sizeof(T)); }
+
   const view<const value_type, rank, Space>& picked() const {
-    if (!picked_) picked_.emplace(view_of(selected(source_, mask_)));
-    return *picked_;
+    if (picked_) return *picked_;
+    if constexpr (is_packed) {
+      const auto packed = allocate_view<value_type, Space>("operator[]", count());
+      pack(packed.data());
+      counted_.reset();
+      return picked_.emplace(packed);
+    } else {
+      const auto table = reshape(source_, merged_front<Masked>(source_.shape()));
+      return picked_.emplace(dense_form<Space>(take(table, true_places<Space>(mask_))));
+    }
   }
 
   template <class E>
@@ -191,6 +219,8 @@ class selection : public expression_tag {
 
   view<T, From, Space> source_;
   mask_node mask_;
+  mutable std::optional<counted> counted_;
+  mutable shape_t<1> count_{};
   mutable std::optional<view<const value_type, rank, Space>> picked_;
   argument* argument_ = nullptr;
 };

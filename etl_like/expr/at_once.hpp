@@ -168,6 +168,8 @@ ETL_LIKE_INLINE T sum_by_halves(const fixed<T, Count>& terms) {
     return terms.item();
   } else if constexpr (fills_a_pack<T, Count>) {
     return simd::fold_to<1>(as_pack<Count>(terms), add_fn{});
+  } else if constexpr (Count == 3 && std::same_as<T, double> && !ETL_LIKE_DEVICE_PASS) {
+    return simd::fold_to<1>(as_pack<2>(terms), add_fn{}) + terms(2);
   } else {
     constexpr index_t rest = (Count + 1) / 2;
     fixed<T, rest> sums(uninitialized);

@@ -115,6 +115,9 @@ struct engine {
   // Broadcasts the source into the shape that is there.
   template <class T, int Rank, class Space, class E>
   static void assign(const view<T, Rank, Space>& to, const E& source) {
+    if constexpr (is_selection<E>) {
+      if (source.picks_into(to)) return;
+    }
     assign_node(to, source_node<std::remove_const_t<T>>(source));
   }
 
