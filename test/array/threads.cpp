@@ -84,6 +84,15 @@ TEST_CASE_TEMPLATE("masks of any density", T, std::int16_t, float, double) {
     const tuning_scope scope(random_tuning(d));
     CHECK_VALUES(x[mask], vec(wanted));
     CHECK_VALUES(el::nonzero(mask)[0], vec(wanted));
+
+    const index_t count = std::ssize(wanted);
+    tensor<T, 1> dense(count), spaced(2 * count), own = x;
+    dense = x[mask];
+    spaced(el::range{.step = 2}) = x[mask];
+    own(el::range{x.size() - count}) = own[mask];
+    CHECK_VALUES(dense, vec(wanted));
+    CHECK_VALUES(spaced(el::range{.step = 2}), vec(wanted));
+    CHECK_VALUES(own(el::range{x.size() - count}), vec(wanted));
   }
 }
 
