@@ -29,10 +29,12 @@ T plus(T a, T b) {
 
 // So that clearing and merging the tables is a small share of the work. 0 if even one is too much.
 inline index_t count_partial_tables(index_t terms, index_t table_size) {
-  constexpr index_t terms_an_entry = 16, most = 32;
+  constexpr index_t terms_an_entry = 16, few = 8, most = 32;
   const index_t worth = std::max<index_t>(1, terms / cpu::current_tuning().task_elements / 2);
-  return static_cast<index_t>(
-      std::bit_floor(static_cast<std::uint64_t>(std::min({most, worth, terms / terms_an_entry / table_size}))));
+  const index_t affordable = terms / terms_an_entry / table_size;
+  // Only a large machine gains from more than a few, so those must cost less.
+  const index_t wanted = std::clamp(affordable / few, few, most);
+  return static_cast<index_t>(std::bit_floor(static_cast<std::uint64_t>(std::min({wanted, worth, affordable}))));
 }
 
 // Calls add(table, begin, end) for `parts` stretches of [0, count), each with a table of `size` zeros, and then adds

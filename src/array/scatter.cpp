@@ -90,6 +90,7 @@ void scatter_in_order(const scatter_plan& plan) {
 template <class Sum, class T, class RowOf>
 void add_in_runs(const scatter_plan& plan, Sum* table, const T* values, index_t begin, index_t end, RowOf row_of) {
   constexpr std::uint8_t run = 64;
+  constexpr index_t ahead = 2048;  // bytes; the processor's own prefetching stops at the end of each page
   const index_t inner = plan.inner, index_step = plan.value_strides[1], step = plan.value_strides[2];
   const buffer room = host::allocate(static_cast<std::size_t>(plan.extent * inner) * sizeof(T));
   T* runs = static_cast<T*>(room.data());
@@ -97,6 +98,7 @@ void add_in_runs(const scatter_plan& plan, Sum* table, const T* values, index_t 
   std::vector<std::uint8_t> counts(static_cast<std::size_t>(plan.extent));
   for (index_t i = begin; i < end; ++i) {
     const index_t row = row_of(i);
+    __builtin_prefetch(to_pointer(as_address(values + i * index_step) + ahead));
     put_row<false>(runs + row * inner, values + i * index_step, step, inner);
     if (++counts[row] % run == 0) [[unlikely]] {
       put_row<false>(table + row * inner, runs + row * inner, 1, inner);
