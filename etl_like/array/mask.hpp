@@ -106,7 +106,7 @@ class selection : public expression_tag {
 
   const shape_t<rank>& shape() const {
     if constexpr (is_packed) {
-      if (!picked_) return count();
+      if (is_last_read_ && !picked_) return count();
     }
     return picked().shape();
   }
@@ -133,11 +133,17 @@ class selection : public expression_tag {
     return picked()[subscript];
   }
 
-  // Packs the elements straight into a destination, if that suits.
+  // A temporary that is given to a tensor is not read again, so it need keep no copy.
+  const selection& for_last_read() && {
+    is_last_read_ = true;
+    return *this;
+  }
+
+  // Packs the elements straight into that tensor's storage, if that suits.
   template <class To>
   bool picks_into([[maybe_unused]] const To& to) const {
     if constexpr (is_packed && std::same_as<To, view<value_type, 1>>) {
-      if (picked_ || to.shape() != count() || !to.is_contiguous() || may_share_memory(to, source_)) return false;
+      if (!is_last_read_ || picked_ || to.shape() != count() || may_share_memory(to, source_)) return false;
       pack(to.data());
       return true;
     }
@@ -223,6 +229,7 @@ class selection : public expression_tag {
   mutable shape_t<1> count_{};
   mutable std::optional<view<const value_type, rank, Space>> picked_;
   argument* argument_ = nullptr;
+  bool is_last_read_ = false;
 };
 
 #undef ETL_LIKE_UPDATE

@@ -57,7 +57,7 @@ namespace etl_like::inline ETL_LIKE_ISA {
 template <expression E>
 tensor<value_t<E>, 1, detail::home_of<E>> unique_values(const E& x) {
   const auto sorted = detail::all_sorted(x);
-  return eval(sorted[detail::run_starts(sorted)]);
+  return sorted[detail::run_starts(sorted)];
 }
 
 /// The distinct values, and how often each occurs.

@@ -72,6 +72,10 @@ class tensor : public expression_tag {
     Engine::assign(window_, source);
   }
 
+  template <class Selection>
+  requires detail::is_selection<Selection> tensor(Selection&& source)
+      : tensor(std::forward<Selection>(source).for_last_read()) {}
+
   /// Copies the elements.
   tensor(const tensor& other) : tensor(uninitialized, other.shape()) {
     if (other.data() != nullptr) Space::copy(data(), other.data(), bytes());
@@ -114,6 +118,12 @@ class tensor : public expression_tag {
     tensor fresh = storage_for(source);
     Engine::assign(fresh.data() == nullptr ? window_ : fresh.window_, source);
     if (fresh.data() != nullptr) swap(fresh);
+    return *this;
+  }
+
+  template <class Selection>
+  requires detail::is_selection<Selection> tensor& operator=(Selection&& source) {
+    *this = std::forward<Selection>(source).for_last_read();
     return *this;
   }
 

@@ -96,6 +96,28 @@ TEST_CASE_TEMPLATE("masks of any density", T, std::int16_t, float, double) {
   }
 }
 
+TEST_CASE("a selection that is passed on keeps the values of its first read") {
+  tensor<float, 1> x{1, -2, 3, -4}, y(2), z;
+  [&](const auto& picked) {
+    y = picked;
+    x *= 10;
+    z = picked;
+  }(x[x > 0]);
+  CHECK_VALUES(z, vec({1, 3}));
+  [&](const auto& picked) {
+    CHECK(picked.shape()[0] == 2);
+    x *= -1;
+    z = picked;
+  }(x[x > 0]);
+  CHECK_VALUES(z, vec({10, 30}));
+
+  const auto window = y(el::range{});
+  y = x[x > 0];
+  CHECK_VALUES(window, vec({20, 40}));
+  x = x[x < 0];
+  CHECK_VALUES(x, vec({-10, -30}));
+}
+
 TEST_CASE("scatters and histograms have the same bits on any number of threads") {
   for (int seed = 0; seed < seed_count(60); ++seed) {
     CAPTURE(seed);
