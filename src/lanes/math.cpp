@@ -109,9 +109,8 @@ ETL_LIKE_FLATTEN auto registers<T, Bytes>::remainder(type a, type b) -> type {
   const lanes whole = simd::abs(lanes::of(a)), part = simd::abs(lanes::of(b)), quotient = simd::floor(whole / part);
   auto usual = quotient < 1 / std::numeric_limits<T>::epsilon() && part < highest<T>;
 #if ETL_LIKE_COMPILED_BYTES > 16 || defined(__aarch64__)
-  using batch = xsimd::batch<T, arch>;
-  const auto as_batch = [](lanes x) { return batch((typename batch::register_type)x.v); };
-  const lanes rest = lanes::of((type)xsimd::fma(as_batch(-quotient), as_batch(part), as_batch(whole)).data);
+  lanes rest = whole;  // xsimd's fma rounds twice on AVX-512, unless the optimiser joins its halves
+  for (int i = 0; i < width_of<lanes>; ++i) rest.v[i] = std::fma(-quotient.v[i], part.v[i], whole.v[i]);
 #else
   const lanes rest = convert<T>(convert<double>(whole) - convert<double>(quotient) * convert<double>(part));
   if constexpr (sizeof(T) == 8) usual = quotient < 2 && usual;
