@@ -4,6 +4,12 @@ include_guard(GLOBAL)
 option(ETL_LIKE_TEST_ON_RUNNER "Run the GPU tests on the CPU, under the runner in test/gpu/runner" ON)
 option(ETL_LIKE_GPU_PROGRAMS "Build the GPU samples and benchmark along with the GPU tests" OFF)
 set(ETL_LIKE_GPU_SUITE "" CACHE STRING "Which of runner, cuda and hip to stamp the shared suite out for, as a list")
+set(ETL_LIKE_GPU_SUITE_FILES . CACHE STRING "A regular expression for the names of the files that are stamped out")
+
+# Keeps the paths in a list whose file names match ETL_LIKE_GPU_SUITE_FILES.
+macro(etl_like_keep_suite_files paths)
+  list(FILTER ${paths} INCLUDE REGEX "(${ETL_LIKE_GPU_SUITE_FILES})[^/]*$")
+endmacro()
 
 if(ETL_LIKE_TEST_ON_RUNNER)
   find_package(Boost CONFIG QUIET COMPONENTS context)

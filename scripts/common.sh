@@ -5,10 +5,13 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_root=${ETL_LIKE_BUILD_DIR:-$root/build}
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)}
 
+sanitizer_flags="-O0 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all"
+
 # Builds that share sources and flags compile them once, and so does a build folder that is made anew.
 use_ccache() {
   command -v ccache >/dev/null || return 0
   export CMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER-ccache} CCACHE_BASEDIR=${CCACHE_BASEDIR:-$root}
+  export CCACHE_NOHASHDIR=1 # or no build with -g would share
 }
 
 install_packages() { "$root/scripts/install-packages" "$@"; }

@@ -10,6 +10,7 @@ etl_like_add_gpu_test(gpu_kernels SOURCES ${sources} APART dlpack large)
 
 if(ETL_LIKE_GPU_SUITE)
   file(GLOB sources CONFIGURE_DEPENDS ../suite/*.cpp)
+  etl_like_keep_suite_files(sources)
   etl_like_add_gpu_test(gpu_suite SOURCES ${sources} LIBRARIES numpy_fixtures ON ${ETL_LIKE_GPU_SUITE})
 else()
   etl_like_skip_test(gpu_suite "ETL_LIKE_GPU_SUITE names no back end")

@@ -9,4 +9,5 @@ elseif(NOT TARGET etl_like::nn)
 endif()
 
 include(${CMAKE_CURRENT_LIST_DIR}/sources.cmake)
+etl_like_keep_suite_files(nn_tests)
 etl_like_add_gpu_test(gpu_nn SOURCES ${nn_tests} LIBRARIES etl_like::nn nn_test_arrays ON ${ETL_LIKE_GPU_SUITE})
