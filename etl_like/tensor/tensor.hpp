@@ -72,6 +72,7 @@ class tensor : public expression_tag {
     Engine::assign(window_, source);
   }
 
+  /// The elements of a temporary `x[mask]`, with no copy between.
   template <class Selection>
   requires detail::is_selection<Selection> tensor(Selection&& source)
       : tensor(std::forward<Selection>(source).for_last_read()) {}
@@ -121,6 +122,7 @@ class tensor : public expression_tag {
     return *this;
   }
 
+  /// Assigns a temporary `x[mask]` like any expression, with no copy between.
   template <class Selection>
   requires detail::is_selection<Selection> tensor& operator=(Selection&& source) {
     *this = std::forward<Selection>(source).for_last_read();

@@ -138,7 +138,7 @@ TEST_CASE("scatters and histograms have the same bits on any number of threads")
       on_threads(threads, [&] {
         const tuning_scope scope(sizes);
         tensor<float, 3> totals(planes, bins, width);
-        el::scatter_add<1>(totals, labels, values);
+        el::scatter_add<1>(totals, labels - (seed % 2 == 0 ? 0 : bins), values);
         sums.push_back(to_array(totals));
         weighted.push_back(
             to_array(el::histogram(labels, bins, 0, static_cast<double>(bins), values(0, el::range{}, 0))));
