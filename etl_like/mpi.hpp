@@ -3,3 +3,4 @@
 
 #include "etl_like/etl_like.hpp"
 #include "etl_like/mpi/all_reduce.hpp"
+#include "etl_like/mpi/gradients.hpp"

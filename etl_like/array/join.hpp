@@ -1,6 +1,7 @@
 // Laying arrays end to end.
 #pragma once
 
+#include <numeric>
 #include <vector>
 
 #include "etl_like/expr/generators.hpp"
@@ -11,6 +12,32 @@ namespace etl_like::detail::inline ETL_LIKE_ISA {
 template <int Axis>
 struct concatenate_op {
   static constexpr int join_axis = Axis;
+
+  template <int I>
+  auto gradient(const auto& g, const auto&, const auto&... parts) const {
+    const index_t lengths[] = {parts.shape()[Axis]...}, start = std::reduce(lengths, lengths + I);
+    return slice<Axis>(g, start, start + lengths[I]);
+  }
+};
+
+// The parts of a join that holds them as formulas, through which no gradient passes.
+template <int Axis, class Part>
+struct parts_note {
+  using inputs = boost::hana::basic_tuple<Part>;
+
+  buffer parts;
+
+  void each_input(const auto& visit) const {
+    for (const Part& part : unboxed<std::vector<Part>>(parts)) visit(part);
+  }
+
+  auto pass_on(auto& reverse, const auto& g) const {
+    index_t end = 0;
+    return reverse.template to_each<Part>(unboxed<std::vector<Part>>(parts), [&](const Part& part) {
+      end += part.shape()[Axis];
+      return slice<Axis>(g, end - part.shape()[Axis], end);
+    });
+  }
 };
 
 // Its node's only operand is the first part.
@@ -47,12 +74,19 @@ auto concatenate_all(const char* operation, const Parts& parts, Prepare prepared
   constexpr int axis = checked_axis<Axis, part::rank>();
   auto next = parts.begin();
   if (next == parts.end()) throw_shape_error(operation, "there is nothing to join");
-  const held first = prepared(*next);
+  const held first = stopped(prepared(*next));
   auto shape = first.shape();
   concatenate_all_op<axis, held> op;
   while (++next != parts.end())
-    join_shapes<axis>(operation, shape, first.shape(), op.other_parts.emplace_back(prepared(*next)).shape());
-  return make_external<value_t<part>>(operation, shape, std::move(op), first);
+    join_shapes<axis>(operation, shape, first.shape(), op.other_parts.emplace_back(stopped(prepared(*next))).shape());
+  auto joined = make_external<value_t<part>>(operation, shape, std::move(op), first);
+  if constexpr (carries_gradient<part>) {
+    std::vector<part> nodes;
+    for (const auto& own : parts) nodes.push_back(prepared(own));
+    return noted(parts_note<axis, part>{boxed(std::move(nodes))}, std::move(joined));
+  } else {
+    return joined;
+  }
 }
 
 template <class A, class B>

@@ -47,6 +47,11 @@ tensor<index_t, 1, Space> true_places(const Mask& mask) {
   }
 }
 
+inline void check_mask(extents_ref mask, extents_ref x) {
+  if (mask.size() > x.size() || !std::equal(mask.begin(), mask.end(), x.begin()))
+    throw_shape_error("operator[]", "the mask {} does not fit {}", mask, x);
+}
+
 // The shape with its first axes made one.
 template <int Merged, std::size_t Rank>
 auto merged_front(const std::array<index_t, Rank>& shape) {
@@ -85,8 +90,7 @@ class selection : public expression_tag {
 
   // With no argument to tell it when the statement ends, it picks the elements now.
   selection(const view<T, From, Space>& x, mask_node mask, argument* told) : source_(x), mask_(std::move(mask)) {
-    if (!std::equal(mask_.shape().begin(), mask_.shape().end(), x.shape().begin()))
-      throw_shape_error("operator[]", "the mask {} does not fit {}", mask_.shape(), x.shape());
+    check_mask(mask_.shape(), x.shape());
     if (told == nullptr) {
       picked();
       return;

@@ -49,6 +49,21 @@ struct extend_op {
   void hand_over(program& p, const stage_type& type, extents_ref) const {
     p.cut_into_runs(type, span.rule == extension::by::second_operand ? 2 : 1, span.runs());
   }
+
+  // A term for each run of x.
+  template <int>
+  auto gradient(const auto& g, const auto&, const auto& x, const auto&...) const {
+    auto mapping = same_indexing(x);
+    std::vector<decltype(unindexed(slice<Axis>(g, 0, 0), mapping, x.shape()))> terms;
+    index_t end = 0;
+    for (const axis_run& run : span.runs()) {
+      end += run.count;
+      mapping.start[Axis] = run.start;
+      mapping.walk(Axis, Axis, run.count, run.step);
+      if (run.operand == 0) terms.push_back(unindexed(slice<Axis>(g, end - run.count, end), mapping, x.shape()));
+    }
+    return terms;
+  }
 };
 
 template <int Axis, class E, class... Filler>

@@ -6,6 +6,9 @@
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
+template <template <class...> class Reducer, int Axis, class E>
+auto scanned(const char* operation, const E& x);
+
 // Its operand is laid in the result, and scanned there.
 template <template <class...> class Reducer, int Axis>
 struct scan_op {
@@ -15,6 +18,20 @@ struct scan_op {
   void operator()(const view<T, Rank, Space>& out) const {
     const index_t inner = out.strides()[Axis];
     backend<Space>::scan(Reducer<T>{}, out.data(), out.size() / (out.extent(Axis) * inner), out.extent(Axis), inner);
+  }
+
+  // A product's first zero gets the gradient that it would have had as a one, and what follows it gets none.
+  template <int>
+  auto gradient(const auto& g, [[maybe_unused]] const auto& y, [[maybe_unused]] const auto& x) const {
+    const auto from_the_end = [](const auto& terms) { return flip<Axis>(scanned<sum_reducer, Axis>("cumsum", flip<Axis>(terms))); };
+    if constexpr (std::same_as<Reducer<double>, sum_reducer<double>>) {
+      return from_the_end(g);
+    } else {
+      const auto zeros = scanned<sum_reducer, Axis>("cumsum", x == 0);
+      const auto is_first = x == 0 && zeros == 1;
+      const auto without_it = scanned<Reducer, Axis>("cumprod", where(is_first, 1, x));
+      return where(zeros == 0, from_the_end(chain(g, y)) / x, where(is_first, from_the_end(chain(g, without_it)), 0));
+    }
   }
 };
 

@@ -78,6 +78,11 @@ struct sort_op : row_op {
   void operator()(const view<T, Rank>& out, const view<const T, Rank>& x) const {
     cpu::sort_rows(out.data(), rows_of(x), order);
   }
+
+  template <int, class X>
+  auto gradient(const auto& g, const auto&, const X& x) const {
+    return untaken<X::rank - 1>(g, x.shape(), make_external<index_t>("argsort", x.shape(), argsort_op{{order}}, x));
+  }
 };
 
 template <int Axis, class E>
@@ -121,6 +126,18 @@ topk_result<value_t<E>, E::rank, detail::home_of<E>> topk(const E& x, index_t k,
   const auto stored = detail::stored_form<detail::home_of<E>>(x);
   auto indices = eval(detail::first_in_order<Axis>("topk", stored, k, order));
   return {take_along_axis<Axis>(stored, indices), std::move(indices)};
+}
+
+/// The same where `x` is being differentiated. The `values` are then an expression, through which the gradient passes.
+template <int Axis = -1, expression E>
+requires detail::carries_gradient<E>
+auto topk(const E& x, index_t k, sort_order order = descending) {
+  auto found = topk<Axis>(detail::stopped(x), k, order).indices;
+  struct result {
+    decltype(take_along_axis<Axis>(x, found)) values;
+    decltype(found) indices;
+  };
+  return result{take_along_axis<Axis>(x, found), std::move(found)};
 }
 
 }  // namespace etl_like::inline ETL_LIKE_ISA

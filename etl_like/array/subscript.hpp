@@ -89,8 +89,13 @@ auto engine::subscript(E& x, const Is&... subscripts) {
   } else if constexpr ((std::same_as<value_t<Is>, bool> && ...)) {
     using space = home_of_all<E, Is...>;
     constexpr int masked = highest_rank<Is...>;
+    if constexpr (carries_gradient<E>) {
+      (check_mask(subscripts.shape(), x.shape()), ...);
+      return take(reshape(x, merged_front<masked>(x.shape())), true_places<space>(subscripts...));
+    } else {
     return make_selection(subscripted_view<space>(x), subscripts.shape()..., hold<bool, masked, space>(subscripts...),
                           static_cast<mask_argument<masked, space>*>(nullptr));
+    }
   } else if constexpr (part_of_fixed<E>) {
     using part = fixed_part<value_t<E>, E::rank>;
     return taken_view<part, node_t<const Is&>...>(x, as_node(subscripts)...);

@@ -48,6 +48,11 @@ struct take_op {
     out.assign(make_map<T>("take", fetch_fn<T>{{}, x.data(), x.strides()[Axis], x.extent(Axis)},
                            counter_node<Rank>(out.shape(), offsets), cast<index_t>(indices)));
   }
+
+  template <int>
+  auto gradient(const auto& g, const auto&, const auto& x, const auto& indices) const {
+    return untaken<Axis>(g, x.shape(), indices);
+  }
 };
 
 template <int Axis, class E, class Indices>

@@ -41,6 +41,22 @@ struct any;
 template <class E>
 inline constexpr bool is_formula = false;
 
+template <class E>
+inline constexpr bool is_variable = false;
+
+// It stands for a node that it does not derive from, and assigning to it replaces that node.
+template <class E>
+concept node_handle = is_formula<std::remove_cvref_t<E>> || is_variable<std::remove_cvref_t<E>>;
+
+// Gives an optimiser the elements of a variable and of its gradient.
+struct variable_access {
+  template <class Variable>
+  static auto trained(const Variable& v) {
+    v.may_train_ = true;
+    return v.value();
+  }
+};
+
 struct formula_access {
   template <class Formula>
   static const auto& body_of(const Formula& f) {

@@ -27,6 +27,8 @@ inline constexpr int direct_nodes<reduce_node<Reducer, Axes, Keep, Arg>> = Axes 
 template <int Rank, axis_set Varying, class Arg>
 inline constexpr int direct_nodes<reindex_node<Rank, Varying, Arg>> =
     Rank <= 2 && Arg::rank <= 2 ? 1 + direct_nodes<Arg> : too_many_nodes;
+template <class Note, class Arg>
+inline constexpr int direct_nodes<noted_node<Note, Arg>> = direct_nodes<Arg>;
 
 template <class Op, class... Ts>
 concept may_be_quick = Op::template may_be_quick<Ts...>;

@@ -19,6 +19,8 @@ inline constexpr std::size_t widest_lane<basic_call<T, Op, Indices, Args...>> = 
                                                                                           widest_lane<Args>...});
 template <class Tree>
 inline constexpr std::size_t widest_lane<either<Tree>> = widest_lane<Tree>;
+template <class Tree>
+inline constexpr std::size_t widest_lane<switched<Tree>> = widest_lane<Tree>;
 
 // A kernel has two loops. The main one takes four registers a turn, which hides latency and spreads each operand's test
 // for being broadcast; the other takes what is left, with a mask. A GPU compiler's device pass parses host code but has
@@ -97,6 +99,12 @@ struct on_lanes {
     using lanes = decltype(evaluate<0>(stored, row, column));
     if (tree.staged) return evaluate<First + Tree::operands>(stored, row, column, valid...);
     return as<lanes>(evaluate<First>(tree.tree, row, column, valid...));
+  }
+
+  template <int First, class Tree, class... Valid>
+  static ETL_LIKE_INLINE auto evaluate(const switched<Tree>& tree, const cpu::block_operand* row, index_t column,
+                                       Valid... valid) {
+    return tree.on ? evaluate<First>(tree.tree, row, column, valid...) : simd::broadcast<N>(typename Tree::value_type{});
   }
 
   // A store rounds anyway, so the root of a map leaves Round off.

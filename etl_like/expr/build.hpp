@@ -134,4 +134,9 @@ auto apply(const char* operation, As&&... args) {
   return apply_as<Op, common_t<As...>>(operation, std::forward<As>(args)...);
 }
 
+template <class G, class Slope>
+auto chain(const G& g, const Slope& by) {
+  return apply<chain_fn>("gradient", g, by);
+}
+
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA

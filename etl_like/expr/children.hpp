@@ -50,7 +50,7 @@ template <class... Args>
 class shared_children {
  public:
   __attribute__((noinline)) explicit shared_children(Args&&... children) : owner_(new block(std::move(children)...)) {}
-  const own_children<Args...>& get() const { return *static_cast<const own_children<Args...>*>(owner_.data()); }
+  const own_children<Args...>& get() const { return unboxed<own_children<Args...>>(owner_); }
 
  private:
   struct block : buffer::control {

@@ -10,6 +10,13 @@ namespace etl_like::detail::inline ETL_LIKE_ISA {
 template <class L>
 concept lanes = std::is_arithmetic_v<L> || simd::is_complex<L> ||(simd::width_of<L> > 1);
 
+// What it is given while it is differentiated; see grad/dual.hpp.
+template <class L>
+inline constexpr bool is_dual = false;
+
+template <class... Ls>
+concept dual_operands = (is_dual<Ls> || ...);
+
 // The first of these that is not a plain number, or else the first, so that `maximum(p, 0)` has the type of p.
 template <class First, class... Rest>
 consteval auto lanes_type() {
@@ -90,6 +97,10 @@ namespace etl_like::inline ETL_LIKE_ISA {
   requires(sizeof...(Ls) == count && detail::takes_lanes<detail::name##_fn, Ls...>) ETL_LIKE_FN ETL_LIKE_INLINE auto \
   name(Ls... args) {                                                                                                 \
     return detail::name##_fn{}(detail::argument_lanes_t<detail::name##_fn, Ls...>(args)...);                         \
+  } \
+  template <class... Ls> \
+  requires(sizeof...(Ls) == count && detail::dual_operands<Ls...>) ETL_LIKE_FN auto name(Ls... args) { \
+    return on_duals(detail::name##_fn{}, args...); \
   }
 
 /// @name Element-wise functions
@@ -181,6 +192,12 @@ ETL_LIKE_FN ETL_LIKE_INLINE auto where(C condition, A a, B b) {
   using chosen = detail::lanes_type_t<A, B>;
   using type = detail::simd::lanes_t<detail::simd::scalar_t<chosen>, detail::simd::width_of<C>>;
   return detail::where_fn{}(condition, type(a), type(b));
+}
+
+/// The same while the function is differentiated.
+template <class C, class A, class B>
+requires detail::dual_operands<A, B> ETL_LIKE_FN auto where(C condition, A a, B b) {
+  return choose_dual(condition, a, b);
 }
 
 /// Converts each element to `To`. Integers wrap; floats truncate to integers, saturating, with NaN as 0; a complex

@@ -194,6 +194,7 @@ struct reshape_node : lazy<reshape_node<Rank, Arg>, typename Arg::value_type, Ra
 // An operation that is neither a map nor a reduction: `op(result, operands...)` takes views, and fills a dense result.
 // Op may also have `accepts`, `join_axis`, `take_axis`, `checks`, `writes_freely` and `tiles`, which plan/stage.hpp
 // describes; its axes count from the first. With a `join_axis` it takes only the result, if it can be called at all.
+// If it is differentiable, `gradient<I>(g, y, operands...)` gives operand I's from g, the gradient of its result y.
 template <class T, int Rank, class Op, class... Args>
 struct external_node : lazy<external_node<T, Rank, Op, Args...>, T, Rank, common_space_t<Args...>> {
   static constexpr axis_set varying = all_axes(Rank);
@@ -230,6 +231,38 @@ struct formula_node : lazy<formula_node<T, Rank, Space>, T, Rank, Space> {
   formula_node(const shape_t<Rank>& extents, buffer held) : formula_node::lazy(extents), body(std::move(held)) {}
 };
 
+// Its operand's value, with a note for differentiation; see plan/notes.hpp.
+template <class Note, class Arg>
+struct noted_node : lazy<noted_node<Note, Arg>, typename Arg::value_type, Arg::rank, typename Arg::space> {
+  static constexpr axis_set varying = Arg::varying;
+  static constexpr bool marked = Arg::marked;
+
+  [[no_unique_address]] Note note;
+  Arg arg;
+
+  noted_node(Note own, Arg child) : noted_node::lazy(child.shape()), note(std::move(own)), arg(std::move(child)) {}
+};
+
+// One operand, whose stages are chosen at run time, as a gradient's are. Kind has these static members:
+//   varying                  as above
+//   inputs                   a basic_tuple of the types of the nodes that `parts` holds
+//   each_input(parts, f)     calls f on each of those nodes
+//   bind<T, Space>(p, parts, shape)  pushes the operand, and returns the stage_list of what it added
+template <class T, int Rank, class Space, class Kind>
+struct composite_node : lazy<composite_node<T, Rank, Space, Kind>, T, Rank, Space> {
+  using kind = Kind;
+  static constexpr axis_set varying = Kind::varying & all_axes(Rank);
+  static constexpr bool marked = false;
+
+  buffer parts;
+
+  composite_node(const shape_t<Rank>& extents, buffer held) : composite_node::lazy(extents), parts(std::move(held)) {}
+};
+
+// grad/variable.hpp defines it.
+template <class Variable>
+struct variable_nodes;
+
 template <class E>
 inline constexpr bool is_leaf = false;
 template <class T, int Rank, class Space, axis_set Varying>
@@ -254,6 +287,8 @@ auto as_node(E&& e) {
     return leaf_node<value_t<E>, type::rank, typename type::space, varying_of<type>()>(e, std::in_place);
   } else if constexpr (is_formula<type>) {
     return formula_node<value_t<E>, type::rank, typename type::space>(e.shape(), formula_access::body_of(e));
+  } else if constexpr (is_variable<type>) {
+    return variable_nodes<type>::of(e);
   } else if constexpr (requires { typename type::node; }) {
     return typename type::node(std::forward<E>(e));
   } else {

@@ -50,6 +50,12 @@ struct on_tile {
     return evaluate<First>(tree.tree, p);
   }
 
+  template <int First, class Tree, class Position>
+  ETL_LIKE_DEVICE result<typename Tree::value_type> evaluate(const switched<Tree>& tree, const Position& p) const {
+    if (!tree.on) return {};
+    return evaluate<First>(tree.tree, p);
+  }
+
   template <int First, class T, class Op, std::size_t... I, class... Args, class Position>
   ETL_LIKE_DEVICE result<T> evaluate(const basic_call<T, Op, std::index_sequence<I...>, Args...>& tree,
                                      const Position& p) const {

@@ -16,6 +16,8 @@ inline constexpr int widest_value<basic_call<T, Op, Indices, Args...>> = std::ma
                                                                                    widest_value<Args>...});
 template <class Tree>
 inline constexpr int widest_value<either<Tree>> = widest_value<Tree>;
+template <class Tree>
+inline constexpr int widest_value<switched<Tree>> = widest_value<Tree>;
 
 // The size of the widest element that a tree loads.
 template <class Tree>
@@ -26,6 +28,8 @@ template <class T, class Op, class Indices, class... Args>
 inline constexpr int widest_load<basic_call<T, Op, Indices, Args...>> = std::max({widest_load<Args>...});
 template <class Tree>
 inline constexpr int widest_load<either<Tree>> = std::max<int>(widest_load<Tree>, sizeof(typename Tree::value_type));
+template <class Tree>
+inline constexpr int widest_load<switched<Tree>> = widest_load<Tree>;
 
 template <class Stage>
 inline constexpr stage_facts facts_of{};

@@ -18,6 +18,7 @@ class buffer {
     std::atomic<long> owners{1};
     std::atomic<int> watchers{0};
     std::atomic<const void*> lost_by{nullptr};  // a watched tensor that has taken other storage
+    void (*before_write)(control*) = nullptr;   // see will_write
   };
 
   buffer() = default;
@@ -47,6 +48,12 @@ class buffer {
   }
 
   void* data() const { return control_ == nullptr ? nullptr : control_->data; }
+  control* block() const { return control_; }
+
+  // Every assignment calls it, so that a variable can first copy the value that a backward pass needs.
+  void will_write() const {
+    if (control_ != nullptr && control_->before_write != nullptr) control_->before_write(control_);
+  }
 
   // A watcher, such as an optimiser, stands for the tensor and not just for its present elements. So the tensor keeps
   // watched storage if it can, and otherwise says that it has replaced it.
@@ -66,6 +73,23 @@ class buffer {
 
   control* control_ = nullptr;
 };
+
+// Shared ownership of any object, whose address is the result's `data()`.
+template <class T>
+__attribute__((noinline)) buffer boxed(T object) {
+  struct block : buffer::control {
+    T held;
+
+    explicit block(T&& own)
+        : control{&held, [](control* self) noexcept { delete static_cast<block*>(self); }}, held(std::move(own)) {}
+  };
+  return buffer(new block(std::move(object)));
+}
+
+template <class T>
+T& unboxed(const buffer& box) {
+  return *static_cast<T*>(box.data());
+}
 
 // The space of scalars and generators, which mix with operands from any other.
 struct anywhere {};

@@ -7,6 +7,25 @@
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
+// A maximum, but with no gradient at the kink.
+struct relu_fn : maximum_fn {
+  static constexpr auto slopes(auto y, auto, auto) { return !(y <= 0); }
+};
+
+// A maximum with a bound that only minus infinity is under.
+struct floored_fn : maximum_fn {
+  static constexpr auto slopes(auto, auto, auto) { return slope::one{}; }
+};
+
+// log(1 + exp(x)), whose two terms have kinks that cancel.
+struct softplus_fn : functor<rule::inexact, 2 * cost::heavy, domain::real> {
+  template <class L>
+  ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L x) const {
+    return simd::maximum(x, L(0)) + simd::log1p(simd::exp(-simd::abs(x)));
+  }
+  static constexpr auto slopes(auto, auto x) { return sigmoid(x); }
+};
+
 template <expression E>
 auto normal_below(const E& x) {
   return apply<normal_below_fn>("gelu", x);
@@ -15,7 +34,7 @@ auto normal_below(const E& x) {
 // Times a factor that vanishes at an infinity, these give the limit, 0, and not NaN.
 template <expression E>
 auto above_minus_infinity(const E& x) {
-  return maximum(x, std::numeric_limits<value_t<E>>::lowest());
+  return apply<floored_fn>("maximum", x, std::numeric_limits<value_t<E>>::lowest());
 }
 template <expression E>
 auto finite(const E& x) {
@@ -41,7 +60,7 @@ using etl_like::tanh;
 /// max(x, 0). NaN stays NaN.
 template <expression X>
 auto relu(const X& x) {
-  return maximum(x, 0);
+  return detail::apply<detail::relu_fn>("relu", x, 0);
 }
 
 /// The gradient of `relu`, from its input or, equally, its result.
@@ -131,7 +150,7 @@ auto silu_backward(const DY& dy, const X& x) {
 template <expression X>
 auto softplus(const X& x, double beta = 1, double threshold = 20) {
   const auto scaled = detail::working(x) * beta;
-  const auto smooth = maximum(scaled, 0) + log1p(exp(-abs(scaled)));
+  const auto smooth = detail::apply<detail::softplus_fn>("softplus", scaled);
   return detail::cast_node<detail::layer_t<X>>(where(scaled > threshold, x, smooth / beta));
 }
 

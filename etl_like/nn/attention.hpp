@@ -10,6 +10,30 @@ cpu::attention_operands erased_operands(const Q& q, const K& k, const V& v, cons
   return {erased(q), erased(k), erased(v), std::optional<erased_array>{erased(mask)...}};
 }
 
+template <class Shape>
+Shape with_batch_of(const Shape& result, Shape own) {
+  std::copy_n(result.begin(), std::max<std::size_t>(result.size(), 3) - 3, own.begin());
+  return own;
+}
+
+// The gradient of the scores, which is an additive mask's. Unlike the others it takes memory for all of them.
+template <class G, class Q, class K, class V, class Mask>
+auto score_gradient(const attention_plan& plan, const G& g, const Q& q, const K& k, const V& v, const Mask& mask) {
+  const auto for_each_head = [&](const auto& x) {
+    if constexpr (Q::rank > 2) {
+      return matrix_transpose(repeat<-3>(x, plan.heads / plan.key_heads));
+    } else {
+      return matrix_transpose(x);
+    }
+  };
+  constexpr auto nothing = -std::numeric_limits<value_t<G>>::infinity();
+  const auto in_sight = arange(plan.keys) <= expand_dims<1>(arange(plan.queries)) + plan.lead;
+  const auto scores = where(in_sight, matmul(working(q), for_each_head(k)) * plan.scale + mask, nothing);
+  const auto p = where(scores == nothing, 0, exp(scores - logsumexp<-1>(scores, keepdims)));
+  const auto dp = matmul(g, for_each_head(v));
+  return p * (dp - dot<-1>(p, dp, keepdims));
+}
+
 struct attention_op {
   attention_plan plan;
 
@@ -19,6 +43,16 @@ struct attention_op {
       cpu::attend(plan, erased_operands(operands...), erased(out));
     } else {
       attention_blocks<T, Rank, Space>(plan).forward(out, operands...);
+    }
+  }
+
+  template <int I>
+  auto gradient(const auto& g, const auto&, const auto& q, const auto& k, const auto& v, const auto&... mask) const {
+    if constexpr (I == 3) {
+      return score_gradient(plan, g, q, k, v, mask...);
+    } else {
+      const auto whole = [&](const auto& x) { return broadcast_to(x, with_batch_of(g.shape(), x.shape())); };
+      return std::get<I>(planned_gradients(plan, g, whole(q), whole(k), whole(v), mask...));
     }
   }
 };
@@ -72,25 +106,26 @@ auto attended(const nn::attention_options& options, const Q& q, const K& k, cons
 }
 
 template <class DY, class Q, class K, class V, class... Mask>
-auto attention_gradients(const nn::attention_options& options, const DY& dy, const Q& q, const K& k, const V& v,
-                         const Mask&... mask) {
+auto planned_gradients(const attention_plan& plan, const DY& dy, const Q& q, const K& k, const V& v, const Mask&... mask) {
   using type = working_t<DY, Q, K, V>;
   constexpr const char* layer = "attention_backward";
-  shape_t<Q::rank> shape{};
-  const attention_backward_op op{plan_for(layer, options, shape, q, k, v, mask...)};
-  require_shape(layer, "dy", dy.shape(), shape);
-  const auto batched = [&](shape_t<Q::rank> own) {
-    std::copy_n(shape.begin(), std::max(Q::rank - 3, 0), own.begin());
-    return own;
-  };
   const auto all =
-      make_external<type>(layer, shape_t<1>{q.size() + k.size() + v.size()}, op, cast_node<type>(dy),
+      make_external<type>(layer, shape_t<1>{q.size() + k.size() + v.size()}, attention_backward_op{plan}, cast_node<type>(dy),
                           as_factor<type>(q), as_factor<type>(k), as_factor<type>(v), as_mask<type>(mask)...);
   const auto part = [&](const char* name, index_t start, const shape_t<Q::rank>& own) {
-    require_shape(layer, name, own, batched(own));
+    require_shape(layer, name, own, with_batch_of(dy.shape(), own));
     return cast_node<layer_t<DY, Q, K, V>>(reshape(slice<0>(all, start, start + element_count(own)), own));
   };
   return std::tuple{part("q", 0, q.shape()), part("k", q.size(), k.shape()), part("v", q.size() + k.size(), v.shape())};
+}
+
+template <class DY, class Q, class K, class V, class... Mask>
+auto attention_gradients(const nn::attention_options& options, const DY& dy, const Q& q, const K& k, const V& v,
+                         const Mask&... mask) {
+  shape_t<Q::rank> shape{};
+  const attention_plan plan = plan_for("attention_backward", options, shape, q, k, v, mask...);
+  require_shape("attention_backward", "dy", dy.shape(), shape);
+  return planned_gradients(plan, dy, q, k, v, mask...);
 }
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA

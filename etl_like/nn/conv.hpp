@@ -41,6 +41,21 @@ struct conv_op : on_dense_operands {
       cpu::convolve_whole(on_tiles<T, T>, &self, out.shape(), out.data(), a.data(), b.data());
     }
   }
+
+  // Each pass's gradients are the two other passes.
+  template <int I>
+  auto gradient(const auto& g, const auto&, const auto& a, const auto& b) const {
+    constexpr conv_pass forward = conv_pass::forward, to_input = conv_pass::to_input, to_weight = conv_pass::to_weight;
+    if constexpr (I == 0 && Pass == to_weight) {
+      return convolved<forward>("conv2d", plan, a.shape(), b, g);
+    } else if constexpr (I == 0) {
+      return convolved<Pass == forward ? to_input : forward>("conv2d", plan, a.shape(), g, b);
+    } else if constexpr (Pass == forward) {
+      return convolved<to_weight>("conv2d", plan, b.shape(), g, a);
+    } else {
+      return convolved<Pass == to_input ? to_weight : to_input>("conv2d", plan, b.shape(), a, g);
+    }
+  }
 };
 
 // The sums, not yet rounded to the layer's type. Others are the layer's further operands.

@@ -123,7 +123,7 @@ class batch_norm_layer {
   /// unless each channel has two values or more.
   template <expression X>
   auto forward(const X& x) {
-    const auto input = detail::stored_form<Space>(x);
+    const auto input = detail::stored_form<Space>(detail::stopped(x));
     const auto [centre, spread] = statistics(input);
     if (training) {
       const auto count = static_cast<double>(input.size()) / static_cast<double>(weight.size());
@@ -133,7 +133,11 @@ class batch_norm_layer {
       tie(running_mean, running_var) =
           std::tuple{blend(running_mean, centre), blend(running_var, spread * (count / (count - 1)))};
     }
-    return batch_norm(input, centre, spread, weight, bias, eps);
+    if constexpr (detail::carries_gradient<X>) {
+      return batch_norm(x, where(training, bias_batch_mean(x), centre), where(training, bias_batch_var(x), spread), weight, bias, eps);
+    } else {
+      return batch_norm(input, centre, spread, weight, bias, eps);
+    }
   }
 
   /// Sets the parameters' gradients, and returns the lazy one of `x`.

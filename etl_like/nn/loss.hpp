@@ -5,6 +5,26 @@
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
+// The log-likelihood of a target, whose logarithms stop at -100. Its slope goes on beyond that, as PyTorch's does.
+struct likelihood_fn : functor<rule::inexact, 2 * cost::heavy, domain::real> {
+  template <class L>
+  ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L p, L t) const {
+    return simd::rounded_product(t, simd::maximum(simd::log(p), L(-100))) + simd::rounded_product(L(1) - t, simd::maximum(simd::log1p(-p), L(-100)));
+  }
+  static constexpr auto slopes(auto, auto p, auto t) {
+    return slope::each{(t - p) / maximum(p * (1 - p), 1e-12), maximum(log(p), -100) - maximum(log1p(-p), -100)};
+  }
+};
+
+// A target that agrees with an infinite logit costs nothing.
+struct logit_loss_fn : functor<rule::inexact, 2 * cost::heavy, domain::real> {
+  template <class L>
+  ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L z, L t) const {
+    return chain_fn{}(simd::select(z > L(0), L(1) - t, t), simd::abs(z)) + simd::log1p(simd::exp(-simd::abs(z)));
+  }
+  static constexpr auto slopes(auto, auto z, auto t) { return slope::each{sigmoid(z) - t, -z}; }
+};
+
 // The labels, checked when they are evaluated, with an axis of extent 1 where the logits have their classes.
 template <class X, class L>
 auto class_labels(const char* layer, const X& logits, const L& labels, index_t ignored) {
@@ -46,7 +66,7 @@ auto binary_cross_entropy(const P& p, const Target& target) {
   detail::require_shape("binary_cross_entropy", "target", target.shape(), p.shape());
   const auto q = detail::working(p);
   const auto t = detail::cast_node<detail::working_t<P, Target>>(target);
-  return -mean(t * maximum(log(q), -100) + (1 - t) * maximum(log1p(-q), -100));
+  return -mean(detail::apply<detail::likelihood_fn>("binary_cross_entropy", q, t));
 }
 
 /// The gradient of `p`.
@@ -63,7 +83,7 @@ auto binary_cross_entropy_with_logits(const X& logits, const Target& target) {
   detail::require_shape("binary_cross_entropy_with_logits", "target", target.shape(), logits.shape());
   const auto z = detail::working(logits);
   const auto t = detail::cast_node<detail::working_t<X, Target>>(target);
-  return mean(detail::weighted(where(z > 0, 1 - t, t), abs(z)) + log1p(exp(-abs(z))));
+  return mean(detail::apply<detail::logit_loss_fn>("binary_cross_entropy_with_logits", z, t));
 }
 
 /// The gradient of the logits.

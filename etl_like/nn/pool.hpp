@@ -19,6 +19,11 @@ struct max_pool_op : on_dense_operands {
     clear(dx);
     each_window_apart<Space>(plan, max_unpool_body<T, value_t<X>>{plan, x.data(), dy.data(), dx.data()});
   }
+
+  template <int, class G>
+  auto gradient(const G& g, const auto&, const auto& x) const {
+    return make_external<value_t<G>>("max_pool2d_backward", x.shape(), *this, g, x);
+  }
 };
 
 template <bool Backward>
@@ -34,6 +39,11 @@ struct avg_pool_op : on_dense_operands {
     } else {
       each_window<Space>(plan, avg_pool_body<T>{plan, with_padding, in.data(), out.data()});
     }
+  }
+
+  template <int, class G>
+  auto gradient(const G& g, const auto&, const auto& x) const {
+    return make_external<value_t<G>>(Backward ? "avg_pool2d" : "avg_pool2d_backward", x.shape(), avg_pool_op<!Backward>{{}, plan, with_padding}, g);
   }
 };
 

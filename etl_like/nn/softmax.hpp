@@ -5,10 +5,11 @@
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
+// Any constant may be taken off, so the maximum needs no gradient.
 template <int Axis, class X>
 auto less_its_maximum(const X& x) {
   const auto z = working(x);
-  return z - max<Axis>(z, keepdims);
+  return z - stopped(max<Axis>(z, keepdims));
 }
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA

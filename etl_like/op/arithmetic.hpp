@@ -10,6 +10,7 @@ struct add_fn : functor<rule::arithmetic> {
   ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L a, L b) const {
     return simd::add(a, b);
   }
+  static constexpr auto slopes(auto, auto, auto) { return slope::each{slope::one{}, slope::one{}}; }
 };
 
 struct subtract_fn : functor<rule::arithmetic> {
@@ -17,6 +18,7 @@ struct subtract_fn : functor<rule::arithmetic> {
   ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L a, L b) const {
     return simd::subtract(a, b);
   }
+  static constexpr auto slopes(auto, auto, auto) { return slope::each{slope::one{}, slope::minus_one{}}; }
 };
 
 struct multiply_fn : functor<rule::arithmetic> {
@@ -24,6 +26,16 @@ struct multiply_fn : functor<rule::arithmetic> {
   ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L a, L b) const {
     return simd::multiply(a, b);
   }
+  static constexpr auto slopes(auto, auto a, auto b) { return slope::each{b, a}; }
+};
+
+// A gradient times a slope. No gradient stays none, even where the slope is infinite or NaN.
+struct chain_fn : functor<rule::arithmetic, 2 * cost::cheap, domain::real> {
+  template <class L>
+  ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L g, L by) const {
+    return simd::select(g == L(0), L(0), g * by);
+  }
+  static constexpr auto slopes(auto, auto g, auto by) { return slope::each{by, g}; }
 };
 
 struct divide_fn : functor<rule::arithmetic, cost::division> {
@@ -31,6 +43,7 @@ struct divide_fn : functor<rule::arithmetic, cost::division> {
   ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L a, L b) const {
     return simd::divide(a, b);
   }
+  static constexpr auto slopes(auto, auto a, auto b) { return slope::each{1 / b, a * (1 / b) * (-1 / b)}; }
 };
 
 struct remainder_fn : functor<rule::arithmetic, cost::heavy, domain::real> {
@@ -38,6 +51,7 @@ struct remainder_fn : functor<rule::arithmetic, cost::heavy, domain::real> {
   ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L a, L b) const {
     return simd::remainder(a, b);
   }
+  static constexpr auto slopes(auto, auto a, auto b) { return slope::each{slope::one{}, -trunc(a / b)}; }
 };
 
 // Whether a truncating division that left this remainder rounded up.
@@ -55,6 +69,7 @@ struct floor_remainder_fn : functor<rule::arithmetic, cost::heavy, domain::real>
     if constexpr (std::is_floating_point_v<simd::scalar_t<L>>) return simd::copysign(result, b);
     return result;
   }
+  static constexpr auto slopes(auto, auto a, auto b) { return slope::each{slope::one{}, -floor_divide(a, b)}; }
 };
 
 // floor(a / b) would round twice, and make 1 over 0.1 ten.
@@ -71,6 +86,7 @@ struct floor_divide_fn : functor<rule::arithmetic, cost::heavy, domain::real> {
       return simd::select(b == L(0), quotient, simd::copysign(whole, quotient));
     }
   }
+  static constexpr auto slopes(auto, auto, auto) { return slope::zero{}; }
 };
 
 struct negate_fn : functor<rule::arithmetic> {
@@ -78,6 +94,7 @@ struct negate_fn : functor<rule::arithmetic> {
   ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L x) const {
     return simd::negate(x);
   }
+  static constexpr auto slopes(auto, auto) { return slope::minus_one{}; }
 };
 
 struct square_fn : functor<rule::arithmetic> {
@@ -85,6 +102,7 @@ struct square_fn : functor<rule::arithmetic> {
   ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L x) const {
     return simd::multiply(x, x);
   }
+  static constexpr auto slopes(auto, auto x) { return 2 * x; }
 };
 
 struct pow_fn : functor<rule::arithmetic, cost::heavy> {
@@ -92,6 +110,7 @@ struct pow_fn : functor<rule::arithmetic, cost::heavy> {
   ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L base, L exponent) const {
     return simd::pow(base, exponent);
   }
+  static constexpr auto slopes(auto y, auto a, auto b) { return slope::each{where(b == 0, 0, b * pow(a, b - 1)), where(a == 0 && b >= 0, 0, y * log(a))}; }
 };
 
 struct abs_fn : functor<rule::magnitude> {
@@ -99,6 +118,7 @@ struct abs_fn : functor<rule::magnitude> {
   ETL_LIKE_FN ETL_LIKE_INLINE auto operator()(L x) const {
     return simd::abs(x);
   }
+  static constexpr auto slopes(auto, auto x) { return sign(x); }
 };
 
 struct sign_fn : functor<rule::arithmetic> {
@@ -112,6 +132,7 @@ struct sign_fn : functor<rule::arithmetic> {
       return simd::select(x > L(0), L(1), simd::select(x < L(0), L(-1), x));
     }
   }
+  static constexpr auto slopes(auto, auto) { return slope::zero{}; }
 };
 
 struct minimum_fn : functor<rule::arithmetic, cost::cheap, domain::real> {
@@ -119,6 +140,7 @@ struct minimum_fn : functor<rule::arithmetic, cost::cheap, domain::real> {
   ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L a, L b) const {
     return simd::minimum(a, b);
   }
+  static constexpr auto slopes(auto, auto a, auto b) { return slope::each{slope::contest{a > b, a == b}, slope::contest{b > a, a == b}}; }
 };
 
 struct maximum_fn : functor<rule::arithmetic, cost::cheap, domain::real> {
@@ -126,6 +148,7 @@ struct maximum_fn : functor<rule::arithmetic, cost::cheap, domain::real> {
   ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L a, L b) const {
     return simd::maximum(a, b);
   }
+  static constexpr auto slopes(auto, auto a, auto b) { return slope::each{slope::contest{a < b, a == b}, slope::contest{b < a, a == b}}; }
 };
 
 struct clip_fn : functor<rule::arithmetic, cost::cheap, domain::real> {
@@ -133,6 +156,7 @@ struct clip_fn : functor<rule::arithmetic, cost::cheap, domain::real> {
   ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L x, L low, L high) const {
     return simd::minimum(simd::maximum(x, low), high);
   }
+  static constexpr auto slopes(auto, auto x, auto low, auto high) { return slope::each{x >= low && x <= high, x < low && low < high, x > high || high < low}; }
 };
 
 struct real_fn : functor<rule::magnitude, cost::none> {
@@ -144,6 +168,7 @@ struct real_fn : functor<rule::magnitude, cost::none> {
       return x;
     }
   }
+  static constexpr auto slopes(auto, auto) { return slope::one{}; }
 };
 
 struct imag_fn : functor<rule::magnitude, cost::none> {
@@ -155,6 +180,7 @@ struct imag_fn : functor<rule::magnitude, cost::none> {
       return L(0);
     }
   }
+  static constexpr auto slopes(auto, auto) { return slope::zero{}; }
 };
 
 struct conj_fn : functor<rule::arithmetic> {
@@ -163,6 +189,7 @@ struct conj_fn : functor<rule::arithmetic> {
     if constexpr (simd::is_complex<L>) x.im = -x.im;
     return x;
   }
+  static constexpr auto slopes(auto, auto) { return slope::one{}; }
 };
 
 // |x| squared, with no root taken.
@@ -171,6 +198,7 @@ struct squared_magnitude_fn : functor<rule::magnitude> {
   ETL_LIKE_FN ETL_LIKE_INLINE auto operator()(L x) const {
     return real_fn{}(simd::multiply(x, conj_fn{}(x)));
   }
+  static constexpr auto slopes(auto, auto x) { return 2 * x; }
 };
 
 // BLAS's size of a number: |re| + |im|.
@@ -183,6 +211,7 @@ struct taxicab_fn : functor<rule::magnitude> {
       return simd::abs(x);
     }
   }
+  static constexpr auto slopes(auto, auto x) { return sign(x); }
 };
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA

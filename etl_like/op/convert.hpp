@@ -44,6 +44,7 @@ struct cast_fn : functor<rule::arithmetic, cost::none> {
       return simd::convert<compute_t<To>>(x);
     }
   }
+  static constexpr auto slopes(auto, auto) { return slope::one{}; }
 
  private:
   // Rounding to the nearest float and then to 16 bits would round twice.

@@ -18,6 +18,12 @@ struct extreme_reducer {
   ETL_LIKE_FN state merge(state s, state t) const { return fold{}(s, t); }
   ETL_LIKE_FN result finish(state s, index_t) const { return static_cast<result>(s); }
   ETL_LIKE_FN state settle(T total) const { return total; }
+
+  // Ties share it equally.
+  auto gradient(auto g, auto y, auto x, auto over) const {
+    const auto wins = x == y || isnan(x);
+    return where(wins, g / over.sum(cast_node<T>(wins)), 0);
+  }
 };
 
 // `all` is the least of zeros and ones, and `any` the greatest; but these have an answer for no elements.

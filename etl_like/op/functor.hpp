@@ -59,6 +59,43 @@ struct functor {
   static constexpr bool takes_complex = Domain == domain::any;
 };
 
+// A differentiable functor also has `slopes(y, operands...)`, the derivative of its result y by each operand. It is
+// called with expressions, and with the numbers of grad/dual.hpp; being constexpr lets GPUs call it too. A slope is an
+// expression, a number, a condition that lets the gradient through, or one of these.
+namespace slope {
+
+struct zero {};
+
+struct one {
+  constexpr auto operator()(auto g) const { return g; }
+};
+
+struct minus_one {
+  constexpr auto operator()(auto g) const { return -g; }
+};
+
+// Of an operand that competes with another, and shares the gradient if they tie.
+template <class Loses, class Ties>
+struct contest {
+  Loses loses;
+  Ties ties;
+
+  constexpr auto operator()(auto g) const { return where(loses, 0, where(ties, g * 0.5, g)); }
+};
+template <class Loses, class Ties>
+contest(Loses, Ties) -> contest<Loses, Ties>;
+
+template <class A, class B = zero, class C = zero>
+struct each {
+  A first;
+  B second{};
+  C third{};
+};
+template <class... Slopes>
+each(Slopes...) -> each<Slopes...>;
+
+}  // namespace slope
+
 // A functor that takes elements and not lanes. It is never called on the padding of a partial vector.
 struct element_functor {
   static constexpr int cost = cost::heavy;

@@ -1,51 +1,55 @@
 // Roots, exponentials, trigonometry and rounding.
 #pragma once
 
+#include <numbers>
+
 #include "etl_like/op/functor.hpp"
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
-#define ETL_LIKE_MATH_FUNCTOR(name, ...)                   \
+#define ETL_LIKE_MATH_FUNCTOR(name, derivative, ...)                   \
   struct name##_fn : functor<rule::inexact, __VA_ARGS__> { \
     template <class L>                                     \
     ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L x) const {  \
       return simd::name(x);                                \
     }                                                      \
+    static constexpr auto slopes([[maybe_unused]] auto y, [[maybe_unused]] auto x) { return derivative; } \
   };
-ETL_LIKE_MATH_FUNCTOR(sqrt, cost::worth_storing)
-ETL_LIKE_MATH_FUNCTOR(cbrt, cost::heavy, domain::real)
-ETL_LIKE_MATH_FUNCTOR(exp, cost::heavy)
-ETL_LIKE_MATH_FUNCTOR(expm1, cost::heavy)
-ETL_LIKE_MATH_FUNCTOR(log, cost::heavy)
-ETL_LIKE_MATH_FUNCTOR(log1p, cost::heavy)
-ETL_LIKE_MATH_FUNCTOR(log2, cost::heavy)
-ETL_LIKE_MATH_FUNCTOR(log10, cost::heavy)
-ETL_LIKE_MATH_FUNCTOR(sin, cost::heavy)
-ETL_LIKE_MATH_FUNCTOR(cos, cost::heavy)
-ETL_LIKE_MATH_FUNCTOR(tan, cost::heavy)
-ETL_LIKE_MATH_FUNCTOR(asin, cost::heavy)
-ETL_LIKE_MATH_FUNCTOR(acos, cost::heavy)
-ETL_LIKE_MATH_FUNCTOR(atan, cost::heavy)
-ETL_LIKE_MATH_FUNCTOR(sinh, cost::heavy)
-ETL_LIKE_MATH_FUNCTOR(cosh, cost::heavy)
-ETL_LIKE_MATH_FUNCTOR(tanh, cost::heavy)
-ETL_LIKE_MATH_FUNCTOR(asinh, cost::heavy)
-ETL_LIKE_MATH_FUNCTOR(acosh, cost::heavy)
-ETL_LIKE_MATH_FUNCTOR(atanh, cost::heavy)
-ETL_LIKE_MATH_FUNCTOR(erf, cost::heavy, domain::real)
-ETL_LIKE_MATH_FUNCTOR(normal_below, cost::heavy, domain::real)
+ETL_LIKE_MATH_FUNCTOR(sqrt, 0.5 / y, cost::worth_storing)
+ETL_LIKE_MATH_FUNCTOR(cbrt, 1 / (3 * square(y)), cost::heavy, domain::real)
+ETL_LIKE_MATH_FUNCTOR(exp, y, cost::heavy)
+ETL_LIKE_MATH_FUNCTOR(expm1, exp(x), cost::heavy)
+ETL_LIKE_MATH_FUNCTOR(log, 1 / x, cost::heavy)
+ETL_LIKE_MATH_FUNCTOR(log1p, 1 / (1 + x), cost::heavy)
+ETL_LIKE_MATH_FUNCTOR(log2, double{std::numbers::log2e} / x, cost::heavy)
+ETL_LIKE_MATH_FUNCTOR(log10, double{std::numbers::log10e} / x, cost::heavy)
+ETL_LIKE_MATH_FUNCTOR(sin, cos(x), cost::heavy)
+ETL_LIKE_MATH_FUNCTOR(cos, -sin(x), cost::heavy)
+ETL_LIKE_MATH_FUNCTOR(tan, 1 + square(y), cost::heavy)
+ETL_LIKE_MATH_FUNCTOR(asin, rsqrt((1 - x) * (1 + x)), cost::heavy)
+ETL_LIKE_MATH_FUNCTOR(acos, -rsqrt((1 - x) * (1 + x)), cost::heavy)
+ETL_LIKE_MATH_FUNCTOR(atan, 1 / (1 + square(x)), cost::heavy)
+ETL_LIKE_MATH_FUNCTOR(sinh, cosh(x), cost::heavy)
+ETL_LIKE_MATH_FUNCTOR(cosh, sinh(x), cost::heavy)
+ETL_LIKE_MATH_FUNCTOR(tanh, 1 - square(y), cost::heavy)
+ETL_LIKE_MATH_FUNCTOR(asinh, 1 / hypot(x, 1), cost::heavy)
+ETL_LIKE_MATH_FUNCTOR(acosh, rsqrt(x - 1) * rsqrt(x + 1), cost::heavy)
+ETL_LIKE_MATH_FUNCTOR(atanh, 1 / ((1 - x) * (1 + x)), cost::heavy)
+ETL_LIKE_MATH_FUNCTOR(erf, exp(-square(x)) * (2 * std::numbers::inv_sqrtpi), cost::heavy, domain::real)
+ETL_LIKE_MATH_FUNCTOR(normal_below, exp(square(x) * -0.5) * (std::numbers::inv_sqrtpi / std::numbers::sqrt2), cost::heavy, domain::real)
 #undef ETL_LIKE_MATH_FUNCTOR
 
-#define ETL_LIKE_BINARY_MATH_FUNCTOR(name, cycles)                  \
+#define ETL_LIKE_BINARY_MATH_FUNCTOR(name, by_a, by_b, cycles)                  \
   struct name##_fn : functor<rule::inexact, cycles, domain::real> { \
     template <class L>                                              \
     ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L a, L b) const {      \
       return simd::name(a, b);                                      \
     }                                                               \
+    static constexpr auto slopes([[maybe_unused]] auto y, auto a, [[maybe_unused]] auto b) { return slope::each{by_a, by_b}; } \
   };
-ETL_LIKE_BINARY_MATH_FUNCTOR(atan2, cost::heavy)
-ETL_LIKE_BINARY_MATH_FUNCTOR(hypot, cost::worth_storing)
-ETL_LIKE_BINARY_MATH_FUNCTOR(copysign, cost::cheap)
+ETL_LIKE_BINARY_MATH_FUNCTOR(atan2, b / hypot(a, b) / hypot(a, b), -a / hypot(a, b) / hypot(a, b), cost::heavy)
+ETL_LIKE_BINARY_MATH_FUNCTOR(hypot, a / y, b / y, cost::worth_storing)
+ETL_LIKE_BINARY_MATH_FUNCTOR(copysign, sign(a) * sign(y), slope::zero{}, cost::cheap)
 #undef ETL_LIKE_BINARY_MATH_FUNCTOR
 
 #define ETL_LIKE_ROUNDING_FUNCTOR(name)                                             \
@@ -55,6 +59,7 @@ ETL_LIKE_BINARY_MATH_FUNCTOR(copysign, cost::cheap)
       if constexpr (std::is_floating_point_v<simd::scalar_t<L>>) x = simd::name(x); \
       return x;                                                                     \
     }                                                                               \
+    static constexpr auto slopes(auto, auto) { return slope::zero{}; } \
   };
 ETL_LIKE_ROUNDING_FUNCTOR(floor)
 ETL_LIKE_ROUNDING_FUNCTOR(ceil)
@@ -67,6 +72,7 @@ struct rsqrt_fn : functor<rule::inexact, cost::heavy> {
   ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L x) const {
     return L(1) / simd::sqrt(x);
   }
+  static constexpr auto slopes(auto y, auto) { return -0.5 * y * square(y); }
 };
 
 struct reciprocal_fn : functor<rule::inexact, cost::division> {
@@ -74,6 +80,7 @@ struct reciprocal_fn : functor<rule::inexact, cost::division> {
   ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L x) const {
     return L(1) / x;
   }
+  static constexpr auto slopes(auto y, auto) { return -square(y); }
 };
 
 // Equal infinities have no difference.
@@ -85,6 +92,7 @@ struct logaddexp_fn : functor<rule::inexact, cost::heavy, domain::real> {
     const L lost = simd::select(gap > L(-1000), (low - gap) - high, L(0)), share = simd::exp(gap);
     return high + simd::log1p(share + simd::rounded_product(share, simd::select(a == b, L(0), lost)));
   }
+  static constexpr auto slopes(auto, auto a, auto b) { return slope::each{sigmoid(a - b), sigmoid(b - a)}; }
 };
 
 // Adjacent magnitudes have adjacent bits.
@@ -98,6 +106,7 @@ struct nextafter_fn : functor<rule::inexact, cost::cheap, domain::real> {
         simd::reinterpret<simd::scalar_t<L>>(simd::add(simd::bits_of(start), simd::select(grows, bits(1), bits(-1))));
     return simd::select(from < to || from > to, next, simd::select(from == to, to, from + to));
   }
+  static constexpr auto slopes(auto, auto, auto) { return slope::one{}; }
 };
 
 // 16-bit floats travel as float, whose neighbours are not theirs.
@@ -118,6 +127,7 @@ struct sigmoid_fn : functor<rule::inexact, cost::heavy, domain::real> {
     const L small = simd::exp(-simd::abs(x));
     return simd::select(x < L(0), small, L(1)) / (L(1) + small);
   }
+  static constexpr auto slopes(auto y, auto) { return y * (1 - y); }
 };
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA

@@ -74,6 +74,15 @@ struct variance_reducer : centred_sweeps<T> {
     const double variance = s.squares / simd::greater(static_cast<double>(count) - ddof, 0.0);
     return static_cast<result>(Root ? simd::sqrt(variance) : variance);
   }
+
+  auto gradient(auto g, [[maybe_unused]] auto y, auto x, auto over) const {
+    const double share = 1 / simd::greater(over.count() - ddof, 0.0);
+    if constexpr (Root) {
+      return chain(where(y == 0, 0, chain(g, share / y)), x - over.mean(x));
+    } else {
+      return chain(chain(g, 2 * share), x - over.mean(x));
+    }
+  }
 };
 
 template <class T>
@@ -109,6 +118,8 @@ struct logsumexp_reducer {
     return simd::exp(value - most);
   }
   ETL_LIKE_FN state settle(T most, const T (&totals)[terms], run_extent) const { return {most, totals[0]}; }
+
+  auto gradient(auto g, auto y, auto x, auto) const { return chain(g, exp(x - y)); }
 
  private:
   ETL_LIKE_FN static double rescaled(state s, T most) {

@@ -90,6 +90,9 @@ struct sum_reducer : sum_fold<T> {
   ETL_LIKE_FN state settle(Total total) const {
     return state::of(total);
   }
+
+  // The operand's gradient, from that of the result y. Both g and y keep the reduced axes, which `over` knows.
+  auto gradient(auto g, auto, auto, auto over) const { return over.spread(g); }
 };
 
 template <class T>
@@ -105,6 +108,8 @@ struct mean_reducer : sum_reducer<T> {
   ETL_LIKE_FN running_sum<T> repeated(V value, index_t count) const {
     return running_sum<T>::of(value, static_cast<double>(count));
   }
+
+  auto gradient(auto g, auto, auto, auto over) const { return over.spread(g / over.count()); }
 };
 
 template <class T>
@@ -125,6 +130,15 @@ struct prod_reducer : product_fold<T> {
   ETL_LIKE_FN state merge(state s, state t) const { return simd::multiply(s, t); }
   ETL_LIKE_FN result finish(state s, index_t) const { return finish_as<result>(s); }
   ETL_LIKE_FN state settle(state total) const { return total; }
+
+  // The product of the others, with no division by a zero. `zero` is 0, but gives the second derivative there.
+  auto gradient(auto g, auto, auto x, auto over) const {
+    const auto zeros = over.sum(x == 0);
+    const auto zero = over.sum(where(x == 0, x, 0));
+    const auto share = where(x == 0, where(zeros == 1, 1, where(zeros == 2, zero - x, 0)),
+                             where(zeros == 0, 1, where(zeros == 1, zero, 0)) / x);
+    return chain(g, over.prod(where(x == 0, 1, x)) * share);
+  }
 };
 
 // The root of a sum, for norms.
@@ -133,6 +147,7 @@ struct root_sum_reducer : sum_reducer<T, Result> {
   static constexpr const char* name = "norm";
 
   ETL_LIKE_FN Result finish(running_sum<T> s, index_t) const { return static_cast<Result>(simd::sqrt(s.value())); }
+  auto gradient(auto g, auto y, auto, auto over) const { return over.spread(where(y == 0, 0, chain(g, 0.5 / y))); }
 };
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA

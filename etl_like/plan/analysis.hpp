@@ -106,6 +106,8 @@ template <class Context, int Rank, axis_set Varying, class Arg>
 inline constexpr int weight<Context, reindex_node<Rank, Varying, Arg>> = weight<typename Context::reindexed, Arg>;
 template <class Context, int Rank, class Arg>
 inline constexpr int weight<Context, reshape_node<Rank, Arg>> = weight<typename Context::reindexed, Arg>;
+template <class Context, class Note, class Arg>
+inline constexpr int weight<Context, noted_node<Note, Arg>> = weight<Context, Arg>;
 
 // Whether a user's function is among the maps at the top of the tree. It must be called once for each element.
 template <class E>
@@ -116,6 +118,8 @@ template <int Rank, axis_set Varying, class Arg>
 inline constexpr bool calls_user<reindex_node<Rank, Varying, Arg>> = calls_user<Arg>;
 template <int Rank, class Arg>
 inline constexpr bool calls_user<reshape_node<Rank, Arg>> = calls_user<Arg>;
+template <class Note, class Arg>
+inline constexpr bool calls_user<noted_node<Note, Arg>> = calls_user<Arg>;
 
 // Whether the reducer's argument should be stored, because the reducer may read it again.
 template <class Context, class Reducer, class Arg>
@@ -133,5 +137,7 @@ template <class T, int Rank, class Op, class... Args>
 inline constexpr bool always_reshapes<external_node<T, Rank, Op, Args...>> = true;
 template <class T, class Op, class Arg>
 inline constexpr bool always_reshapes<map_node<T, Op, Arg>> = always_reshapes<Arg>;
+template <class Note, class Arg>
+inline constexpr bool always_reshapes<noted_node<Note, Arg>> = always_reshapes<Arg>;
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA

@@ -81,6 +81,19 @@ struct binder {
     return {};
   }
 
+  template <class Note, class Arg>
+  static auto bind(Program& p, const noted_node<Note, Arg>& e) {
+    return bind(p, e.arg);
+  }
+
+  template <class T, int Rank, class Space, class Kind>
+  static auto bind(program& p, const composite_node<T, Rank, Space, Kind>& e) {
+    return remembered(p, e.parts.data(), &tag_of<Kind>, [&] {
+      [[maybe_unused]] auto stages = Kind::template bind<T, space>(p, e.parts, e.shape());
+      return bound<read<T>, decltype(stages)>{};
+    });
+  }
+
   template <class T, class Op, class... Args>
   static auto bind(Program& p, const map_node<T, Op, Args...>& e) {
     return once(p, e.args, [&](const Args&... args) {

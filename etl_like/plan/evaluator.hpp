@@ -88,12 +88,29 @@ struct either {
   }
 };
 
+// `tree`, or 0 if it is switched off; its operands are then unused.
+template <class Tree>
+struct switched {
+  using value_type = typename Tree::value_type;
+  static constexpr int operands = Tree::operands;
+
+  Tree tree;
+  bool on;
+
+  void list_constants(constant_bytes& list) const {
+    list_bytes(on, list);
+    if (on) tree.list_constants(list);
+  }
+};
+
 template <class Tree>
 inline constexpr int tree_cost = Tree::operands;
 template <class T, class Op, class Indices, class... Args>
 inline constexpr int tree_cost<basic_call<T, Op, Indices, Args...>> = (Op::cost + ... + tree_cost<Args>);
 template <class Tree>
 inline constexpr int tree_cost<either<Tree>> = tree_cost<Tree>;
+template <class Tree>
+inline constexpr int tree_cost<switched<Tree>> = tree_cost<Tree>;
 
 template <class Tree>
 inline constexpr bool may_end_in_product = requires(Tree either) {

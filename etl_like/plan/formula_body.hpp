@@ -9,14 +9,19 @@ namespace etl_like::detail {
 
 class program;
 
-struct formula_body : buffer::control {
+// A block that may own a chain of others, of any length. They are destroyed in a loop, and not by recursion.
+struct chained_block : buffer::control {
+  void (*dispose)(chained_block*) noexcept = nullptr;
+  chained_block* next_to_go = nullptr;
+
+  chained_block();
+};
+
+struct formula_body : chained_block {
   // Pushes one operand, which is the formula's value.
   void (*bind)(const formula_body&, program&) = nullptr;
-  void (*dispose)(formula_body*) noexcept = nullptr;
   std::vector<const formula_body*> parts;  // the formulas that it names directly, which its expression keeps alive
-  formula_body* next_to_go = nullptr;
-
-  formula_body();
+  bool hides_variables = false;            // whose gradients it cannot give
 
   // Adds a part, unless it is there.
   void add_part(const formula_body* part);

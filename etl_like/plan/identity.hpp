@@ -14,6 +14,8 @@ template <class... Es>
 inline constexpr bool names_formulas<boost::hana::basic_tuple<Es...>> = (names_formulas<Es> || ...);
 template <class T, int Rank, class Space>
 inline constexpr bool names_formulas<formula_node<T, Rank, Space>> = true;
+template <class T, int Rank, class Space, class Kind>
+inline constexpr bool names_formulas<composite_node<T, Rank, Space, Kind>> = true;  // it too cuts its own
 
 // Its address stands for the type. It is not const, so that no linker merges it with another.
 template <class E>
@@ -32,6 +34,8 @@ void list_fields(const E& e, constant_bytes& list) {
   if constexpr (!is_fixed<E> && requires { e.strides; }) list_each(e.strides);
   if constexpr (requires { e.given; }) list_bytes(e.value, list);
   if constexpr (requires { e.body; }) list_bytes(e.body.data(), list);
+  if constexpr (requires { e.parts; }) list_bytes(e.parts.data(), list);
+  if constexpr (requires { e.note.parts; }) list_bytes(e.note.parts.data(), list);
   if constexpr (requires { e.reducer; }) list_bytes(lend(e.reducer), list);
   if constexpr (requires { e.mapping; }) {
     list_each(e.mapping.source);

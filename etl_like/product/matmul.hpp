@@ -72,6 +72,11 @@ struct matmul_op {
     multiply_batches(out, as_matrices<0>(left), as_matrices<1>(right));
   }
 
+  template <int I>
+  auto gradient(const auto& g, const auto&, const auto& a, const auto& b) const {
+    return product_gradient<I>(g, a, b);
+  }
+
  private:
   template <class T, int Rank, class Space, class A, class B>
   __attribute__((noinline)) static void multiply_batches(const view<T, Rank, Space>& out, const A& a, const B& b) {

@@ -5,6 +5,7 @@
 #include "etl_like/cpu/direct.hpp"
 #include "etl_like/expr/reshape.hpp"
 #include "etl_like/plan/bind.hpp"
+#include "etl_like/plan/notes.hpp"
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
@@ -15,11 +16,12 @@ decltype(auto) source_node(const E& source) {
     static_assert(kind_of<E> <= kind_of<T> || (integer<E> && std::same_as<T, bool>),
                   "etl_like: this assigns to a lower kind of number; convert the scalar first");
     return scalar_node<T>(checked_scalar<T>("assign", source));
-  } else if constexpr (stored<E> || is_formula<E>) {
+  } else if constexpr (stored<E> || node_handle<E>) {
     return as_node(source);
   } else if constexpr (widens_for<node_t<E>, T>) {
     return in_double::of(static_cast<const node_t<E>&>(source));
   } else {
+    require_storable<node_t<E>>();
     return static_cast<const node_t<E>&>(source);
   }
 }
@@ -43,6 +45,7 @@ struct assignment {
 
   assignment(const view<T, Rank, Space>& destination, const E& source) : to(destination), from(source) {
     check_alignment<Rank, E>();
+    to.owner().will_write();
     if constexpr (E::rank == Rank) {
       if (same_values(from.shape(), to.shape())) return;
     }
@@ -123,7 +126,7 @@ struct engine {
 
   template <class D, class E>
   static void assign_in_shape(D&& destination, const E& source) {
-    if constexpr (is_formula<std::remove_cvref_t<D>>) {
+    if constexpr (node_handle<D>) {
       check_broadcasts_to("assign", source.shape(), destination.shape());
       destination = source;
     } else if constexpr (has_assign<std::remove_reference_t<D>, E> || has_assign<D&, E>) {
@@ -157,6 +160,10 @@ struct engine {
   // The body of a formula<T, Rank, Space>; tensor/formula.hpp defines it.
   template <class T, int Rank, class Space, class E>
   static buffer hold(const E& source);
+
+  // The value of a variable<T, Rank, Space>; grad/record.hpp defines it.
+  template <class T, int Rank, class Space, class E>
+  static auto record(const E& source);
 
   template <class E>
   requires is_formula<E>

@@ -126,9 +126,18 @@ class tied {
   /// Assigns each source to its destination. Every source sees the old values.
   template <class... Es>
   tied& operator=(const std::tuple<Es...>& sources) {
+    if constexpr ((detail::is_variable<std::remove_cvref_t<Ds>> && ...)) {
+      static_assert(sizeof...(Es) == sizeof...(Ds), "etl_like: tie needs one source for each destination");
+      // Apart first, since assigning may overwrite a parameter that a later source reads.
+      auto fresh = std::make_from_tuple<std::tuple<std::remove_cvref_t<Ds>...>>(sources);
+      [&]<std::size_t... I>(std::index_sequence<I...>) {
+        (detail::variable_nodes<std::remove_cvref_t<Ds>>::replace(std::get<I>(destinations_), std::get<I>(fresh)), ...);
+      }(std::index_sequence_for<Ds...>{});
+    } else {
     pair_up(
         sources, [](auto&&... outputs) { detail::run_outputs(std::move(outputs)...); },
         std::index_sequence_for<Ds...>{});
+    }
     return *this;
   }
 
@@ -184,7 +193,8 @@ class tied {
 };
 
 /// `tie(a, b) = std::tuple{e, f}` evaluates the sources together, sharing passes and repeated work. Destinations are
-/// tensors, views or, on the host, numbers; they must not overlap each other.
+/// tensors, views or, on the host, numbers; they must not overlap each other. They may instead all be variables, each
+/// of which is then computed by a statement of its own.
 template <operand... Ds>
 requires(sizeof...(Ds) > 0) tied<detail::destination_t<Ds>...> tie(Ds&&... destinations) {
   return tied<detail::destination_t<Ds>...>(detail::as_destination(std::forward<Ds>(destinations))...);

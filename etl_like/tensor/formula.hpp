@@ -74,23 +74,39 @@ inline constexpr bool is_formula<formula<T, Rank, Space>> = true;
 
 inline namespace ETL_LIKE_ISA {
 
-// `seen` has the shared nodes that have been searched.
-template <class E>
-void find_parts([[maybe_unused]] const E& e, [[maybe_unused]] formula_body& body,
-                [[maybe_unused]] inline_vector<const void*, 16>& seen) {
-  if constexpr (!names_formulas<E>) {
+// Calls visit(body) on the formulas that `e` names: all of them, or those that a gradient would reach.
+template <bool OnlyReached, class E, class Visit>
+void each_formula([[maybe_unused]] const E& e, [[maybe_unused]] const Visit& visit,
+                  [[maybe_unused]] inline_vector<const void*, 16>& seen) {
+  [[maybe_unused]] const auto search = [&](const auto&... inputs) { (each_formula<OnlyReached>(inputs, visit, seen), ...); };
+  [[maybe_unused]] const auto is_new = [&](const void* shared) {
+    return std::find(seen.begin(), seen.end(), shared) == seen.end() && (seen.push_back(shared), true);
+  };
+  if constexpr (!names_formulas<E> || (OnlyReached && (!floating<typename E::value_type> || is_stopped<E>))) {
     return;
   } else if constexpr (requires { e.body; }) {
-    body.add_part(static_cast<const formula_body*>(e.body.data()));
+    visit(unboxed<const formula_body>(e.body));
+  } else if constexpr (requires { e.parts; }) {
+    if (is_new(e.parts.data())) E::kind::each_input(e.parts, search);
+  } else if constexpr (OnlyReached && requires { e.note.each_input(search); }) {
+    e.note.each_input(search);
   } else if constexpr (requires { e.arg; }) {
-    find_parts(e.arg, body, seen);
-  } else {
-    if constexpr (has_identity<decltype(e.args)>) {
-      if (std::find(seen.begin(), seen.end(), &e.args.get()) != seen.end()) return;
-      seen.push_back(&e.args.get());
+    search(e.arg);
+  } else if (!has_identity<decltype(e.args)> || is_new(&e.args.get())) {
+    if constexpr (requires { e.operation().other_parts; }) {
+      for (const auto& part : e.operation().other_parts) search(as_node(part));
     }
-    e.args.get().apply([&](const auto&... args) { (find_parts(args, body, seen), ...); });
+    e.args.get().apply(search);
   }
+}
+
+// Whether a gradient would be lost in one of the formulas that `e` names.
+template <class E>
+bool hides_variables(const E& e) {
+  bool found = false;
+  inline_vector<const void*, 16> seen;
+  each_formula<true>(e, [&](const formula_body& part) { found |= part.hides_variables; }, seen);
+  return found;
 }
 
 template <class Space, class E>
@@ -98,7 +114,7 @@ struct body_holding : formula_body {
   E node;
 
   explicit body_holding(E held) : node(std::move(held)) {
-    dispose = [](formula_body* self) noexcept { delete static_cast<body_holding*>(self); };
+    dispose = [](chained_block* self) noexcept { delete static_cast<body_holding*>(self); };
     bind = [](const formula_body& self, program& p) {
       const int first = p.size();
       using forest = boost::hana::basic_tuple<E, formula_node<typename E::value_type, E::rank, Space>>;
@@ -106,7 +122,8 @@ struct body_holding : formula_body {
       backend<Space>::compile(p, first, typename decltype(value)::stages{});
     };
     inline_vector<const void*, 16> seen;
-    find_parts(node, *this, seen);
+    each_formula<false>(node, [&](const formula_body& part) { add_part(&part); }, seen);
+    hides_variables = flows<only<tape>, E> || detail::hides_variables(node);
   }
 };
 
@@ -118,6 +135,7 @@ buffer engine::hold(const E& source) {
       one_of<typename E::space, Space, anywhere>,
       "etl_like: this formula's memory space is not its tensors'; name it, as in formula<T, Rank, gpu::device>");
   auto node = cast_node<T>(source);
+  require_storable<decltype(node)>();
   return buffer(new body_holding<Space, decltype(node)>(std::move(node)));
 }
 

@@ -145,10 +145,19 @@ struct plain_loops {
     return result;
   }
 
-  // What is inside a formula is hidden, so it is evaluated as usual.
+  // What is inside a formula or a gradient is hidden, so it is evaluated as usual.
   template <class T, int Rank, class Space>
   static auto of(const formula_node<T, Rank, Space>& e) {
     return of(as_node(eval(e)));
+  }
+  template <class T, int Rank, class Space, class Kind>
+  static auto of(const composite_node<T, Rank, Space, Kind>& e) {
+    return of(as_node(eval(stopped(e))));
+  }
+
+  template <class Note, class Arg>
+  static auto of(const noted_node<Note, Arg>& e) {
+    return of(e.arg);
   }
 
  private:

@@ -25,7 +25,8 @@ auto across_ranks(const Reduction& reduction) {
   return el::mpi::all_reduce(MPI_COMM_WORLD, reduction);
 }
 
-// fashion::mlp on a shard of each batch. Every sum over the batch becomes an all_reduce; nothing else changes.
+// fashion::mlp on a shard of each batch. Its batch norm sums over every rank in both passes, so the backward one is
+// written out.
 class shared_mlp {
  public:
   explicit shared_mlp(std::mt19937_64& random)
@@ -77,9 +78,9 @@ class shared_mlp {
 // Gives `alone` the weights and running statistics of `shared`, and returns the largest change.
 float rejoin(fashion::mlp& alone, shared_mlp& shared) {
   std::map<std::string, std::span<const float>> values;
-  fashion::each_tensor(shared, [&](const std::string& name, const auto& t) { values[name] = t; });
+  fashion::each_array(shared, [&](const std::string& name, const auto& t) { values[name] = t; });
   float gap = 0;
-  fashion::each_tensor(alone, [&](const std::string& name, auto& t) {
+  fashion::each_array(alone, [&](const std::string& name, auto& t) {
     const auto wanted = el::borrow(values[name].data(), t.shape());
     gap = el::maximum(el::max(el::abs(t - wanted)), gap);
     t = wanted;
@@ -110,6 +111,7 @@ bool train(el::index_t batches, int rank, int ranks) {
     data.load(chosen, examples);
     const float alone_loss = fashion::backpropagate(alone, examples);
     alone_steps.step();
+    alone_steps.zero_grad();
     if ((number + 1) % batches_apart != 0 && number + 1 != batches) continue;
     const float gap = rejoin(alone, shared);
     matched = matched && gap < allowed_gap;

@@ -1,10 +1,10 @@
 // Trains a network on Fashion-MNIST.
 #include <cstdio>
+#include <etl_like/checkpoint.hpp>
 
 #include "fashion_mnist/models.hpp"
 #include "fashion_mnist/options.hpp"
-#include "fashion_mnist/progress.hpp"
-#include "fashion_mnist/weights.hpp"
+#include "support/progress.hpp"
 
 namespace fashion {
 namespace {
@@ -16,7 +16,7 @@ void train(Model& model, const options& chosen, std::mt19937_64& random) {
   nn::adam<float> optimizer(parameters(model));
   batch examples;
   for (std::int64_t epoch = 1; epoch <= chosen.epochs; ++epoch) {
-    progress_bar bar("epoch " + std::to_string(epoch), steps);
+    samples::progress_bar bar("epoch " + std::to_string(epoch), steps);
     const auto order = data.shuffled(random);
     for (el::index_t step = 0; step < steps; ++step) {
       data.load(piece(order, batch_size, step), examples);
@@ -24,6 +24,7 @@ void train(Model& model, const options& chosen, std::mt19937_64& random) {
       const double epochs_done = static_cast<double>((epoch - 1) * steps + step) / static_cast<double>(steps);
       optimizer.options.lr = learning_rate(epochs_done / static_cast<double>(chosen.epochs));
       optimizer.step();
+      optimizer.zero_grad();
       bar.advance(loss);
     }
   }
@@ -34,9 +35,11 @@ void run(const options& chosen) {
   const dataset test(chosen.data, "t10k");
   std::mt19937_64 random(static_cast<std::uint64_t>(chosen.seed));
   Model model(random);
-  if (!chosen.load.empty()) load(model, chosen.load);
+  nn::state_dict<float> state;
+  each_array(model, [&](const std::string& name, auto& values) { state.add(name, values); });
+  if (!chosen.load.empty()) state.load(chosen.load);
   if (chosen.epochs > 0) train(model, chosen, random);
-  if (!chosen.save.empty()) save(model, chosen.save);
+  if (!chosen.save.empty()) state.save(chosen.save);
   std::printf("test accuracy (%%):\n%.2f\n", accuracy(model, test));
 }
 
@@ -44,7 +47,7 @@ void run(const options& chosen) {
 }  // namespace fashion
 
 int main(int argc, char** argv) {
-  try {
+  return samples::exit_status_of("fashion_mnist", [&] {
     const auto chosen = fashion::parse_options({argv, argv + argc});
     if (chosen.help) {
       std::fputs(fashion::usage, stdout);
@@ -53,12 +56,5 @@ int main(int argc, char** argv) {
     } else {
       fashion::run<fashion::cnn>(chosen);
     }
-    return 0;
-  } catch (const fashion::usage_error& error) {
-    std::fprintf(stderr, "fashion_mnist: %s. See --help.\n", error.what());
-    return 2;
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "fashion_mnist: %s\n", error.what());
-    return 1;
-  }
+  });
 }

@@ -1,14 +1,17 @@
 // The sample's command line.
 #pragma once
 
-#include <charconv>
 #include <limits>
 #include <span>
 #include <string>
 
+#include "support/command_line.hpp"
 #include "support/idx.hpp"
 
 namespace fashion {
+
+using samples::parse_number;
+using samples::usage_error;
 
 inline constexpr const char* usage = R"(Usage: fashion_mnist [OPTION...]
 Trains a network on Fashion-MNIST with Adam, and prints its test accuracy, in percent, as the last line.
@@ -23,25 +26,12 @@ Trains a network on Fashion-MNIST with Adam, and prints its test accuracy, in pe
   --help           show this
 )";
 
-struct usage_error : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
 struct options {
   std::string model = "mlp";
   std::int64_t epochs = 2, steps = std::numeric_limits<std::int64_t>::max(), seed = 0;
   std::filesystem::path load, save, data = samples::fashion_mnist_folder;
   bool help = false;
 };
-
-inline std::int64_t parse_number(const std::string& option, const std::string& text, std::int64_t least) {
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc{} || end != text.data() + text.size() || number < least) {
-    throw usage_error(option + " needs a whole number from " + std::to_string(least) + " up, not '" + text + "'");
-  }
-  return number;
-}
 
 // Takes all of argv.
 inline options parse_options(std::span<char*> arguments) {

@@ -21,6 +21,12 @@ void detail::buffer::release(control* block) noexcept {
 
 buffer detail::buffer::watcher() const {
   buffer handle = adopt(control_, [kept = *this] { --kept.control_->watchers; });
+  if (control_->before_write != nullptr) {
+    handle.control_->before_write = [](control* self) {
+      auto* watched = static_cast<control*>(self->data);
+      watched->before_write(watched);
+    };
+  }
   ++control_->watchers;
   control_->lost_by = nullptr;
   return handle;

@@ -7,9 +7,9 @@ namespace etl_like::detail {
 namespace {
 
 void destroy_in_turn(buffer::control* released) noexcept {
-  thread_local formula_body* queue = nullptr;
+  thread_local chained_block* queue = nullptr;
   thread_local bool is_destroying = false;
-  auto* body = static_cast<formula_body*>(released);
+  auto* body = static_cast<chained_block*>(released);
   body->next_to_go = std::exchange(queue, body);
   if (std::exchange(is_destroying, true)) return;
   while (queue != nullptr) {
@@ -21,7 +21,7 @@ void destroy_in_turn(buffer::control* released) noexcept {
 
 }  // namespace
 
-formula_body::formula_body() : control{this, destroy_in_turn} {}
+chained_block::chained_block() : control{this, destroy_in_turn} {}
 
 void formula_body::add_part(const formula_body* part) {
   if (std::ranges::find(parts, part) == parts.end()) parts.push_back(part);

@@ -1,4 +1,4 @@
-// An epoch's progress bar.
+// The progress bar of a run of training steps.
 #pragma once
 
 #include <unistd.h>
@@ -8,7 +8,7 @@
 #include <cstdio>
 #include <string>
 
-namespace fashion {
+namespace samples {
 
 // A terminal sees the bar grow. A file gets only the finished line.
 class progress_bar {
@@ -40,4 +40,4 @@ class progress_bar {
   clock::time_point start_ = clock::now();
 };
 
-}  // namespace fashion
+}  // namespace samples

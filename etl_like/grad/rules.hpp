@@ -1,0 +1,107 @@
+// Asks a functor, a reducer or an external operation for the gradient of its operand.
+#pragma once
+
+#include "etl_like/grad/adjoints.hpp"
+#include "etl_like/grad/dual.hpp"
+
+namespace etl_like::detail::inline ETL_LIKE_ISA {
+
+template <bool HasRule>
+constexpr void require_rule() {
+  static_assert(HasRule,
+                "etl_like: this function or reducer has no derivative; give it one with custom_vjp, write it as a "
+                "vectorized function, or wrap it in stop_gradient");
+}
+
+template <int I, class Op, class Y, class... Args>
+auto slope_of(const Op&, const Y& y, const Args&... args) {
+  constexpr bool has_rule = requires { Op::slopes(y, args...); };
+  require_rule<has_rule>();
+  if constexpr (has_rule) {
+    return slope_at<I>(Op::slopes(y, args...));
+  } else {
+    return slope::zero{};
+  }
+}
+
+template <int I, class Holder, class Result, class Y, class... Args>
+auto slope_of(const vectorized_fn<Holder, Result>& op, const Y&, const Args&... args) {
+  using function = std::remove_cvref_t<decltype(op.holder.get())>;
+  return map(vectorized(partial<function, I>{op.holder.get()}), args...);
+}
+
+template <class G, class Slope>
+auto along_slope(const G& g, const Slope& by) {
+  if constexpr (!expression<Slope>) {
+    return by(g);
+  } else if constexpr (std::same_as<value_t<Slope>, bool>) {
+    return where(by, g, 0);
+  } else {
+    return chain(g, by);
+  }
+}
+
+// What a reducer's `gradient` may ask about the axes that it reduced.
+template <axis_set Axes, int Rank>
+struct reduced_axes {
+  shape_t<Rank> shape;
+
+  double count() const {
+    double product = 1;
+    for (int axis = 0; axis < Rank; ++axis) product *= contains(Axes, Rank - 1 - axis) ? static_cast<double>(shape[axis]) : 1;
+    return product;
+  }
+  auto spread(const auto& e) const { return broadcast_to(e, shape); }
+
+  template <class E>
+  auto sum(const E& e) const {
+    return reduced(sum_reducer<summed_t<E>, total_t<E>>{}, cast_node<summed_t<E>>(e));
+  }
+  template <class E>
+  auto mean(const E& e) const {
+    return reduced(mean_reducer<value_t<E>>{}, as_node(e));
+  }
+  template <class E>
+  auto prod(const E& e) const {
+    return reduced(prod_reducer<value_t<E>>{}, as_node(e));
+  }
+
+  // A result, as `keepdims` gives it.
+  template <bool Kept, class E>
+  static auto laid(const E& e) {
+    return rearrange<axis_table<Rank>([](int axis) {
+      return contains(Axes, Rank - 1 - axis) ? -1 : Kept ? axis : axis - std::popcount(Axes >> (Rank - axis));
+    })>(e);
+  }
+
+ private:
+  template <class Reducer, class E>
+  static auto reduced(Reducer r, E&& e) {
+    return reduce_node<Reducer, Axes, true, E>(r, std::forward<E>(e));
+  }
+};
+
+template <axis_set Axes, bool Keep, class Reducer, class G, class Y, class X>
+auto reduction_gradient(const Reducer& reducer, const G& g, const Y& y, const X& x) {
+  const reduced_axes<Axes, X::rank> over{x.shape()};
+  constexpr bool has_rule = !std::is_base_of_v<user_reducer_tag, Reducer>;
+  require_rule<has_rule>();
+  if constexpr (has_rule) {
+    return reducer.gradient(over.template laid<Keep>(g), over.template laid<Keep>(y), x, over);
+  } else {
+    return x;
+  }
+}
+
+template <int I, class Op, class G, class Y, class... Args>
+auto external_gradient(const Op& op, const G& g, const Y& y, const Args&... args) {
+  constexpr bool has_rule = requires { op.template gradient<I>(g, y, args...); };
+  require_rule<has_rule>();
+  if constexpr (has_rule) {
+    return op.template gradient<I>(g, y, args...);
+  } else {
+    return g;
+  }
+}
+
+}  // namespace etl_like::detail::inline ETL_LIKE_ISA
