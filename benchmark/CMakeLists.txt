@@ -8,6 +8,7 @@ include(CheckCXXCompilerFlag)
 check_cxx_compiler_flag(-march=native ETL_LIKE_HAS_MARCH_NATIVE)
 add_subdirectory(arrays)
 add_subdirectory(models)
+add_subdirectory(training)
 
 find_package(benchmark CONFIG QUIET)
 if(NOT benchmark_FOUND OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")

@@ -33,6 +33,10 @@ struct fetch_fn : element_functor {
   }
 };
 
+// The gradient of the source of a take, which has this shape; grad/adjoints.hpp defines it.
+template <int Axis, class G, class Indices>
+auto untaken(const G& g, const shape_t<G::rank>& shape, const Indices& indices);
+
 template <int Axis>
 struct take_op {
   static constexpr int take_axis = Axis;

@@ -66,6 +66,9 @@ auto apply_bounds(const char* operation, As&&... args) {
   return apply<Op>(operation, as_bound<Sides, common_t<As...>>(std::forward<As>(args))...);
 }
 
+template <class X, class... Bounds>
+inline constexpr bool has_number_bounds = (scalar<Bounds> && ...);
+
 template <class Op, class... As>
 auto apply_function(const char* operation, As&&... args) {
   using side = bound_side;
@@ -74,7 +77,8 @@ auto apply_function(const char* operation, As&&... args) {
   } else if constexpr (std::same_as<Op, maximum_fn>) {
     return apply_bounds<Op, side::lower, side::lower>(operation, std::forward<As>(args)...);
   } else if constexpr (std::same_as<Op, clip_fn>) {
-    return apply_bounds<Op, side::either, side::lower, side::upper>(operation, std::forward<As>(args)...);
+    using clip = std::conditional_t<has_number_bounds<As...>, clip_to_numbers_fn, Op>;
+    return apply_bounds<clip, side::either, side::lower, side::upper>(operation, std::forward<As>(args)...);
   } else if constexpr (std::same_as<Op, nextafter_fn> && float16<common_t<As...>>) {
     using type = common_t<As...>;
     return make_map<type>(operation, next_short_fn<type>{}, as_argument<type>(operation, std::forward<As>(args))...);

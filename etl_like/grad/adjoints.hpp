@@ -86,7 +86,6 @@ struct untake_op : on_dense_operands {
   }
 };
 
-// The gradient of the source of a take, which has this shape.
 template <int Axis, class G, class Indices>
 auto untaken(const G& g, const shape_t<G::rank>& shape, const Indices& indices) {
   return make_external<value_t<G>>("scatter_add", shape, untake_op<Axis>{}, g, as_indices(indices));

@@ -117,8 +117,9 @@ ETL_LIKE_FN auto with_tangent(Op op, std::integer_sequence<int, I...>, Ds... arg
 }
 
 template <class Op, class... Ls>
-ETL_LIKE_FN auto on_duals(Op op, Ls... args) {
-  return with_tangent(op, std::make_integer_sequence<int, sizeof...(Ls)>{}, typename first_dual<Ls...>::type(args)...);
+ETL_LIKE_FN auto on_duals(Op, Ls... args) {
+  using chosen = std::conditional_t<std::same_as<Op, clip_fn> && has_number_bounds<Ls...>, clip_to_numbers_fn, Op>;
+  return with_tangent(chosen{}, std::make_integer_sequence<int, sizeof...(Ls)>{}, typename first_dual<Ls...>::type(args)...);
 }
 
 // The derivative of F by its operand I, as another function for `vectorized`.

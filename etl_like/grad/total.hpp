@@ -50,7 +50,7 @@ term make_term(const Term& node) {
 
 // Binds the terms of Deposits.
 template <class T, class Context, class Deposits>
-class total_binder {
+struct total_binder {
   using space = typename Context::space;
   using inner = binder<Context>;
 
@@ -154,7 +154,6 @@ class total_binder {
     return (typename linear<T, space>::stages{} + ... + typename bound_t<term_in<Ds>>::stages{});
   }
 
- public:
   // With Apart, each sum has a kernel of its own.
   template <bool Apart>
   static auto bind(program& p, std::span<const term> terms, extents_ref shape) {

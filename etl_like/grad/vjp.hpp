@@ -14,8 +14,20 @@ struct operand_note {
   using origin = Call;
 };
 
+// The calls whose results E holds. A gradient of E takes nodes from under their end notes, and so needs its own.
+template <class E>
+struct ended_in : ended_in<inputs_t<E>> {};
+template <class... Es>
+struct ended_in<boost::hana::basic_tuple<Es...>> {
+  using type = mp::mp_unique<mp::mp_append<end_note<>, typename ended_in<Es>::type...>>;
+};
+template <class... Calls, class Arg>
+struct ended_in<noted_node<end_note<Calls...>, Arg>> {
+  using type = end_note<Calls...>;
+};
+
 // The values are computed again, or shared with the rest of the statement.
-template <class Call>
+template <class End>
 struct own_values {
   template <class E>
   const E& operator()(const E& e) const {
@@ -24,7 +36,7 @@ struct own_values {
 
   template <class Backward, class... Es>
   auto call_rule(const Backward& backward, const Es&... arguments) const {
-    return backward(noted(end_note<Call>{}, arguments)...);
+    return backward(noted(End{}, arguments)...);
   }
 };
 
@@ -34,7 +46,7 @@ struct aims_at {
   using fn = std::is_same<typename Step::target, Source>;
 };
 
-template <class Reversal, class Source>
+template <class Reversal, class End, class Source>
 auto gradient_at([[maybe_unused]] vertex_table& table, const Source& source) {
   using steps = mp::mp_copy_if_q<typename all_steps<Reversal>::list, aims_at<Source>>;
   if constexpr (mp::mp_empty<steps>::value) {
@@ -42,7 +54,7 @@ auto gradient_at([[maybe_unused]] vertex_table& table, const Source& source) {
   } else {
     using total = typename mp::mp_front<steps>::total;
     const buffer& terms = vertex_of(table, source).terms;
-    return cast<value_t<Source>>(noted(end_note<typename Reversal::origin>{},
+    return cast<value_t<Source>>(noted(End{},
                                        total(source.shape(), terms.data() == nullptr ? boxed(std::vector<term>{}) : terms)));
   }
 }
@@ -53,10 +65,11 @@ auto from_sources(F& f, const SeedFor& seed_for, const Sources&... sources) {
   auto root = own_node(f(sources...));
   auto seed = as_node(seed_for(root));
   vertex_table table;
-  own_values<Call> values;
-  using reverse = reversal<Call, decltype(root), decltype(seed), own_values<Call>>;
+  using end = mp::mp_push_back<typename ended_in<decltype(root)>::type, Call>;
+  own_values<end> values;
+  using reverse = reversal<Call, decltype(root), decltype(seed), own_values<end>>;
   reverse{table, values}.run(root, seed);
-  return std::pair{noted(end_note<Call>{}, root), std::make_tuple(gradient_at<reverse>(table, sources)...)};
+  return std::pair{noted(end{}, root), std::make_tuple(gradient_at<reverse, end>(table, sources)...)};
 }
 
 // The value of f(operands...), and a tuple of the gradients that `seed_for(value)` gives them.

@@ -156,7 +156,18 @@ struct clip_fn : functor<rule::arithmetic, cost::cheap, domain::real> {
   ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L x, L low, L high) const {
     return simd::minimum(simd::maximum(x, low), high);
   }
-  static constexpr auto slopes(auto, auto x, auto low, auto high) { return slope::each{x >= low && x <= high, x < low && low < high, x > high || high < low}; }
+  static constexpr auto slopes(auto, auto x, auto low, auto high) {
+    const auto apart = low < high;
+    const auto crossed = low > high;
+    return slope::each{slope::contest{x < low || x > high || crossed, (x == low || x == high) && apart},
+                       slope::contest{x > low || crossed || (x == low && !apart), x == low},
+                       slope::contest{!crossed && (x < high || (x == high && !apart)), x == high && apart}};
+  }
+};
+
+// Bounds that are plain numbers have no gradient to share, and PyTorch then gives x none at them either.
+struct clip_to_numbers_fn : clip_fn {
+  static constexpr auto slopes(auto, auto x, auto low, auto high) { return x > low && x < high; }
 };
 
 struct real_fn : functor<rule::magnitude, cost::none> {

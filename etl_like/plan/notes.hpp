@@ -11,8 +11,8 @@ struct tape;
 // No gradient passes it.
 struct stop_note {};
 
-// It holds a result of this call of `vjp`, whose operands are no longer sources.
-template <class Origin>
+// It holds a result of these calls of `vjp`, whose operands are no longer sources.
+template <class... Calls>
 struct end_note {};
 
 // Sets of origins.
@@ -25,10 +25,10 @@ struct any_origin {
   template <class>
   static constexpr bool has = true;
 };
-template <class Origins, class Origin>
+template <class Origins, class... Left>
 struct without {
   template <class Other>
-  static constexpr bool has = Origins::template has<Other> && !std::same_as<Origin, Other>;
+  static constexpr bool has = Origins::template has<Other> && !(std::same_as<Left, Other> || ...);
 };
 
 // The nodes to which a node passes its gradient.
@@ -60,8 +60,8 @@ inline constexpr bool flows =
     !std::is_integral_v<typename E::value_type> && (source_of_gradient<Origins, E> || flows<Origins, inputs_t<E>>);
 template <class Origins, class... Es>
 inline constexpr bool flows<Origins, boost::hana::basic_tuple<Es...>> = (flows<Origins, Es> || ...);
-template <class Origins, class Origin, class Arg>
-inline constexpr bool flows<Origins, noted_node<end_note<Origin>, Arg>> = flows<without<Origins, Origin>, Arg>;
+template <class Origins, class... Calls, class Arg>
+inline constexpr bool flows<Origins, noted_node<end_note<Calls...>, Arg>> = flows<without<Origins, Calls...>, Arg>;
 
 template <class E>
 concept carries_gradient = flows<any_origin, node_t<E>>;

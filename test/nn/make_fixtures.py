@@ -89,7 +89,26 @@ def attention() -> None:
     layer("rope", lambda x: x * cos + torch.cat([-x[..., 2:], x[..., :2]], -1) * sin, (2, 3, 4))
 
 
+def kinks() -> None:
+    """The inputs are whole numbers, so most of them lie on a kink or tie with another."""
+
+    def rounded(name: str, forward: Callable[..., Tensor], *shapes: Shape) -> None:
+        layer(name, lambda *xs: forward(*(x - x.detach() + x.detach().round() for x in xs)), *shapes)
+
+    rounded("kinks", lambda x: f.relu(x) + 2 * x.abs() + 4 * f.leaky_relu(x, 0.3) + 8 * f.softplus(x), (20,))
+    rounded("ties", lambda a, b: torch.maximum(a, b) + 3 * torch.minimum(a, b) + a.clamp(-1, 1), (30,), (30,))
+    rounded("clip_bounds", torch.clamp, (60,), (60,), (60,))
+    rounded("tied_extremes", lambda x: x.amax(1) + 3 * x.amin(1) + x.max(), (4, 7))
+    rounded("zero_factors", lambda x: x.prod(1, keepdim=True) + x.cumprod(1), (12, 4))
+    rounded("zero_norms", lambda x: x.norm(dim=1) + x.std(1), (40, 2))
+    rounded("zero_powers", lambda a, b: a.abs() ** b.abs(), (40,), (40,))
+    rounded("tied_windows", lambda x: f.max_pool2d(x, 2), (1, 1, 6, 6))
+    rounded("zero_logits", lambda x, t: f.binary_cross_entropy_with_logits(x, (t + 2) / 4), (20,), (20,))
+    rounded("sure_guesses", lambda p: f.binary_cross_entropy((p + 2) / 4, torch.full_like(p, 0.25)), (20,))
+
+
 def optimizers() -> None:
+    optimizer("adamw", lambda p: torch.optim.AdamW(p, lr=0.1, betas=(0.8, 0.9), eps=0.01))
     optimizer("sgd", torch.optim.SGD)
     optimizer("momentum", lambda p: torch.optim.SGD(p, lr=0.1, momentum=0.9, weight_decay=0.01))
     optimizer("nesterov", lambda p: torch.optim.SGD(p, lr=0.1, momentum=0.9, nesterov=True))
@@ -98,7 +117,7 @@ def optimizers() -> None:
 
 
 def main() -> None:
-    for group in (activations, norms, losses, weighted, attention, optimizers):
+    for group in (activations, norms, losses, weighted, attention, kinks, optimizers):
         group()
     lines = [
         "// PyTorch's answers, written by make_fixtures.py. NAME.i is the gradient of input i.",

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "etl_like/nn.hpp"
+#include "etl_like/grad.hpp"
 #include "nn/arrays.hpp"
 #include "support/backend.hpp"
 
@@ -74,13 +74,30 @@ layer erased(const Forward& forward, const Backward& backward, std::index_sequen
           }};
 }
 
-// Takes forward(inputs...) and backward(dy, inputs...), which gives each input's gradient.
+// A backward pass that `vjp` derives.
+template <class Forward>
+auto derived(const Forward& forward) {
+  return [=](const auto& dy, const auto&... inputs) { return el::vjp(forward, dy, inputs...); };
+}
+
+// One that variables record.
+template <class Forward>
+auto recorded(const Forward& forward) {
+  const auto run = [=](const auto& dy, const auto&... leaves) {
+    el::variable(forward(leaves...)).backward(dy);
+    return arrays{to_array(leaves.grad())...};
+  };
+  return [=](const auto& dy, const auto&... inputs) { return run(dy, el::variable(inputs)...); };
+}
+
+// Takes forward(inputs...) and backward(dy, inputs...), which gives each input's gradient. The derived pass must give them too.
 template <int... Ranks, class Forward, class Backward>
 void check_layer(const std::string& name, const std::vector<extents>& shapes, Forward forward, Backward backward) {
   INFO(name);
   constexpr std::make_index_sequence<sizeof...(Ranks)> inputs;
   const layer precise = erased<double, Ranks...>(forward, backward, inputs);
   check_against_pytorch(name, precise, shapes, tolerance<double>);
+  check_against_pytorch(name, erased<double, Ranks...>(forward, recorded(forward), inputs), shapes, tolerance<double>);
 #if !defined(ETL_LIKE_TEST_RUNNER)  // where each kernel costs the compiler most
   check_against_pytorch(name, erased<float, Ranks...>(forward, backward, inputs), shapes, tolerance<float>);
 #endif
