@@ -15,7 +15,7 @@ from training import block
 from turns import OURS, ROOT, Peer, Row, Server, machine, race, thread_count, update
 
 BY_HAND, EAGER, COMPILED = "By hand", "PyTorch", "torch.compile"
-LAYERS = {"softmax": "8192×1024", "layer_norm": "8192×1024", "batch_norm": "32×64×56×56", "gelu": "8192×1024"}
+LAYERS = {"softmax": "8192×1024", "layer_norm": "8192×1024", "batch_norm": "64×64×56×56", "gelu": "8192×1024"}
 
 
 def verdict(met: bool) -> str:

@@ -116,7 +116,8 @@ auto product_gradient(const G& g, const A& a, const B& b) {
   } else if constexpr (I == 0) {
     return matmul(g, matrix_transpose(b));
   } else if constexpr (B::rank == 2 && A::rank > 2) {
-    return product_gradient<I>(as_rows(g), as_rows(as_one_operand(cast_node<value_t<G>>(a))), b);
+    // As one operand, so that reshaping it compiles no second kernel.
+    return product_gradient<I>(as_rows(g), as_rows(summed_to<false>(cast_node<value_t<G>>(a), a.shape())), b);
   } else if constexpr (is_reindexed<B>) {
     // Most likely a transposed weight, whose own gradient is then written as it lies.
     return matrix_transpose(matmul(matrix_transpose(g), a));

@@ -50,13 +50,13 @@ class accumulator {
   bool has_total_ = false;
 };
 
-// A `reindexing` without its ranks.
-struct index_map {
+// As `reindexing` describes it.
+struct untyped_reindexing {
   extents_ref start, shape, step;
   std::span<const int> source;
 };
 
 // Replaces the last operand, the gradient of a view, by the gradient of its source, which has this shape.
-void unindex(program& p, const linear_stages& stages, const index_map& view, extents_ref shape);
+void unindex(program& p, const linear_stages& stages, const untyped_reindexing& view, extents_ref shape);
 
 }  // namespace etl_like::detail

@@ -69,6 +69,16 @@ class postponed_rule {
   buffer results_;
 };
 
+// A product plus its bias, in any layout.
+template <class E>
+inline constexpr bool is_biased = false;
+template <class T, always_a_stage Product, class Bias>
+inline constexpr bool is_biased<map_node<T, add_fn, Product, Bias>> = true;
+template <int Rank, axis_set Varying, class Arg>
+inline constexpr bool is_biased<reindex_node<Rank, Varying, Arg>> = is_biased<Arg>;
+template <int Rank, class Arg>
+inline constexpr bool is_biased<reshape_node<Rank, Arg>> = is_biased<Arg>;
+
 // The nodes that stand for values in the backward pass. Maps and views are computed again. Anything else is read from a
 // slot, and so is a user's function, which may not give the same answer twice.
 template <class Space, class Root>
@@ -86,6 +96,18 @@ class kept_values {
       buffer& known = vertex_of(table_, e).value;
       if (known.data() == nullptr) known = boxed(make(e));
       return unboxed<decltype(make(e))>(known);
+    }
+  }
+
+  // The forward pass stores an operand anyway, so keeping that spares it from storing the bare product too.
+  template <class E>
+  auto operand(const E& e) {
+    if constexpr (is_biased<E>) {
+      buffer& known = vertex_of(table_, e).operand;
+      if (known.data() == nullptr) known = boxed(saved(e));
+      return unboxed<slot_node<E, Space>>(known);
+    } else {
+      return (*this)(e);
     }
   }
 
@@ -110,6 +132,11 @@ class kept_values {
 
   template <class E>
   auto rebuilt(const E& e) {
+    return saved(e);
+  }
+
+  template <class E>
+  slot_node<E, Space> saved(const E& e) {
     auto stored = e.shape();
     if constexpr (is_leaf<E>) {
       for (int axis = 0; axis < E::rank; ++axis) stored[axis] = e.strides[axis] == 0 ? std::min<index_t>(stored[axis], 1) : stored[axis];

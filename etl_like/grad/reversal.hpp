@@ -44,6 +44,21 @@ template <class Origin, class T, class Op, class... Args>
 requires flows<only<Origin>, map_node<T, Op, Args...>>
 inline constexpr int terms_from<Origin, map_node<T, Op, Args...>> = std::min(many, (0 + ... + terms_from<Origin, Args>));
 
+// Whether there is a `where` in E, or a gradient that may have come through one.
+template <class E>
+inline constexpr bool may_choose = may_choose<inputs_t<E>>;
+template <class... Es>
+inline constexpr bool may_choose<boost::hana::basic_tuple<Es...>> = (may_choose<Es> || ...);
+template <class T, class... Args>
+inline constexpr bool may_choose<map_node<T, where_fn, Args...>> = true;
+template <class T, int Rank, class Space, class Kind>
+inline constexpr bool may_choose<composite_node<T, Rank, Space, Kind>> = true;
+
+template <class Origin, class E>
+inline constexpr bool forks = false;
+template <class Origin, class T, class Op, class... Args>
+inline constexpr bool forks<Origin, map_node<T, Op, Args...>> = (0 + ... + (flows<only<Origin>, Args> ? 1 : 0)) > 1;
+
 template <class E>
 vertex& vertex_of(vertex_table& table, const E& e) {
   constant_bytes fields;
@@ -104,7 +119,8 @@ struct step_terms {
   static total total_at(const vertex& own) { return {static_cast<const target*>(own.node)->shape(), own.terms}; }
 };
 
-// `values(e)` is the node that stands for the value of e, and `values.call_rule(backward, g, inputs...)` calls a user's
+// `values(e)` is the node that stands for the value of e, as `values.operand(e)` is for an external operation's.
+// `values.call_rule(backward, g, inputs...)` calls a user's
 // backward function. Seed is the gradient of the Root.
 template <class Origin, class Root, class Seed, class Values>
 class reversal {
@@ -141,9 +157,10 @@ class reversal {
       return into<Walked>(e.arg, g);
     } else if constexpr (is_map<E> && !sums && !is_worth_a_total<E, G>()) {
       return through<Walked | E::varying>(e, g);
+    } else if constexpr (sums && has_thin_slope<E, G>) {
+      return leave_term<false>(e, summed_first(g, e.shape()));
     } else {
-      table.add_term(vertex_of(table, e), make_term(as_node(g)));
-      return deposits<deposit<E, node_t<const G&>, sums>>{};
+      return leave_term<sums>(e, as_node(g));
     }
   }
   template <axis_set Walked = 0, class E, class G>
@@ -202,7 +219,7 @@ class reversal {
   auto leave(const external_node<T, Rank, Op, Args...>& e, const G& g) {
     return e.args.get().apply([&](const Args&... args) {
       const auto pass = [&](auto place, const auto& arg) {
-        return into(arg, external_gradient<decltype(place)::value>(e.operation(), g, values(e), values(args)...));
+        return into(arg, external_gradient<decltype(place)::value>(e.operation(), g, values(e), values.operand(args)...));
       };
       return to_operands(pass, args...);
     });
@@ -223,6 +240,14 @@ class reversal {
   }
 
  private:
+  using chain_rule = std::conditional_t<may_choose<Root> || may_choose<Seed>, chain_fn, plain_chain_fn>;
+
+  template <bool Sums, class E, class G>
+  deposits<deposit<E, G, Sums>> leave_term(const E& e, const G& g) {
+    table.add_term(vertex_of(table, e), make_term(g));
+    return {};
+  }
+
   // A total is a stage. It pays where a costly gradient would be computed for several terms, or many for several paths.
   template <class E, class G>
   static consteval bool is_worth_a_total() {
@@ -230,7 +255,8 @@ class reversal {
     if constexpr (terms < 2) {
       return false;
     } else {
-      return weight<context<host, void, false>, G> >= cost::worth_storing || (terms > 2 && paths_to<E, Root> > 1);
+      const bool is_costly = weight<context<host, void, false>, G> >= cost::worth_storing;
+      return (is_costly && forks<Origin, E>) || (terms > 2 && paths_to<E, Root> > 1);
     }
   }
 
@@ -242,7 +268,7 @@ class reversal {
         if constexpr (std::same_as<decltype(by), slope::zero>) {
           return nothing();
         } else {
-          return into<Walked>(arg, along_slope(g, by));
+          return into<Walked>(arg, along_slope<chain_rule>(g, by));
         }
       };
       return to_operands(pass, args...);

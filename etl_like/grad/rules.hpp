@@ -30,15 +30,42 @@ auto slope_of(const vectorized_fn<Holder, Result>& op, const Y&, const Args&... 
   return map(vectorized(partial<function, I>{op.holder.get()}), args...);
 }
 
-template <class G, class Slope>
+// A gradient times a slope, where no `where` can have given the gradient a 0 that must stay.
+struct plain_chain_fn : multiply_fn {};
+
+template <class G>
+inline constexpr bool is_chain = false;
+template <class T, class Op, class G, class Slope>
+inline constexpr bool is_chain<map_node<T, Op, G, Slope>> = one_of<Op, chain_fn, plain_chain_fn>;
+
+// Slopes in a row are multiplied together first, so that a Chain tests the gradient for 0 only once.
+template <class Chain, class G, class Slope>
 auto along_slope(const G& g, const Slope& by) {
-  if constexpr (!expression<Slope>) {
+  if constexpr (is_chain<G> && std::same_as<Slope, slope::minus_one>) {
+    return apply<Chain>("gradient", g.args.get().first, -g.args.get().second);
+  } else if constexpr (!expression<Slope>) {
     return by(g);
   } else if constexpr (std::same_as<value_t<Slope>, bool>) {
     return where(by, g, 0);
+  } else if constexpr (is_chain<G>) {
+    return apply<Chain>("gradient", g.args.get().first, g.args.get().second * by);
   } else {
-    return chain(g, by);
+    return apply<Chain>("gradient", g, by);
   }
+}
+
+// Whether G is a gradient times a slope that is no larger than a Target, so that the gradient can be summed first.
+template <class Target, class G>
+inline constexpr bool has_thin_slope = false;
+template <class Target, class T, class Op, class G, class Slope>
+inline constexpr bool has_thin_slope<Target, map_node<T, Op, G, Slope>> =
+    is_chain<map_node<T, Op, G, Slope>> && (Slope::varying & ~Target::varying) == 0 && Slope::rank <= Target::rank;
+
+template <class G, class Shape>
+auto summed_first(const G& g, const Shape& target) {
+  const auto& by = g.args.get().second;
+  const auto whole = broadcast_to(g.args.get().first, g.shape());
+  return chain(summed_to<true>(whole, broadcast_shapes("gradient", target, by.shape())), by);
 }
 
 // What a reducer's `gradient` may ask about the axes that it reduced.

@@ -212,19 +212,19 @@ struct total_kind {
   }
 };
 
-template <class Term>
+template <class Term, bool Sums>
 struct lone_term {
-  using deposits = mp::mp_list<deposit<Term, Term, false>>;
+  using deposits = mp::mp_list<deposit<Term, Term, Sums>>;
   template <class = void>
   using forest = boost::hana::basic_tuple<Term>;
   static constexpr bool apart = false;
 };
 
-// `e` as one operand, so that reshaping it compiles no second kernel.
-template <class E>
-auto as_one_operand(const E& e) {
-  using result = composite_node<value_t<E>, E::rank, typename E::space, total_kind<lone_term<E>>>;
-  return result(e.shape(), boxed(std::vector<term>{make_term(e)}));
+// `e`, summed to a shape that broadcasts to its own, as one operand.
+template <bool Sums, class E, std::size_t Rank>
+auto summed_to(const E& e, const std::array<index_t, Rank>& shape) {
+  using result = composite_node<value_t<E>, static_cast<int>(Rank), typename E::space, total_kind<lone_term<E, Sums>>>;
+  return result(shape, boxed(std::vector<term>{make_term(e)}));
 }
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA

@@ -11,7 +11,7 @@ struct vertex {
   const void* type;
   const void* node;  // one of its copies
   buffer terms;      // the std::vector<term> of its gradient, once one has reached it
-  buffer value;      // the node that stands for it in a backward pass
+  buffer value, operand;  // the nodes that stand for it in a backward pass
 };
 
 class vertex_table {

@@ -33,6 +33,10 @@ struct own_values {
   const E& operator()(const E& e) const {
     return e;
   }
+  template <class E>
+  const E& operand(const E& e) const {
+    return e;
+  }
 
   template <class Backward, class... Es>
   auto call_rule(const Backward& backward, const Es&... arguments) const {

@@ -21,6 +21,17 @@ void convolve_whole(const tiled_operation& operation, const void* payload, const
 template <class T>
 void convolve_to_weight(const convolution& c, const T* dy, const T* x, T* dw);
 
+// Max pooling and its gradient, for float and double, where the windows are pairs that fill a vector.
+inline constexpr index_t paired_bytes = 16;
+inline bool pools_pairs(const pooling& p, index_t element_bytes) {
+  return p.across.kernel == 2 && p.across.stride == 2 && p.down.kernel <= p.down.stride &&
+         p.across.padding + p.down.padding == 0 && p.across.output * element_bytes >= paired_bytes;
+}
+template <class T>
+void max_pool_pairs(const pooling& p, const T* x, T* y);
+template <class T>
+void max_unpool_pairs(const pooling& p, const T* x, const T* dy, T* dx);
+
 }  // namespace cpu
 
 inline namespace ETL_LIKE_ISA {

@@ -108,10 +108,8 @@ class moment_estimates {
   std::vector<nn::parameter<T, Space>> parameters;
 
   explicit moment_estimates(const std::vector<nn::parameter<T, Space>>& trained) : parameters(trained) {
-    for (const auto& p : parameters) {
-      const tensor<T, 1, Space> nothing(p.value.size());
-      moments_.push_back({nothing, nothing});
-    }
+    using zeros = tensor<T, 1, Space>;
+    for (const auto& p : parameters) moments_.push_back({zeros(p.value.size()), zeros(p.value.size())});
   }
 
   template <class Options>

@@ -11,11 +11,17 @@ struct max_pool_op : on_dense_operands {
 
   template <class T, class Space, class X>
   void operator()(const view<T, 4, Space>& y, const X& x) const {
+    if constexpr (Space::is_host && one_of<T, float, double>) {
+      if (cpu::pools_pairs(plan, sizeof(T))) return cpu::max_pool_pairs(plan, x.data(), y.data());
+    }
     each_window<Space>(plan, max_pool_body<T>{plan, x.data(), y.data()});
   }
 
   template <class T, class Space, class DY, class X>
   void operator()(const view<T, 4, Space>& dx, const DY& dy, const X& x) const {
+    if constexpr (Space::is_host && std::same_as<T, value_t<X>>) {
+      if (cpu::pools_pairs(plan, sizeof(T))) return cpu::max_unpool_pairs(plan, x.data(), dy.data(), dx.data());
+    }
     clear(dx);
     each_window_apart<Space>(plan, max_unpool_body<T, value_t<X>>{plan, x.data(), dy.data(), dx.data()});
   }

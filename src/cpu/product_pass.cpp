@@ -11,6 +11,7 @@ namespace {
 
 constexpr index_t most_growth = 4;         // of a member's tile or work, over the leader's
 constexpr index_t large_operand = 4;       // times reread_bytes: each tile would fetch it from memory again
+constexpr double least_saving = 16;  // a tile that suits a product less must save one part in this many of what is stored
 constexpr index_t ample_tiles_factor = 8;  // over least_tiles
 
 class product_pass {
@@ -36,7 +37,8 @@ class product_pass {
     for (const axis_set whole : axes_to_keep(g_, leader_, follows_)) {
       if (whole == 0 || best.stored_bytes == 0) continue;
       const option next = weigh(whole);
-      if (next.stored_bytes < best.stored_bytes && keeps_threads_busy(next.shape, unfused - next.stored_bytes))
+      const double saved = best.stored_bytes - next.stored_bytes;
+      if (saved > best.stored_bytes / least_saving && keeps_threads_busy(next.shape, unfused - next.stored_bytes))
         best = next;
     }
     gather(g_, pending_, best.joins, best.shape);
@@ -58,7 +60,9 @@ class product_pass {
 
   bool may_join(const tiling& t, int s) const {
     if (s == leader_) return true;
-    if (!allowed_[s] || !t.covers(g_, s)) return false;
+    // Outputs otherwise wait for the last passes, and the product would have to be stored until then.
+    const bool writes_it = sizes_.fuse && p_[s].is_output && pending_[s] && follows_[s];
+    if (!(allowed_[s] || writes_it) || !t.covers(g_, s)) return false;
     if (p_[s].is_product()) {
       const auto cuts = [&](const tiled_axis& axis) {
         return contains(p_[s].reduced | g_.form(s).uncut, g_.axis_of(s, axis.name));

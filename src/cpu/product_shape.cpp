@@ -72,7 +72,7 @@ class product_shaper {
     };
     shrink(batch_axes_, batch, 1, 1, wanted_);
     shrink(form_.rows, rows, form_.group <= few_rows ? vector_ : panel, vector_, wanted_);
-    shrink(form_.lanes, lanes, least_lanes, vector_, wanted_);
+    shrink(form_.lanes, lanes, least_lanes, vector_, packs_strips() ? std::min(wanted_, sizes_.least_tiles) : wanted_);
     shrink(form_.rows, rows, least_vectors * vector_, vector_, wanted_);
     const index_t least_tiles = std::min(wanted_, sizes_.least_tiles);
     tile_[own_.rank - 1] = own_.contracts() ? split_depth(streams_lanes, least_tiles) : tile_[own_.rank - 1];
@@ -95,6 +95,13 @@ class product_shaper {
   }
 
  private:
+  // Each tile then copies its rows' terms, however few lanes it has.
+  bool packs_strips() const {
+    return own_.contracts() && std::ranges::any_of(g_.inputs(leader_), [&](const access& operand) {
+      return form_.rows != 0 && operand.strides[std::countr_zero(form_.rows)] == operand.bytes;
+    });
+  }
+
   index_t tiles() const {
     index_t count = 1;
     for (int axis = 0; axis < own_.rank; ++axis) count *= ceil_divide(own_.extents[axis], tile_[axis]);

@@ -118,7 +118,7 @@ class editor {
 
 }  // namespace
 
-void unindex(program& p, const linear_stages& stages, const index_map& view, extents_ref shape) {
+void unindex(program& p, const linear_stages& stages, const untyped_reindexing& view, extents_ref shape) {
   const int rank = static_cast<int>(view.shape.size());
   axis_set repeated = 0, flipped = 0;
   // The axis of the view that walks each of the source's, and a sliding window's second one.

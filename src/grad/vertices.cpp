@@ -15,7 +15,7 @@ vertex_table::~vertex_table() = default;
 vertex& vertex_table::find(const void* type, const constant_bytes& fields, const void* node) {
   std::string key(reinterpret_cast<const char*>(fields.data()), static_cast<std::size_t>(fields.size()));
   key.append(reinterpret_cast<const char*>(&type), sizeof type);
-  return index_->try_emplace(std::move(key), vertex{type, node, {}, {}}).first->second;
+  return index_->try_emplace(std::move(key), vertex{type, node, {}, {}, {}}).first->second;
 }
 
 void vertex_table::add_term(vertex& target, term added) {

@@ -49,16 +49,18 @@ void ask_for_huge_pages([[maybe_unused]] raw_block block) {
 
 class block_cache {
  public:
-  // The latest of this size from this thread, which is the likeliest to be in its core's cache; else from any; or null.
-  void* take(std::size_t bytes) {
+  // The latest of this size from this thread, which is the likeliest to be in its core's cache; else from any; else the
+  // smallest that is up to half as large again; or null.
+  raw_block take(std::size_t bytes) {
     const std::lock_guard lock(mutex_);
-    std::size_t found = count_;
+    std::size_t found = count_, least = bytes + bytes / 2 + 1;
     for (std::size_t i = count_; i-- > 0;) {
-      if (blocks_[i].bytes != bytes) continue;
-      if (blocks_[i].freed_by == std::this_thread::get_id()) return remove(i);
-      if (found == count_) found = i;
+      if (blocks_[i].bytes == bytes && blocks_[i].freed_by == std::this_thread::get_id()) return {remove(i), bytes};
+      if (blocks_[i].bytes < bytes || blocks_[i].bytes >= least) continue;
+      found = i;
+      least = blocks_[i].bytes;
     }
-    return found == count_ ? nullptr : remove(found);
+    return {found == count_ ? nullptr : remove(found), least};
   }
 
   void keep(raw_block block) {
@@ -109,7 +111,7 @@ raw_block take_block(std::size_t bytes) {
   if (is_cached(bytes)) {
     const std::size_t step = std::bit_floor(bytes) / sizes_an_octave;
     bytes = (bytes + step - 1) / step * step;
-    if (void* kept = block_cache::get().take(bytes)) return {kept, bytes};
+    if (const raw_block kept = block_cache::get().take(bytes); kept.start != nullptr) return kept;
   }
   raw_block fresh{nullptr, bytes};
   try {

@@ -70,7 +70,7 @@ void convolve(const convolution& c, const factor_types& types, const product_til
   const access &x = tile.operands[0], &w = tile.operands[1];
   const index_t size = x.bytes, together = rows_together(tile, c.across.output);
   const bool is_one_product = tile.extents[image_axis] == 1 && together == tile.extents[row_axis];
-  window_matrix windows(c);
+  window_matrix& windows = engine.companion<window_matrix>(c);
   each_sheet(c, c.outputs, tile, [&](index_t sheet, index_t first, index_t count, index_t result) {
     const index_t planes = x.origin + sheet * c.inputs * c.pixels() * size, filter_bytes = c.depth() * w.bytes;
     for (index_t row = 0; row < tile.extents[row_axis]; row += together) {
@@ -96,7 +96,7 @@ void convolve_to_input(const convolution& c, const factor_types& types, const pr
   const access &dy = tile.operands[0], &w = tile.operands[1];
   const index_t size = dy.bytes, taps = taps_of(c), together = rows_together(tile, c.across.input);
   const product_kernels& kernels = engine.kernels(types.sums);
-  window_matrix windows(c);
+  window_matrix& windows = engine.companion<window_matrix>(c);
   each_sheet(c, c.inputs, tile, [&](index_t sheet, index_t first, index_t count, index_t result) {
     const index_t block = block_windows(c, count * taps, size, engine.sizes()), plane_bytes = c.pixels() * size;
     const index_t with_margins = round_up(count * plane_bytes, cache_line) + 2 * scatter_margin;
@@ -141,7 +141,7 @@ void convolve_to_weight(const convolution& c, const T* dy, const T* x, T* dw) {
     const matrix total{as_address((part == 0 ? dw : &partials(part - 1, 0)) + group * c.outputs * c.depth() + top),
                        c.depth() * size, size, dtype_of<T>};
     const matrix windows{engine.scratch(band * block * size), block * size, size, dtype_of<T>};
-    window_matrix source(c);
+    window_matrix& source = engine.companion<window_matrix>(c);
     for (index_t term = first; term < terms * (part + 1) / parts && rows > 0; ++term) {
       const index_t sheet = term / blocks * c.groups + group, window = term % blocks * block;
       const index_t width = std::min(block, c.windows() - window);

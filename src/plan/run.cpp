@@ -65,9 +65,9 @@ class runner {
     buffer storage;
     index_t bytes = 0;                    // of the storage
     index_t address = 0;                  // of the dense result, once it has one
-    const access* destination = nullptr;  // an output's, which an external stage writes itself
+    const access* destination = nullptr;  // an output's, which serves as the storage
     int place = nowhere;                  // in the segment that is being built
-    bool is_written = false;              // it is an output that has been left to an external stage
+    bool is_written = false;              // it is an output whose destination is such storage
     int unstored_as = access::memory;     // the producer that its readers name
   };
 
@@ -77,17 +77,18 @@ class runner {
     access to;
   };
 
-  // An output that only copies an external stage's result is left to that stage, if no later check can throw.
+  // An output that only copies a result is that result's storage, if it needs any and no later check can throw.
   void choose_direct_writes() {
-    int last_check = -1;
+    int last_check = -1, last_external = -1;
     for (int s = 0; s < p_.size(); ++s) {
+      if (p_[s].live && p_[s].runs_whole()) last_external = s;
       if (p_[s].live && p_[s].is_external() && p_[s].external().checks) last_check = s;
     }
     for (int s = 0; s < p_.size(); ++s) {
       if (!p_[s].live || !p_[s].is_output || !p_[s].type->copies) continue;
       const int from = p_.operands(p_[s])[0].producer;
-      if (from < 0 || from < last_check || !p_[from].runs_whole() || results_[from].destination != nullptr) continue;
-      if (!can_write_directly(from, p_[s])) continue;
+      if (from < 0 || from < last_check || results_[from].destination != nullptr) continue;
+      if (!(p_[from].runs_whole() || (from < last_external && unread_[from] > 1)) || !can_write_directly(from, p_[s])) continue;
       results_[from].destination = &p_[s].destination;
       results_[s].is_written = true;
       --unread_[from];
@@ -96,15 +97,20 @@ class runner {
 
   bool can_write_directly(int from, const stage& output) const {
     const stage& writer = p_[from];
-    const external_type& type = writer.external();
-    if (!reads_as_it_lies(writer, p_.operands(output)[0], extents_of(output))) return false;
-    const bool any_layout = unread_[from] == 1 && (type.writes_freely || type.run == nullptr);
-    if (!any_layout && output.destination.strides != dense_result(writer).strides) return false;
+    const bool writes_freely = writer.runs_whole() && writer.external().writes_freely;
+    const access& read = p_.operands(output)[0];
+    if (writer.runs_whole()) {
+      if (!reads_as_it_lies(writer, read, extents_of(output))) return false;
+      const bool any_layout = unread_[from] == 1 && (writes_freely || writer.external().run == nullptr);
+      if (!any_layout && output.destination.strides != dense_result(writer).strides) return false;
+    } else if (output.elements != writer.results || read.origin != 0 || read.strides != dense_result(output).strides || output.destination.strides != read.strides) {
+      return false;
+    }
     for (int s = 0; s < p_.size(); ++s) {
       int k = 0;
       for (const access& operand : inputs_of(p_, p_[s])) {
         const hazard risk = hazard_of(output.destination, extents_of(output), operand, p_.extents_read(p_[s], k++));
-        if (risk != hazard::none && !(s == from && type.writes_freely)) return false;
+        if (risk != hazard::none && !(s == from && writes_freely)) return false;
       }
     }
     return true;
@@ -114,8 +120,10 @@ class runner {
   access settle(int s) {
     result& own = results_[s];
     access home = dense_result(p_[s]);
-    if (own.destination != nullptr) {
+    if (own.destination != nullptr && p_[s].runs_whole()) {
       home = *own.destination;
+    } else if (own.destination != nullptr) {
+      home.origin = own.destination->origin;
     } else {
       own.bytes = checked_count("evaluate", shape_t<2>{p_[s].results, home.bytes});
       held_bytes_ += own.bytes;
@@ -224,7 +232,7 @@ class runner {
     for (const copy& part : copies) segment.append_copy(take(part.from), part.extents, part.to);
     for (const int s : stages) {
       const int place = std::exchange(results_[s].place, nowhere);
-      if (unread_[s] == 0) continue;
+      if (unread_[s] == 0 && results_[s].destination == nullptr) continue;
       access whole = dense_result(p_[s]);
       whole.producer = place;
       axis_array kept = p_[s].extents;

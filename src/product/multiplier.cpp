@@ -11,6 +11,8 @@ constexpr index_t widest_panel_bytes = 256;
 constexpr index_t few_rows = 8, shallow_depth = 16, shallow_group_factor = 4;
 // Each lane of a dot product sums only its share of the terms, so a block may be this much deeper.
 constexpr index_t dot_depth_factor = 8;
+// A strip whose columns are adjacent is quicker to copy than to transpose, but each term then takes a cache line.
+constexpr index_t few_panels = 4;
 constexpr index_t most_small_steps = 512;  // vector multiplications that take less time than packing would
 
 index_t bytes_of(const matrix& x) { return static_cast<index_t>(size_of(x.type)); }
@@ -188,12 +190,15 @@ class multiplier::panel_walk {
     if (!has_adjacent_rows(a) && has_adjacent_rows(a.transposed())) {
       constexpr index_t lines = strip_rows / look_ahead::depth;
       for (index_t i = 0; i < rows; ++i) ahead.at[i] = next.from(i % lines * look_ahead::depth, i / lines).at;
+      if (width_ < few_panels * kernels_.vectors * kernels_.lanes) {
       const matrix copy = in_scratch(strip_, strip_rows * size_);
       kernels_.pack(copy, a.transposed(), terms_, rows);
       return copy.transposed();
-    }
+      }
+    } else {
     for (index_t i = 0; i < rows; ++i) ahead.at[i] = next.from(i, 0).at;
     if (has_adjacent_rows(a) && a.type == p_.c.type) return a;
+    }
     const matrix copy = in_scratch(strip_, depth_ * size_ + cache_line);
     kernels_.pack(copy, a, rows, terms_);
     return copy;

@@ -45,6 +45,13 @@ class multiplier {
   // Memory for the caller, which lasts until the next call of this.
   index_t scratch(index_t bytes) { return callers_.at_least(bytes); }
 
+  // An object for the caller, made at the first call. Every call must be for the same one.
+  template <class T, class... Args>
+  T& companion(const Args&... args) {
+    if (companion_.data() == nullptr) companion_ = boxed(T(args...));
+    return unboxed<T>(companion_);
+  }
+
   // About the most that one holds, to pack this many columns of `k` terms into elements of `size` bytes.
   static index_t most_bytes(index_t columns, index_t k, index_t size, const tuning& sizes);
 
@@ -70,6 +77,7 @@ class multiplier {
 
   const tuning& sizes_;
   room panels_, strip_, complex_, callers_;
+  buffer companion_;
   packed_operand kept_{};  // what `panels_` holds whole, if anything
 };
 
