@@ -9,7 +9,7 @@ namespace training_bench {
 namespace {
 
 turns::runner saving(auto step) {
-  return [step](const std::string& path) {
+  return [step = std::move(step)](const std::string& path) {
     const auto result = step();
     if (!path.empty()) el::save_npy(path, result);
   };

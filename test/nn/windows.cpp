@@ -190,8 +190,10 @@ TEST_CASE_TEMPLATE("pooling agrees with plain loops", T, float, double, el::bflo
     nn::pool2d_options o{.kernel = {from(1, 4), from(1, 4)}};
     if (trial % 3 != 0) o.stride = {from(1, 4), from(1, 4)};
     o.padding = {from(0, o.kernel[0] / 2), from(0, o.kernel[1] / 2)};
+    const bool in_pairs = trial % 5 == 0;
+    if (in_pairs) o = {.kernel = {o.kernel[0], 2}, .stride = {o.kernel[0] + from(0, 1), 2}};
     const nn::conv2d_options motion{.stride = o.stride, .padding = o.padding};
-    array values = pattern({from(0, 3), from(1, 7), from(4, 9), from(4, 9)}, trial);
+    array values = pattern({from(in_pairs ? 1 : 0, 3), from(1, 7), from(4, 9), from(4, 9) + (in_pairs ? 6 : 0)}, trial);
     // A plain cast would make every bool true, and leave an integer three values.
     if constexpr (std::is_integral_v<T>) {
       for (double& value : values.values) value = std::same_as<T, bool> ? value > 1 : value * 60;
