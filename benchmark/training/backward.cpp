@@ -57,7 +57,9 @@ std::function<el::view<float, 1>()> backward_pass(const std::string& layer, bool
   };
   return pass<4>(
       {64, 64, 56, 56}, derived, [=](auto& o) { o.all() = el::vjp(forward, o.dy, o.x, o.gamma, o.beta); },
-      [](auto& o) { o.all() = nn::batch_norm_backward(o.dy, o.x, el::bias_batch_mean(o.x), el::bias_batch_var(o.x), o.gamma); });
+      [](auto& o) {
+        o.all() = nn::batch_norm_backward(o.dy, o.x, el::bias_batch_mean(o.x), el::bias_batch_var(o.x), o.gamma);
+      });
 }
 
 }  // namespace training_bench

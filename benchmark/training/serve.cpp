@@ -20,7 +20,9 @@ turns::runner make_runner(const std::vector<std::string>& words) {
   if (words.size() != 4) throw std::invalid_argument("this program is run by scripts/benchmark-training");
   const el::npz_file arrays(words[2]);
   const auto shape = arrays.load<el::index_t, 1>("shape");
-  const auto fill = [&](const std::string& name, const el::view<float, 1>& values) { values = arrays.load<float, 1>(name); };
+  const auto fill = [&](const std::string& name, const el::view<float, 1>& values) {
+    values = arrays.load<float, 1>(name);
+  };
   return saving(block_step({shape(0), shape(1), shape(2)}, std::stoi(words[3]), fill));
 }
 

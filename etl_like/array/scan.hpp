@@ -23,7 +23,9 @@ struct scan_op {
   // A product's first zero gets the gradient that it would have had as a one, and what follows it gets none.
   template <int>
   auto gradient(const auto& g, [[maybe_unused]] const auto& y, [[maybe_unused]] const auto& x) const {
-    const auto from_the_end = [](const auto& terms) { return flip<Axis>(scanned<sum_reducer, Axis>("cumsum", flip<Axis>(terms))); };
+    const auto from_the_end = [](const auto& terms) {
+      return flip<Axis>(scanned<sum_reducer, Axis>("cumsum", flip<Axis>(terms)));
+    };
     if constexpr (std::same_as<Reducer<double>, sum_reducer<double>>) {
       return from_the_end(g);
     } else {

@@ -93,8 +93,8 @@ auto engine::subscript(E& x, const Is&... subscripts) {
       (check_mask(subscripts.shape(), x.shape()), ...);
       return take(reshape(x, merged_front<masked>(x.shape())), true_places<space>(subscripts...));
     } else {
-    return make_selection(subscripted_view<space>(x), subscripts.shape()..., hold<bool, masked, space>(subscripts...),
-                          static_cast<mask_argument<masked, space>*>(nullptr));
+      return make_selection(subscripted_view<space>(x), subscripts.shape()..., hold<bool, masked, space>(subscripts...),
+                            static_cast<mask_argument<masked, space>*>(nullptr));
     }
   } else if constexpr (part_of_fixed<E>) {
     using part = fixed_part<value_t<E>, E::rank>;

@@ -104,7 +104,8 @@ struct on_lanes {
   template <int First, class Tree, class... Valid>
   static ETL_LIKE_INLINE auto evaluate(const switched<Tree>& tree, const cpu::block_operand* row, index_t column,
                                        Valid... valid) {
-    return tree.on ? evaluate<First>(tree.tree, row, column, valid...) : simd::broadcast<N>(typename Tree::value_type{});
+    return tree.on ? evaluate<First>(tree.tree, row, column, valid...)
+                   : simd::broadcast<N>(typename Tree::value_type{});
   }
 
   // A store rounds anyway, so the root of a map leaves Round off.

@@ -101,10 +101,10 @@ namespace etl_like::inline ETL_LIKE_ISA {
   requires(sizeof...(Ls) == count && detail::takes_lanes<detail::name##_fn, Ls...>) ETL_LIKE_FN ETL_LIKE_INLINE auto \
   name(Ls... args) {                                                                                                 \
     return detail::name##_fn{}(detail::argument_lanes_t<detail::name##_fn, Ls...>(args)...);                         \
-  } \
-  template <class... Ls> \
-  requires(sizeof...(Ls) == count && detail::dual_operands<Ls...>) ETL_LIKE_FN auto name(Ls... args) { \
-    return on_duals(detail::name##_fn{}, args...); \
+  }                                                                                                                  \
+  template <class... Ls>                                                                                             \
+  requires(sizeof...(Ls) == count && detail::dual_operands<Ls...>) ETL_LIKE_FN auto name(Ls... args) {               \
+    return on_duals(detail::name##_fn{}, args...);                                                                   \
   }
 
 /// @name Element-wise functions

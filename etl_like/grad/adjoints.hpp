@@ -25,7 +25,8 @@ struct unindex_kind {
       accumulator(p, linear<T, Space>::types, shape).finish();
     } else {
       inner::stored(p, own.gradient);
-      unindex(p, linear<T, Space>::types, {own.mapping.start, own.mapping.shape, own.mapping.step, own.mapping.source}, shape);
+      unindex(p, linear<T, Space>::types, {own.mapping.start, own.mapping.shape, own.mapping.step, own.mapping.source},
+              shape);
     }
     return typename linear<T, Space>::stages{} + typename decltype(inner::stored(p, own.gradient))::stages{};
   }
@@ -65,7 +66,8 @@ struct untake_op : on_dense_operands {
       return add({table.size() / (extent * inner), extent, inner}, indices.data(), indices.size());
     shape_t<Rank> offsets = dense_strides(table.shape());
     for (int axis = 0; axis < Rank; ++axis) offsets[axis] *= axis == Axis || table.extent(axis) == 1 ? 0 : 1;
-    const auto places = eval(counter_node<Rank>(g.shape(), offsets) + where(indices < 0, indices + extent, indices) * inner);
+    const auto places =
+        eval(counter_node<Rank>(g.shape(), offsets) + where(indices < 0, indices + extent, indices) * inner);
     add({1, table.size(), 1}, places.data(), places.size());
   }
 

@@ -9,7 +9,8 @@ namespace etl_like::detail::inline ETL_LIKE_ISA {
 template <int I, class Results, class Input>
 auto own_gradient(const Results& results, const Input& input) {
   if constexpr (expression<Results>) {
-    static_assert(I == 0, "etl_like: custom_vjp's backward function must return a tuple with a gradient for each operand");
+    static_assert(I == 0,
+                  "etl_like: custom_vjp's backward function must return a tuple with a gradient for each operand");
     static_assert(Results::rank == Input::rank, "etl_like: a gradient from custom_vjp must have its operand's rank");
     require_shape("custom_vjp", "a gradient", results.shape(), input.shape());
     return as_node(results);
@@ -57,7 +58,9 @@ struct function_with_rule {
                   "operand");
     if constexpr ((carries_gradient<const Es&> || ...)) {
       using note = rule_note<Backward, node_t<const Es&>...>;
-      return noted(note{boxed(typename note::contents{backward, own_children<node_t<const Es&>...>{as_node(operands)...}})}, std::move(value));
+      return noted(
+          note{boxed(typename note::contents{backward, own_children<node_t<const Es&>...>{as_node(operands)...}})},
+          std::move(value));
     } else {
       return value;
     }
@@ -68,8 +71,9 @@ struct function_with_rule {
 
 namespace etl_like::inline ETL_LIKE_ISA {
 
-/// A function of expressions whose value is `forward(operands...)`, and whose gradients are `backward(dy, operands...)`:
-/// a tuple with one for each operand, in its shape, or for one operand an expression. Both are called with expressions.
+/// A function of expressions whose value is `forward(operands...)`, and whose gradients are `backward(dy,
+/// operands...)`: a tuple with one for each operand, in its shape, or for one operand an expression. Both are called
+/// with expressions.
 template <std::copy_constructible Forward, std::copy_constructible Backward>
 auto custom_vjp(Forward forward, Backward backward) {
   return detail::function_with_rule<Forward, Backward>{std::move(forward), std::move(backward)};

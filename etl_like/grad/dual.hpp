@@ -37,7 +37,7 @@ struct first_dual : std::conditional_t<is_dual<First>, std::type_identity<First>
 template <class Op, class... Ls>
 ETL_LIKE_FN auto on_duals(Op op, Ls... args);
 
-#define ETL_LIKE_DUAL_OPERATOR(op, name)                                               \
+#define ETL_LIKE_DUAL_OPERATOR(op, name)                                                      \
   friend ETL_LIKE_FN dual operator op(dual a, dual b) { return on_duals(name##_fn{}, a, b); } \
   friend ETL_LIKE_FN dual& operator op##=(dual& a, dual b) { return a = a op b; }
 #define ETL_LIKE_DUAL_COMPARISON(op) \
@@ -119,7 +119,8 @@ ETL_LIKE_FN auto with_tangent(Op op, std::integer_sequence<int, I...>, Ds... arg
 template <class Op, class... Ls>
 ETL_LIKE_FN auto on_duals(Op, Ls... args) {
   using chosen = std::conditional_t<std::same_as<Op, clip_fn> && has_number_bounds<Ls...>, clip_to_numbers_fn, Op>;
-  return with_tangent(chosen{}, std::make_integer_sequence<int, sizeof...(Ls)>{}, typename first_dual<Ls...>::type(args)...);
+  return with_tangent(chosen{}, std::make_integer_sequence<int, sizeof...(Ls)>{},
+                      typename first_dual<Ls...>::type(args)...);
 }
 
 // The derivative of F by its operand I, as another function for `vectorized`.

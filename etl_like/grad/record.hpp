@@ -33,7 +33,8 @@ using slot_node = composite_node<value_t<E>, E::rank, Space, slot_kind<E::varyin
 template <class Space, class Backward, class G, class... Inputs>
 class postponed_rule {
  public:
-  postponed_rule(const Backward& backward, const G& g, const Inputs&... inputs) : backward_(backward), arguments_(g, inputs...) {}
+  postponed_rule(const Backward& backward, const G& g, const Inputs&... inputs)
+      : backward_(backward), arguments_(g, inputs...) {}
 
   template <int I, class Input>
   static auto gradient(const std::shared_ptr<postponed_rule>& rule, const Input& input) {
@@ -86,7 +87,8 @@ class kept_values {
  public:
   using forward = binder<lone_context<Space, Root>>;
 
-  kept_values(vertex_table& table, recorder& record, const buffer& result) : table_(table), record_(record), result_(result) {}
+  kept_values(vertex_table& table, recorder& record, const buffer& result)
+      : table_(table), record_(record), result_(result) {}
 
   template <class E>
   auto operator()(const E& e) {
@@ -117,7 +119,8 @@ class kept_values {
     const auto shared = std::make_shared<rule>(backward, g, inputs...);
     return [&]<int... I>(std::integer_sequence<int, I...>) {
       return std::make_tuple(rule::template gradient<I>(shared, inputs)...);
-    }(std::make_integer_sequence<int, sizeof...(Inputs)>{});
+    }
+    (std::make_integer_sequence<int, sizeof...(Inputs)>{});
   }
 
  private:
@@ -139,7 +142,8 @@ class kept_values {
   slot_node<E, Space> saved(const E& e) {
     auto stored = e.shape();
     if constexpr (is_leaf<E>) {
-      for (int axis = 0; axis < E::rank; ++axis) stored[axis] = e.strides[axis] == 0 ? std::min<index_t>(stored[axis], 1) : stored[axis];
+      for (int axis = 0; axis < E::rank; ++axis)
+        stored[axis] = e.strides[axis] == 0 ? std::min<index_t>(stored[axis], 1) : stored[axis];
     }
     return slot_node<E, Space>(e.shape(), record_.slot_for(&e, bind_stored<E>, stored, sizeof(value_t<E>)));
   }
@@ -180,7 +184,8 @@ class kept_values {
   static void bind_stored(program& p, const void* node) {
     [[maybe_unused]] const int first = p.size();
     [[maybe_unused]] auto own = forward::stored(p, *static_cast<const E*>(node));
-    using known = decltype(forward::output(p, std::declval<view<value_t<Root>, Root::rank, Space>>(), std::declval<Root>()));
+    using known =
+        decltype(forward::output(p, std::declval<view<value_t<Root>, Root::rank, Space>>(), std::declval<Root>()));
     using stages = typename decltype(own)::stages;
     if constexpr (decltype(known{} + stages{})::size > known::size) backend<Space>::compile(p, first, stages{});
   }
@@ -209,7 +214,10 @@ struct source_steps {
   }
 
   static void compile(program& p) {
-    backend<Space>::compile(p, 0, (stage_list<>{} + ... + decltype(Steps::total::kind::template bind<value_t<typename Steps::total>, Space>(p, {}, {})){}));
+    backend<Space>::compile(
+        p, 0,
+        (stage_list<>{} + ... +
+         decltype(Steps::total::kind::template bind<value_t<typename Steps::total>, Space>(p, {}, {})){}));
   }
 
  private:
@@ -217,7 +225,8 @@ struct source_steps {
   static void add(const vertex_table& table, recorder& record) {
     using target = typename Step::target;
     for (const vertex* own : table.reached(&tag_of<target>))
-      record.add_gradient(static_cast<const target*>(own->node)->note.parts, own->terms, bind_gradient<Space, typename Step::total>);
+      record.add_gradient(static_cast<const target*>(own->node)->note.parts, own->terms,
+                          bind_gradient<Space, typename Step::total>);
   }
 };
 
@@ -225,7 +234,9 @@ template <class Space, class Root>
 void record_backward(program& forward, const Root& root, const variable_state& result) {
   using seed = composite_node<value_t<Root>, Root::rank, Space, slot_kind<all_axes(Root::rank)>>;
   using reverse = reversal<tape, Root, seed, kept_values<Space, Root>>;
-  using sources = mp::mp_apply<source_steps, mp::mp_push_front<mp::mp_copy_if<typename all_steps<reverse>::list, is_source_step>, Space>>;
+  using sources =
+      mp::mp_apply<source_steps,
+                   mp::mp_push_front<mp::mp_copy_if<typename all_steps<reverse>::list, is_source_step>, Space>>;
   recorder record(result);
   {
     // Once the table has gone, only the gradients hold slots.

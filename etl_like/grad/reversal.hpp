@@ -26,7 +26,8 @@ inline constexpr int height<boost::hana::basic_tuple<Es...>> = std::max({0, heig
 template <class Target, class E>
 inline constexpr int paths_to = std::same_as<Target, E> ? 1 : paths_to<Target, inputs_t<E>>;
 template <class Target, class... Es>
-inline constexpr int paths_to<Target, boost::hana::basic_tuple<Es...>> = std::min(many, (0 + ... + paths_to<Target, Es>));
+inline constexpr int paths_to<Target, boost::hana::basic_tuple<Es...>> = std::min(many,
+                                                                                  (0 + ... + paths_to<Target, Es>));
 
 template <class E>
 inline constexpr bool is_map = false;
@@ -35,14 +36,18 @@ inline constexpr bool is_map<map_node<T, Op, Args...>> = true;
 
 // A note that is neither a rule nor one of these origins' sources.
 template <class Origin, class E>
-concept lets_through = requires { E::note; } && !source_of_gradient<only<Origin>, E> && !requires { typename decltype(E::note)::inputs; };
+concept lets_through = requires {
+  E::note;
+}
+&&!source_of_gradient<only<Origin>, E> && !requires { typename decltype(E::note)::inputs; };
 
 // How many terms a gradient becomes if it passes through all the maps at the top of E.
 template <class Origin, class E>
 inline constexpr int terms_from = flows<only<Origin>, E> ? 1 : 0;
 template <class Origin, class T, class Op, class... Args>
 requires flows<only<Origin>, map_node<T, Op, Args...>>
-inline constexpr int terms_from<Origin, map_node<T, Op, Args...>> = std::min(many, (0 + ... + terms_from<Origin, Args>));
+inline constexpr int terms_from<Origin, map_node<T, Op, Args...>> =
+    std::min(many, (0 + ... + terms_from<Origin, Args>));
 
 // Whether there is a `where` in E, or a gradient that may have come through one.
 template <class E>
@@ -74,8 +79,9 @@ template <class Reversal, int Step>
 struct waiting {
   using last = step_terms<Reversal, Step - 1>;
   using added = decltype(std::declval<Reversal&>().leave(std::declval<const typename last::target&>(),
-                                                      std::declval<const typename last::total&>()));
-  using type = mp::mp_append<mp::mp_remove_if<typename waiting<Reversal, Step - 1>::type, last::template is_own>, added>;
+                                                         std::declval<const typename last::total&>()));
+  using type =
+      mp::mp_append<mp::mp_remove_if<typename waiting<Reversal, Step - 1>::type, last::template is_own>, added>;
 };
 template <class Reversal>
 struct waiting<Reversal, 0> {
@@ -96,7 +102,8 @@ struct all_steps;
 template <class Reversal, int... Steps>
 struct all_steps<Reversal, std::integer_sequence<int, Steps...>> {
   using list = mp::mp_list<step_terms<Reversal, Steps>...>;
-  using forest = mp::mp_append<boost::hana::basic_tuple<>, mp::mp_transform<term_in, typename step_terms<Reversal, Steps>::deposits>...>;
+  using forest = mp::mp_append<boost::hana::basic_tuple<>,
+                               mp::mp_transform<term_in, typename step_terms<Reversal, Steps>::deposits>...>;
 };
 
 template <class A, class B>
@@ -114,7 +121,8 @@ struct step_terms {
   static constexpr bool is_source = source_of_gradient<only<typename Reversal::origin>, target>;
   // Variables of one rank have one type, so most of their terms belong to different ones.
   static constexpr bool apart = is_source && std::same_as<typename Reversal::origin, tape>;
-  using total = composite_node<compute_t<value_t<target>>, target::rank, typename Reversal::space, total_kind<step_terms>>;
+  using total =
+      composite_node<compute_t<value_t<target>>, target::rank, typename Reversal::space, total_kind<step_terms>>;
 
   static total total_at(const vertex& own) { return {static_cast<const target*>(own.node)->shape(), own.terms}; }
 };
@@ -186,11 +194,11 @@ class reversal {
       }
     };
     return [&]<int... I>(std::integer_sequence<int, I...>) {
-
       using all = decltype((nothing() + ... + one(std::integral_constant<int, I>{}, args)));
       (one(std::integral_constant<int, I>{}, args), ...);
       return all{};
-    }(std::make_integer_sequence<int, sizeof...(Args)>{});
+    }
+    (std::make_integer_sequence<int, sizeof...(Args)>{});
   }
 
   // Each passes on the whole gradient `g` of a node.
@@ -219,7 +227,8 @@ class reversal {
   auto leave(const external_node<T, Rank, Op, Args...>& e, const G& g) {
     return e.args.get().apply([&](const Args&... args) {
       const auto pass = [&](auto place, const auto& arg) {
-        return into(arg, external_gradient<decltype(place)::value>(e.operation(), g, values(e), values.operand(args)...));
+        return into(arg,
+                    external_gradient<decltype(place)::value>(e.operation(), g, values(e), values.operand(args)...));
       };
       return to_operands(pass, args...);
     });

@@ -75,7 +75,8 @@ struct reduced_axes {
 
   double count() const {
     double product = 1;
-    for (int axis = 0; axis < Rank; ++axis) product *= contains(Axes, Rank - 1 - axis) ? static_cast<double>(shape[axis]) : 1;
+    for (int axis = 0; axis < Rank; ++axis)
+      product *= contains(Axes, Rank - 1 - axis) ? static_cast<double>(shape[axis]) : 1;
     return product;
   }
   auto spread(const auto& e) const { return broadcast_to(e, shape); }

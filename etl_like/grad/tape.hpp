@@ -1,4 +1,5 @@
-// The part of variables that is compiled once: their storage, what a backward pass keeps, and the order in which it runs.
+// The part of variables that is compiled once: their storage, what a backward pass keeps, and the order in which it
+// runs.
 #pragma once
 
 #include "etl_like/grad/linear.hpp"

@@ -20,7 +20,8 @@ struct linear {
   template <class Stage>
   using listed = typename backend<Space>::template listed<Stage>;
   using stages = decltype(listed<zero>{} + listed<add>{} + listed<sum>{});
-  static constexpr linear_stages types{type_of_stage<Space, zero>, type_of_stage<Space, add>, type_of_stage<Space, sum>};
+  static constexpr linear_stages types{type_of_stage<Space, zero>, type_of_stage<Space, add>,
+                                       type_of_stage<Space, sum>};
 };
 
 struct add_all_fn : functor<rule::arithmetic> {
@@ -79,9 +80,12 @@ struct total_binder {
       std::min<std::size_t>(2, mp::mp_count_if<mp::mp_remove_if<Deposits, is_summed>, is_plain>::value);
 
   template <class... Terms>
-  static bool push_plain([[maybe_unused]] accumulator& total, [[maybe_unused]] const term& like, mp::mp_list<Terms...>) {
+  static bool push_plain([[maybe_unused]] accumulator& total, [[maybe_unused]] const term& like,
+                         mp::mp_list<Terms...>) {
     [[maybe_unused]] const term* found = nullptr;
-    return (((found = total.take(&tag_of<Terms>, like)) != nullptr && (bind_term<Terms>(total.target(), *found), true)) || ...);
+    return (
+        ((found = total.take(&tag_of<Terms>, like)) != nullptr && (bind_term<Terms>(total.target(), *found), true)) ||
+        ...);
   }
 
   template <class Slot>
@@ -119,7 +123,8 @@ struct total_binder {
       const int first = p.pending();
       if constexpr (Sums) {
         const stage payload{{}, fill_all<Slots...>(total, *lead)};
-        p.close_reduce(first, type_of_stage<space, stage>, &payload, lead->shape(), total.excess(lead->shape()), true, false);
+        p.close_reduce(first, type_of_stage<space, stage>, &payload, lead->shape(), total.excess(lead->shape()), true,
+                       false);
         total.add_summed();
       } else {
         const stage payload{fill_all<Slots...>(total, *lead)};

@@ -20,8 +20,8 @@ class no_grad {
 /// A dense array that is an operand wherever a tensor is, and records what `backward` needs. One that is made from no
 /// other variable is a *leaf*, and collects a gradient. Copies share the value and the gradient.
 ///
-/// Assigning gives this one variable a new value, and its copies keep the old. But an `nn::parameter` that is assigned a
-/// leaf's value of its own shape is overwritten, so that it goes on training.
+/// Assigning gives this one variable a new value, and its copies keep the old. But an `nn::parameter` that is assigned
+/// a leaf's value of its own shape is overwritten, so that it goes on training.
 template <std::floating_point T, int Rank, class Space = host>
 class variable : public expression_tag {
  public:
@@ -73,7 +73,8 @@ class variable : public expression_tag {
       detail::check_alignment<Rank, detail::node_t<const E&>>();
       replace(variable(broadcast_to(source, shape_)));
     } else {
-      static_assert(E::rank == Rank, "etl_like: the source has a higher rank than the destination; reduce, squeeze or reshape it");
+      static_assert(E::rank == Rank,
+                    "etl_like: the source has a higher rank than the destination; reduce, squeeze or reshape it");
       replace(variable(source));
     }
     return *this;
@@ -126,8 +127,10 @@ class variable : public expression_tag {
   /// @name Parts, as for view. They are expressions, and cannot be assigned to.
   /// @{
   template <class... Is, class Engine = detail::engine>
-  requires detail::slicing<Is...> ||(sizeof...(Is) > 0 && (detail::element_index<Is> && ...))
-  auto operator()(const Is&... subscripts) const { return detail::variable_nodes<variable>::part(*this, subscripts...); }
+  requires detail::slicing<Is...> ||(sizeof...(Is) > 0 && (detail::element_index<Is> && ...)) auto operator()(
+      const Is&... subscripts) const {
+    return detail::variable_nodes<variable>::part(*this, subscripts...);
+  }
   template <detail::selector<0> S, class Engine = detail::engine>
   auto operator[](const S& selector) const {
     return Engine::subscript(*this, selector);

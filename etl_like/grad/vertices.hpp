@@ -9,8 +9,8 @@ namespace etl_like::detail {
 
 struct vertex {
   const void* type;
-  const void* node;  // one of its copies
-  buffer terms;      // the std::vector<term> of its gradient, once one has reached it
+  const void* node;       // one of its copies
+  buffer terms;           // the std::vector<term> of its gradient, once one has reached it
   buffer value, operand;  // the nodes that stand for it in a backward pass
 };
 

@@ -58,14 +58,15 @@ auto gradient_at([[maybe_unused]] vertex_table& table, const Source& source) {
   } else {
     using total = typename mp::mp_front<steps>::total;
     const buffer& terms = vertex_of(table, source).terms;
-    return cast<value_t<Source>>(noted(End{},
-                                       total(source.shape(), terms.data() == nullptr ? boxed(std::vector<term>{}) : terms)));
+    return cast<value_t<Source>>(
+        noted(End{}, total(source.shape(), terms.data() == nullptr ? boxed(std::vector<term>{}) : terms)));
   }
 }
 
 template <class Call, class F, class SeedFor, class... Sources>
 auto from_sources(F& f, const SeedFor& seed_for, const Sources&... sources) {
-  static_assert(std::invocable<F&, const Sources&...>, "etl_like: the function must take each operand as `auto` or `const auto&`");
+  static_assert(std::invocable<F&, const Sources&...>,
+                "etl_like: the function must take each operand as `auto` or `const auto&`");
   auto root = own_node(f(sources...));
   auto seed = as_node(seed_for(root));
   vertex_table table;

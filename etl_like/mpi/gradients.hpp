@@ -16,11 +16,11 @@ concept host_parameters = requires(const List& list) {
 
 namespace etl_like::mpi::inline ETL_LIKE_ISA {
 
-/// Replaces each parameter's gradient by its mean over the ranks, with the same bits on each. Where the ranks' losses are
-/// means of unequal shards, pass each shard's size as its `weight`; a rank whose weight is 0 does not count.
+/// Replaces each parameter's gradient by its mean over the ranks, with the same bits on each. Where the ranks' losses
+/// are means of unequal shards, pass each shard's size as its `weight`; a rank whose weight is 0 does not count.
 ///
-/// Every rank must call it. If their parameters differ in total size, or the weights do not add up to a positive number,
-/// all throw `shape_error`, and no gradient has changed.
+/// Every rank must call it. If their parameters differ in total size, or the weights do not add up to a positive
+/// number, all throw `shape_error`, and no gradient has changed.
 template <detail::host_parameters Parameters>
 void average_gradients(MPI_Comm ranks, const Parameters& parameters, double weight = 1) {
   using T = value_t<decltype(parameters.begin()->grad)>;

@@ -134,7 +134,8 @@ class batch_norm_layer {
           std::tuple{blend(running_mean, centre), blend(running_var, spread * (count / (count - 1)))};
     }
     if constexpr (detail::carries_gradient<X>) {
-      return batch_norm(x, where(training, bias_batch_mean(x), centre), where(training, bias_batch_var(x), spread), weight, bias, eps);
+      return batch_norm(x, where(training, bias_batch_mean(x), centre), where(training, bias_batch_var(x), spread),
+                        weight, bias, eps);
     } else {
       return batch_norm(input, centre, spread, weight, bias, eps);
     }

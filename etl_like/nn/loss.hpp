@@ -9,7 +9,8 @@ namespace etl_like::detail::inline ETL_LIKE_ISA {
 struct likelihood_fn : functor<rule::inexact, 2 * cost::heavy, domain::real> {
   template <class L>
   ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L p, L t) const {
-    return simd::rounded_product(t, simd::maximum(simd::log(p), L(-100))) + simd::rounded_product(L(1) - t, simd::maximum(simd::log1p(-p), L(-100)));
+    return simd::rounded_product(t, simd::maximum(simd::log(p), L(-100))) +
+           simd::rounded_product(L(1) - t, simd::maximum(simd::log1p(-p), L(-100)));
   }
   static constexpr auto slopes(auto, auto p, auto t) {
     return slope::each{(t - p) / maximum(p * (1 - p), 1e-12), maximum(log(p), -100) - maximum(log1p(-p), -100)};

@@ -56,8 +56,9 @@ struct parameter {
 
   /// A leaf and the gradient that it collects. Throws `std::logic_error` for any other variable.
   template <class Variable>
-  requires(detail::is_variable<Variable>&& std::same_as<value_t<Variable>, T>&& std::same_as<typename Variable::space, Space>)
-  parameter(const Variable& leaf) : value(watch(detail::variable_access::trained(leaf))), grad(watch(leaf.grad())) {}
+  requires(detail::is_variable<Variable>&& std::same_as<value_t<Variable>, T>&&
+               std::same_as<typename Variable::space, Space>) parameter(const Variable& leaf)
+      : value(watch(detail::variable_access::trained(leaf))), grad(watch(leaf.grad())) {}
 
  private:
   template <int Rank>

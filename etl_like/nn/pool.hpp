@@ -49,7 +49,8 @@ struct avg_pool_op : on_dense_operands {
 
   template <int, class G>
   auto gradient(const G& g, const auto&, const auto& x) const {
-    return make_external<value_t<G>>(Backward ? "avg_pool2d" : "avg_pool2d_backward", x.shape(), avg_pool_op<!Backward>{{}, plan, with_padding}, g);
+    return make_external<value_t<G>>(Backward ? "avg_pool2d" : "avg_pool2d_backward", x.shape(),
+                                     avg_pool_op<!Backward>{{}, plan, with_padding}, g);
   }
 };
 

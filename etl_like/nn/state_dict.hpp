@@ -13,8 +13,8 @@ class state_dict {
  public:
   /// Lists a leaf variable, as a parameter.
   template <class Variable>
-  requires std::constructible_from<parameter<T, Space>, const Variable&> && detail::is_variable<Variable>
-  void add(std::string name, const Variable& leaf) {
+  requires std::constructible_from < parameter<T, Space>,
+  const Variable& > &&detail::is_variable<Variable> void add(std::string name, const Variable& leaf) {
     add_parameter(std::move(name), leaf.shape(), leaf);
   }
 
@@ -47,12 +47,15 @@ class state_dict {
   /// The name, type and shape of everything, in the order in which it was added.
   std::vector<array_info> list() const {
     std::vector<array_info> all;
-    for (const auto& own : arrays_.entries()) all.push_back({own.name, own.type, std::string(name_of(own.type)), own.shape});
+    for (const auto& own : arrays_.entries())
+      all.push_back({own.name, own.type, std::string(name_of(own.type)), own.shape});
     return all;
   }
 
   /// Writes a safetensors file. Throws as `save_safetensors` does, and a failure leaves an old file whole.
-  void save(const std::filesystem::path& path, const file_metadata& metadata = {}) const { arrays_.save(path, metadata); }
+  void save(const std::filesystem::path& path, const file_metadata& metadata = {}) const {
+    arrays_.save(path, metadata);
+  }
 
   /// Overwrites everything with the array of its name in a safetensors file, which may hold others too, and returns
   /// the file's metadata. Throws `io_error`, with nothing changed, if one is missing or does not fit.
@@ -72,7 +75,13 @@ class state_dict {
 
   template <class Own, class U>
   void add_array(std::string name, detail::extents_ref shape, U* data, buffer watcher) {
-    arrays_.add({std::move(name), dtype_of<U>, {shape.begin(), shape.end()}, data, std::move(watcher), Own::upload, Own::download});
+    arrays_.add({std::move(name),
+                 dtype_of<U>,
+                 {shape.begin(), shape.end()},
+                 data,
+                 std::move(watcher),
+                 Own::upload,
+                 Own::download});
   }
 
   void add_parameter(std::string name, detail::extents_ref shape, const parameter<T, Space>& added) {

@@ -110,7 +110,9 @@ struct pow_fn : functor<rule::arithmetic, cost::heavy> {
   ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L base, L exponent) const {
     return simd::pow(base, exponent);
   }
-  static constexpr auto slopes(auto y, auto a, auto b) { return slope::each{where(b == 0, 0, b * pow(a, b - 1)), where(a == 0 && b >= 0, 0, y * log(a))}; }
+  static constexpr auto slopes(auto y, auto a, auto b) {
+    return slope::each{where(b == 0, 0, b * pow(a, b - 1)), where(a == 0 && b >= 0, 0, y * log(a))};
+  }
 };
 
 struct abs_fn : functor<rule::magnitude> {
@@ -140,7 +142,9 @@ struct minimum_fn : functor<rule::arithmetic, cost::cheap, domain::real> {
   ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L a, L b) const {
     return simd::minimum(a, b);
   }
-  static constexpr auto slopes(auto, auto a, auto b) { return slope::each{slope::contest{a > b, a == b}, slope::contest{b > a, a == b}}; }
+  static constexpr auto slopes(auto, auto a, auto b) {
+    return slope::each{slope::contest{a > b, a == b}, slope::contest{b > a, a == b}};
+  }
 };
 
 struct maximum_fn : functor<rule::arithmetic, cost::cheap, domain::real> {
@@ -148,7 +152,9 @@ struct maximum_fn : functor<rule::arithmetic, cost::cheap, domain::real> {
   ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L a, L b) const {
     return simd::maximum(a, b);
   }
-  static constexpr auto slopes(auto, auto a, auto b) { return slope::each{slope::contest{a < b, a == b}, slope::contest{b < a, a == b}}; }
+  static constexpr auto slopes(auto, auto a, auto b) {
+    return slope::each{slope::contest{a < b, a == b}, slope::contest{b < a, a == b}};
+  }
 };
 
 struct clip_fn : functor<rule::arithmetic, cost::cheap, domain::real> {

@@ -87,7 +87,9 @@ struct where_fn : functor<rule::arithmetic> {
   ETL_LIKE_FN ETL_LIKE_INLINE L operator()(Mask condition, L a, L b) const {
     return simd::select(condition, a, b);
   }
-  static constexpr auto slopes(auto, auto condition, auto, auto) { return slope::each{slope::zero{}, condition, !condition}; }
+  static constexpr auto slopes(auto, auto condition, auto, auto) {
+    return slope::each{slope::zero{}, condition, !condition};
+  }
 };
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA

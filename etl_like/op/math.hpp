@@ -7,12 +7,12 @@
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
-#define ETL_LIKE_MATH_FUNCTOR(name, derivative, ...)                   \
-  struct name##_fn : functor<rule::inexact, __VA_ARGS__> { \
-    template <class L>                                     \
-    ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L x) const {  \
-      return simd::name(x);                                \
-    }                                                      \
+#define ETL_LIKE_MATH_FUNCTOR(name, derivative, ...)                                                      \
+  struct name##_fn : functor<rule::inexact, __VA_ARGS__> {                                                \
+    template <class L>                                                                                    \
+    ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L x) const {                                                 \
+      return simd::name(x);                                                                               \
+    }                                                                                                     \
     static constexpr auto slopes([[maybe_unused]] auto y, [[maybe_unused]] auto x) { return derivative; } \
   };
 ETL_LIKE_MATH_FUNCTOR(sqrt, 0.5 / y, cost::worth_storing)
@@ -36,16 +36,19 @@ ETL_LIKE_MATH_FUNCTOR(asinh, 1 / hypot(x, 1), cost::heavy)
 ETL_LIKE_MATH_FUNCTOR(acosh, rsqrt(x - 1) * rsqrt(x + 1), cost::heavy)
 ETL_LIKE_MATH_FUNCTOR(atanh, 1 / ((1 - x) * (1 + x)), cost::heavy)
 ETL_LIKE_MATH_FUNCTOR(erf, exp(-square(x)) * (2 * std::numbers::inv_sqrtpi), cost::heavy, domain::real)
-ETL_LIKE_MATH_FUNCTOR(normal_below, exp(square(x) * -0.5) * (std::numbers::inv_sqrtpi / std::numbers::sqrt2), cost::heavy, domain::real)
+ETL_LIKE_MATH_FUNCTOR(normal_below, exp(square(x) * -0.5) * (std::numbers::inv_sqrtpi / std::numbers::sqrt2),
+                      cost::heavy, domain::real)
 #undef ETL_LIKE_MATH_FUNCTOR
 
-#define ETL_LIKE_BINARY_MATH_FUNCTOR(name, by_a, by_b, cycles)                  \
-  struct name##_fn : functor<rule::inexact, cycles, domain::real> { \
-    template <class L>                                              \
-    ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L a, L b) const {      \
-      return simd::name(a, b);                                      \
-    }                                                               \
-    static constexpr auto slopes([[maybe_unused]] auto y, auto a, [[maybe_unused]] auto b) { return slope::each{by_a, by_b}; } \
+#define ETL_LIKE_BINARY_MATH_FUNCTOR(name, by_a, by_b, cycles)                               \
+  struct name##_fn : functor<rule::inexact, cycles, domain::real> {                          \
+    template <class L>                                                                       \
+    ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L a, L b) const {                               \
+      return simd::name(a, b);                                                               \
+    }                                                                                        \
+    static constexpr auto slopes([[maybe_unused]] auto y, auto a, [[maybe_unused]] auto b) { \
+      return slope::each{by_a, by_b};                                                        \
+    }                                                                                        \
   };
 ETL_LIKE_BINARY_MATH_FUNCTOR(atan2, b / hypot(a, b) / hypot(a, b), -a / hypot(a, b) / hypot(a, b), cost::heavy)
 ETL_LIKE_BINARY_MATH_FUNCTOR(hypot, a / y, b / y, cost::worth_storing)
@@ -59,7 +62,7 @@ ETL_LIKE_BINARY_MATH_FUNCTOR(copysign, sign(a) * sign(y), slope::zero{}, cost::c
       if constexpr (std::is_floating_point_v<simd::scalar_t<L>>) x = simd::name(x); \
       return x;                                                                     \
     }                                                                               \
-    static constexpr auto slopes(auto, auto) { return slope::zero{}; } \
+    static constexpr auto slopes(auto, auto) { return slope::zero{}; }              \
   };
 ETL_LIKE_ROUNDING_FUNCTOR(floor)
 ETL_LIKE_ROUNDING_FUNCTOR(ceil)

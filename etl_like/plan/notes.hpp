@@ -1,5 +1,5 @@
-// Says, from types alone, where gradients flow. A source's note has an `origin`, which is the tape or one call of `vjp`.
-// A note with `inputs` is a rule: the gradient goes to those nodes, by its `pass_on`, and not to its operand.
+// Says, from types alone, where gradients flow. A source's note has an `origin`, which is the tape or one call of
+// `vjp`. A note with `inputs` is a rule: the gradient goes to those nodes, by its `pass_on`, and not to its operand.
 #pragma once
 
 #include "etl_like/plan/analysis.hpp"

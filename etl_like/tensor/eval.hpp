@@ -132,11 +132,12 @@ class tied {
       auto fresh = std::make_from_tuple<std::tuple<std::remove_cvref_t<Ds>...>>(sources);
       [&]<std::size_t... I>(std::index_sequence<I...>) {
         (detail::variable_nodes<std::remove_cvref_t<Ds>>::replace(std::get<I>(destinations_), std::get<I>(fresh)), ...);
-      }(std::index_sequence_for<Ds...>{});
+      }
+      (std::index_sequence_for<Ds...>{});
     } else {
-    pair_up(
-        sources, [](auto&&... outputs) { detail::run_outputs(std::move(outputs)...); },
-        std::index_sequence_for<Ds...>{});
+      pair_up(
+          sources, [](auto&&... outputs) { detail::run_outputs(std::move(outputs)...); },
+          std::index_sequence_for<Ds...>{});
     }
     return *this;
   }

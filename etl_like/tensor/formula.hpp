@@ -78,7 +78,9 @@ inline namespace ETL_LIKE_ISA {
 template <bool OnlyReached, class E, class Visit>
 void each_formula([[maybe_unused]] const E& e, [[maybe_unused]] const Visit& visit,
                   [[maybe_unused]] inline_vector<const void*, 16>& seen) {
-  [[maybe_unused]] const auto search = [&](const auto&... inputs) { (each_formula<OnlyReached>(inputs, visit, seen), ...); };
+  [[maybe_unused]] const auto search = [&](const auto&... inputs) {
+    (each_formula<OnlyReached>(inputs, visit, seen), ...);
+  };
   [[maybe_unused]] const auto is_new = [&](const void* shared) {
     return std::find(seen.begin(), seen.end(), shared) == seen.end() && (seen.push_back(shared), true);
   };
@@ -105,7 +107,8 @@ template <class E>
 bool hides_variables(const E& e) {
   bool found = false;
   inline_vector<const void*, 16> seen;
-  each_formula<true>(e, [&](const formula_body& part) { found |= part.hides_variables; }, seen);
+  each_formula<true>(
+      e, [&](const formula_body& part) { found |= part.hides_variables; }, seen);
   return found;
 }
 
@@ -122,7 +125,8 @@ struct body_holding : formula_body {
       backend<Space>::compile(p, first, typename decltype(value)::stages{});
     };
     inline_vector<const void*, 16> seen;
-    each_formula<false>(node, [&](const formula_body& part) { add_part(&part); }, seen);
+    each_formula<false>(
+        node, [&](const formula_body& part) { add_part(&part); }, seen);
     hides_variables = flows<only<tape>, E> || detail::hides_variables(node);
   }
 };

@@ -57,12 +57,14 @@ options parse_options(std::span<char*> arguments) {
 }
 
 // The batch depends only on the seed and the step, so a resumed run sees the same ones.
-el::variable<float, 0> loss_at(const transformer<>& model, const text& source, el::index_t context, std::int64_t seed, el::index_t step) {
+el::variable<float, 0> loss_at(const transformer<>& model, const text& source, el::index_t context, std::int64_t seed,
+                               el::index_t step) {
   std::seed_seq both{seed, seed >> 32, step};
   std::mt19937_64 random(both);
   el::tensor<el::index_t, 2> passages(batch_size, context + 1);
   const std::size_t starts = source.letters.size() - static_cast<std::size_t>(context);
-  for (el::index_t row = 0; row < batch_size; ++row) std::copy_n(&source.letters[random() % starts], context + 1, &passages(row, 0));
+  for (el::index_t row = 0; row < batch_size; ++row)
+    std::copy_n(&source.letters[random() % starts], context + 1, &passages(row, 0));
   return model.loss(el::slice<1>(passages, 0, context), el::slice<1>(passages, 1, context + 1));
 }
 
@@ -82,7 +84,8 @@ void run(const options& chosen) {
   const text source(chosen.text);
   const sizes size{.alphabet = std::ssize(source.alphabet)};
   if (std::ssize(source.letters) <= size.context)
-    throw std::runtime_error(chosen.text.string() + ": the text needs more than " + std::to_string(size.context) + " characters");
+    throw std::runtime_error(chosen.text.string() + ": the text needs more than " + std::to_string(size.context) +
+                             " characters");
 
   std::mt19937_64 random(static_cast<std::uint64_t>(chosen.seed));
   const transformer<> model(size, random);
@@ -96,9 +99,11 @@ void run(const options& chosen) {
   const el::file_metadata about{{"alphabet", text::in_utf8(source.alphabet)}};
   if (std::filesystem::exists(chosen.checkpoint)) {
     if (el::safetensors_file(chosen.checkpoint).metadata() != about)
-      throw std::runtime_error(chosen.checkpoint.string() + ": this is not a checkpoint for this text's characters; name another with --checkpoint");
+      throw std::runtime_error(chosen.checkpoint.string() +
+                               ": this is not a checkpoint for this text's characters; name another with --checkpoint");
     state.load(chosen.checkpoint);
-    std::printf("going on from step %lld of %s\n", static_cast<long long>(steps_done.item()), chosen.checkpoint.c_str());
+    std::printf("going on from step %lld of %s\n", static_cast<long long>(steps_done.item()),
+                chosen.checkpoint.c_str());
   } else {
     state.save(chosen.checkpoint, about);
   }

@@ -21,7 +21,8 @@ struct linear {
   auto operator()(const auto& x) const { return nn::dense(x, weight, bias); }
 
   static el::tensor<float, 2, Space> random_weight(el::index_t rows, el::index_t columns, std::mt19937_64& random) {
-    return (el::uniform<float>(el::seed{random()}, rows, columns) - 0.5) * (2 / std::sqrt(static_cast<double>(columns)));
+    return (el::uniform<float>(el::seed{random()}, rows, columns) - 0.5) *
+           (2 / std::sqrt(static_cast<double>(columns)));
   }
 };
 
@@ -117,7 +118,8 @@ class transformer {
     visit("letters", letters_);
     visit("places", places_);
     for (std::size_t i = 0; i < blocks_.size(); ++i)
-      blocks_[i].each_layer([&](const char* name, const auto& layer) { both("blocks." + std::to_string(i) + "." + name, layer); });
+      blocks_[i].each_layer(
+          [&](const char* name, const auto& layer) { both("blocks." + std::to_string(i) + "." + name, layer); });
     both("before_output", before_output_);
     both("output", output_);
   }

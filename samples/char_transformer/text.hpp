@@ -37,11 +37,13 @@ class text {
   // A byte order mark and the kind of line end are not part of the text.
   static std::u32string read(const std::filesystem::path& path) {
     std::ifstream file(path, std::ios::binary);
-    if (!file || std::filesystem::is_directory(path)) throw std::runtime_error(path.string() + ": cannot read this file");
+    if (!file || std::filesystem::is_directory(path))
+      throw std::runtime_error(path.string() + ": cannot read this file");
     const std::string not_text = path.string() + ": this is not UTF-8 text; save it with that encoding";
     std::u32string all;
     try {
-      all = boost::locale::conv::utf_to_utf<char32_t>(std::string(std::istreambuf_iterator<char>(file), {}), boost::locale::conv::stop);
+      all = boost::locale::conv::utf_to_utf<char32_t>(std::string(std::istreambuf_iterator<char>(file), {}),
+                                                      boost::locale::conv::stop);
     } catch (const boost::locale::conv::conversion_error&) {
       throw std::runtime_error(not_text);
     }

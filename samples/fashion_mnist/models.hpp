@@ -35,7 +35,9 @@ struct norm : weights<1> {
   bool training = true;
 
   explicit norm(el::index_t channels)
-      : weights(nn::batch_norm_layer<float>(channels)), running_mean(channels), running_var(el::ones<float>(channels)) {}
+      : weights(nn::batch_norm_layer<float>(channels)),
+        running_mean(channels),
+        running_var(el::ones<float>(channels)) {}
 
   template <int Rank>
   variable<Rank> operator()(const variable<Rank>& x) {

@@ -9,9 +9,10 @@
 namespace etl_like::detail::cpu {
 namespace {
 
-constexpr index_t most_growth = 4;         // of a member's tile or work, over the leader's
-constexpr index_t large_operand = 4;       // times reread_bytes: each tile would fetch it from memory again
-constexpr double least_saving = 16;  // a tile that suits a product less must save one part in this many of what is stored
+constexpr index_t most_growth = 4;    // of a member's tile or work, over the leader's
+constexpr index_t large_operand = 4;  // times reread_bytes: each tile would fetch it from memory again
+constexpr double least_saving =
+    16;  // a tile that suits a product less must save one part in this many of what is stored
 constexpr index_t ample_tiles_factor = 8;  // over least_tiles
 
 class product_pass {

@@ -98,8 +98,8 @@ class product_shaper {
   // Each tile then copies its rows' terms, however few lanes it has.
   bool packs_strips() const {
     return own_.contracts() && std::ranges::any_of(g_.inputs(leader_), [&](const access& operand) {
-      return form_.rows != 0 && operand.strides[std::countr_zero(form_.rows)] == operand.bytes;
-    });
+             return form_.rows != 0 && operand.strides[std::countr_zero(form_.rows)] == operand.bytes;
+           });
   }
 
   index_t tiles() const {

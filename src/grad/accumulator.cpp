@@ -6,7 +6,9 @@
 namespace etl_like::detail {
 namespace {
 
-index_t from_last(extents_ref shape, std::size_t axis) { return axis < shape.size() ? shape[shape.size() - 1 - axis] : 1; }
+index_t from_last(extents_ref shape, std::size_t axis) {
+  return axis < shape.size() ? shape[shape.size() - 1 - axis] : 1;
+}
 
 bool shaped_alike(extents_ref a, extents_ref b) {
   for (std::size_t axis = 0; axis < std::max(a.size(), b.size()); ++axis) {

@@ -24,7 +24,8 @@ std::vector<buffer> statements_behind(const buffer& last) {
         throw std::logic_error("backward: elements of a variable were overwritten after the forward pass read them");
     }
     for (const statement::gradient& input : own->gradients) {
-      if (history::of(input.history).sequence != 0 && seen.insert(input.history.data()).second) found.push_back(input.history);
+      if (history::of(input.history).sequence != 0 && seen.insert(input.history.data()).second)
+        found.push_back(input.history);
     }
   }
   std::ranges::sort(found, {}, [](const buffer& own) { return history::of(own).sequence; });

@@ -12,7 +12,8 @@ std::uint64_t checksum_of(const void* data, std::size_t bytes) {
   using line = std::array<std::uint64_t, 8>;
   line sums{}, weighted{}, words{};
   const auto add = [&] {
-    for (std::size_t lane = 0; lane < words.size(); ++lane) weighted[lane] += sums[lane] += words[lane] ^ (words[lane] >> 32);
+    for (std::size_t lane = 0; lane < words.size(); ++lane)
+      weighted[lane] += sums[lane] += words[lane] ^ (words[lane] >> 32);
   };
   const auto* next = static_cast<const std::byte*>(data);
   for (; bytes >= sizeof words; bytes -= sizeof words, next += sizeof words) {
@@ -52,7 +53,8 @@ std::shared_ptr<const snapshot> cell::keep() {
   if (can_share_last_ && !snapshots_.empty()) {
     if (auto last = snapshots_.back().lock()) return last;
   }
-  if (snapshots_.size() == snapshots_.capacity()) std::erase_if(snapshots_, [](const auto& old) { return old.expired(); });
+  if (snapshots_.size() == snapshots_.capacity())
+    std::erase_if(snapshots_, [](const auto& old) { return old.expired(); });
   auto fresh = std::make_shared<snapshot>(snapshot{storage_, bytes_});
   if (is_exposed_) fresh->checksum = checksum_of(data, bytes_);
   snapshots_.push_back(fresh);

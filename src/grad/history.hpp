@@ -29,9 +29,9 @@ struct history : chained_block {
   const storage_kind& kind;
   std::vector<index_t> shape;
   int element_bytes;
-  std::uint64_t sequence = 0;           // of its statement, among all; 0 for a leaf
+  std::uint64_t sequence = 0;            // of its statement, among all; 0 for a leaf
   std::unique_ptr<statement> made_by{};  // until a backward pass has run it
-  buffer gradient{};                    // a leaf's
+  buffer gradient{};                     // a leaf's
 
   explicit history(const cell& value);
   static history& of(const buffer& handle) { return static_cast<history&>(unboxed<chained_block>(handle)); }

@@ -73,7 +73,9 @@ buffer recorder::slot_for(const buffer& value) {
 }
 
 buffer recorder::slot_for(const void* node, void (*bind)(program&, const void*), extents_ref shape, int element_bytes) {
-  return state_->offers.emplace_back(state::offer{boxed(slot{{shape.begin(), shape.end()}, element_bytes}), {}, node, bind}).slot;
+  return state_->offers
+      .emplace_back(state::offer{boxed(slot{{shape.begin(), shape.end()}, element_bytes}), {}, node, bind})
+      .slot;
 }
 
 void recorder::add_gradient(const buffer& history, buffer terms, bind_total bind) {

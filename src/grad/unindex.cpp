@@ -20,7 +20,8 @@ const stage_type& join_type(int bytes, int axis) {
   static constexpr auto types = [] {
     std::array<std::array<stage_type, max_rank>, 2> all{};
     for (int along = 0; along < max_rank; ++along) {
-      for (const int wide : {0, 1}) all[wide][along] = {stage_kind::external, &joins[along], nullptr, "", 0, 4 << wide, 1};
+      for (const int wide : {0, 1})
+        all[wide][along] = {stage_kind::external, &joins[along], nullptr, "", 0, 4 << wide, 1};
     }
     return all;
   }();

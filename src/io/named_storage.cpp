@@ -31,7 +31,8 @@ const named_storage::entry& named_storage::holding(const void* data) const {
 void named_storage::require_linked() const {
   for (const entry& own : entries_) {
     if (own.watcher.has_lost_its_tensor())
-      throw std::logic_error("state_dict: " + io::in_quotes(own.name) + " was given another shape or other storage; list it again");
+      throw std::logic_error("state_dict: " + io::in_quotes(own.name) +
+                             " was given another shape or other storage; list it again");
   }
 }
 

@@ -23,7 +23,8 @@ query_blocks::query_blocks(const attention_plan& plan, extents_ref result_shape,
       keys(ceil_divide(sizes.product_depth, 3)) {
   const index_t most_rows = ceil_divide(sizes.product_depth, 6);
   // A causal block scores a square on the diagonal, half of it in vain, so short texts have smaller blocks.
-  const index_t most_queries = plan.lead + 1 < plan.keys ? std::clamp(plan.keys / 4, ceil_divide(most_rows, 4), most_rows) : most_rows;
+  const index_t most_queries =
+      plan.lead + 1 < plan.keys ? std::clamp(plan.keys / 4, ceil_divide(most_rows, 4), most_rows) : most_rows;
   queries = ceil_divide(plan.queries, ceil_divide(plan.queries, most_queries));
   heads = std::clamp<index_t>(most_rows / 2 / queries, 1, group);
   per_key_head = ceil_divide(plan.queries, queries) * ceil_divide(group, heads);

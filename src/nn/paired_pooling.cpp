@@ -78,7 +78,8 @@ template <class T>
 void max_pool_pairs(const pooling& p, const T* x, T* y) {
   const index_t rows = p.down.kernel, width = p.across.input;
   each_vector<pairs<T>::count>(
-      p, [](index_t) {}, [=](index_t pixel, index_t window) { pairs<T>::store(y + window, pairs<T>(x + pixel, rows, width).best); });
+      p, [](index_t) {},
+      [=](index_t pixel, index_t window) { pairs<T>::store(y + window, pairs<T>(x + pixel, rows, width).best); });
 }
 
 template <class T>
@@ -87,7 +88,9 @@ void max_unpool_pairs(const pooling& p, const T* x, const T* dy, T* dx) {
   const bool has_gaps = 2 * rows * p.windows() < pixels;
   each_vector<pairs<T>::count>(
       p, [=](index_t first) { std::fill_n(dx + first, has_gaps ? pixels : 0, T{}); },
-      [=](index_t pixel, index_t window) { pairs<T>(x + pixel, rows, width).spread(dx + pixel, rows, width, pairs<T>::load(dy + window)); });
+      [=](index_t pixel, index_t window) {
+        pairs<T>(x + pixel, rows, width).spread(dx + pixel, rows, width, pairs<T>::load(dy + window));
+      });
 }
 
 template void max_pool_pairs(const pooling&, const float*, float*);

@@ -88,7 +88,8 @@ class runner {
       if (!p_[s].live || !p_[s].is_output || !p_[s].type->copies) continue;
       const int from = p_.operands(p_[s])[0].producer;
       if (from < 0 || from < last_check || results_[from].destination != nullptr) continue;
-      if (!(p_[from].runs_whole() || (from < last_external && unread_[from] > 1)) || !can_write_directly(from, p_[s])) continue;
+      if (!(p_[from].runs_whole() || (from < last_external && unread_[from] > 1)) || !can_write_directly(from, p_[s]))
+        continue;
       results_[from].destination = &p_[s].destination;
       results_[s].is_written = true;
       --unread_[from];
@@ -103,7 +104,8 @@ class runner {
       if (!reads_as_it_lies(writer, read, extents_of(output))) return false;
       const bool any_layout = unread_[from] == 1 && (writes_freely || writer.external().run == nullptr);
       if (!any_layout && output.destination.strides != dense_result(writer).strides) return false;
-    } else if (output.elements != writer.results || read.origin != 0 || read.strides != dense_result(output).strides || output.destination.strides != read.strides) {
+    } else if (output.elements != writer.results || read.origin != 0 || read.strides != dense_result(output).strides ||
+               output.destination.strides != read.strides) {
       return false;
     }
     for (int s = 0; s < p_.size(); ++s) {

@@ -191,13 +191,13 @@ class multiplier::panel_walk {
       constexpr index_t lines = strip_rows / look_ahead::depth;
       for (index_t i = 0; i < rows; ++i) ahead.at[i] = next.from(i % lines * look_ahead::depth, i / lines).at;
       if (width_ < few_panels * kernels_.vectors * kernels_.lanes) {
-      const matrix copy = in_scratch(strip_, strip_rows * size_);
-      kernels_.pack(copy, a.transposed(), terms_, rows);
-      return copy.transposed();
+        const matrix copy = in_scratch(strip_, strip_rows * size_);
+        kernels_.pack(copy, a.transposed(), terms_, rows);
+        return copy.transposed();
       }
     } else {
-    for (index_t i = 0; i < rows; ++i) ahead.at[i] = next.from(i, 0).at;
-    if (has_adjacent_rows(a) && a.type == p_.c.type) return a;
+      for (index_t i = 0; i < rows; ++i) ahead.at[i] = next.from(i, 0).at;
+      if (has_adjacent_rows(a) && a.type == p_.c.type) return a;
     }
     const matrix copy = in_scratch(strip_, depth_ * size_ + cache_line);
     kernels_.pack(copy, a, rows, terms_);

@@ -12,13 +12,16 @@ TEST_CASE("reductions") {
            el::logsumexp<0, 2>(x) + el::asum<0, 2>(x) + el::norm<0, 2>(x);
   });
   check_vjp<2>({{{3, 4}}}, [](auto x) {
-    return x * el::var<1>(x, el::ddof{1}, el::keepdims) + el::stddev<0>(x) + el::nanmean<0>(el::where(x > 1.8, not_a_number, x));
+    return x * el::var<1>(x, el::ddof{1}, el::keepdims) + el::stddev<0>(x) +
+           el::nanmean<0>(el::where(x > 1.8, not_a_number, x));
   });
 }
 
 TEST_CASE("random chains of views") {
   std::mt19937 random(7);
-  const auto pick = [&](index_t low, index_t high) { return std::uniform_int_distribution<index_t>(low, high)(random); };
+  const auto pick = [&](index_t low, index_t high) {
+    return std::uniform_int_distribution<index_t>(low, high)(random);
+  };
   el::range rows, columns;
   index_t window = 0, copies = 0;
   const auto f = [&](auto x) {
@@ -40,7 +43,8 @@ TEST_CASE("random chains of views") {
 
 TEST_CASE("joins and pads") {
   for (const el::pad_mode mode : {el::edge, el::reflect, el::wrap}) {
-    check_vjp<2>({{{2, 3}}, {{1, 1}}}, [=](auto x) { return el::pad<1>(x, 4, 2, mode) * el::roll<1>(el::pad<1>(x, 1, 5, 7), 2); });
+    check_vjp<2>({{{2, 3}}, {{1, 1}}},
+                 [=](auto x) { return el::pad<1>(x, 4, 2, mode) * el::roll<1>(el::pad<1>(x, 1, 5, 7), 2); });
   }
   check_vjp<2, 2>({{{2, 3}, {1, 3}}}, [](auto a, auto b) {
     return el::concatenate<0>(a, b, a) * el::stack(el::unstack(el::concatenate<0>(b, el::repeat<0>(a, 2))));
@@ -55,7 +59,9 @@ TEST_CASE("takes, masks, sorts and scans") {
     return el::sort<0>(x, el::descending) + el::cumsum<1>(x) + el::cumprod<0>(x) + el::sum(x[x > 0]) +
            el::topk<1>(x, 1).values + el::quantile<0>(x, 0.3) + el::trace(x);
   });
-  CHECK_THROWS_AS(el::eval(std::get<0>(el::grad([=](auto x) { return el::sum(el::take(x, picks)); }, tensor<double, 1>(2)))), el::index_error);
+  CHECK_THROWS_AS(
+      el::eval(std::get<0>(el::grad([=](auto x) { return el::sum(el::take(x, picks)); }, tensor<double, 1>(2)))),
+      el::index_error);
 }
 
 TEST_CASE("products") {
@@ -68,12 +74,15 @@ TEST_CASE("products") {
 }
 
 TEST_CASE("attention, with keys that a batch shares and a learned mask") {
-  check_vjp<4, 4, 4, 3>({{{2, 4, 3, 2}, {1, 2, 4, 2}, {2, 2, 4, 3}, {4, 1, 4}}},
-                        [](auto q, auto k, auto v, auto mask) { return nn::attention(q, k, v, mask, {.causal = true}); });
+  check_vjp<4, 4, 4, 3>({{{2, 4, 3, 2}, {1, 2, 4, 2}, {2, 2, 4, 3}, {4, 1, 4}}}, [](auto q, auto k, auto v, auto mask) {
+    return nn::attention(q, k, v, mask, {.causal = true});
+  });
 }
 
 TEST_CASE("the gradient of a convolution's gradient") {
-  const auto energy = [](auto x, auto w) { return el::sum(el::square(nn::avg_pool2d(nn::conv2d(x, w, {.padding = 1})))); };
+  const auto energy = [](auto x, auto w) {
+    return el::sum(el::square(nn::avg_pool2d(nn::conv2d(x, w, {.padding = 1}))));
+  };
   check_vjp<4, 4>({{{1, 2, 3, 3}, {2, 2, 2, 2}}}, [=](auto x, auto w) {
     const auto [dx, dw] = el::grad(energy, x, w);
     return dx * el::sum(dw);

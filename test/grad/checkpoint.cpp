@@ -60,11 +60,14 @@ TEST_CASE("state is listed by name") {
   run<nn::adamw> own(0);
   std::string names;
   for (const auto& array : own.state.list()) names += array.name + " ";
-  CHECK(names == "w tied b seen optimizer.step optimizer.w.exp_avg optimizer.w.exp_avg_sq optimizer.b.exp_avg optimizer.b.exp_avg_sq ");
+  CHECK(names ==
+        "w tied b seen optimizer.step optimizer.w.exp_avg optimizer.w.exp_avg_sq optimizer.b.exp_avg "
+        "optimizer.b.exp_avg_sq ");
   CHECK(own.state.list()[5].shape == extents{2, 3});
   CHECK(own.state.parameters().size() == 2);
   CHECK_THROWS_WITH_AS(own.state.add("b", own.w), doctest::Contains("is taken"), std::invalid_argument);
-  CHECK_THROWS_WITH_AS(nn::state_dict<float>().add("o", own.optimizer), doctest::Contains("has no name"), std::invalid_argument);
+  CHECK_THROWS_WITH_AS(nn::state_dict<float>().add("o", own.optimizer), doctest::Contains("has no name"),
+                       std::invalid_argument);
 }
 
 TEST_CASE("a file that does not fit changes nothing") {
@@ -74,7 +77,8 @@ TEST_CASE("a file that does not fit changes nothing") {
   const auto before = own.steps(0);
   const tensor<float, 2> zeros(2, 3);
   el::save_safetensors(path, {{"w", zeros}, {"tied", zeros}, {"b", zeros[0]}});
-  CHECK_THROWS_WITH_AS(own.state.load(path), doctest::Contains("has the shape [3], but the model needs [2]"), el::io_error);
+  CHECK_THROWS_WITH_AS(own.state.load(path), doctest::Contains("has the shape [3], but the model needs [2]"),
+                       el::io_error);
   el::save_safetensors(path, {{"w", zeros}});
   CHECK_THROWS_WITH_AS(own.state.load(path), doctest::Contains("tied"), el::io_error);
   CHECK(own.steps(0) == before);

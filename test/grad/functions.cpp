@@ -42,13 +42,15 @@ TEST_CASE("gradients have their operands' types") {
   const tensor<float, 1> x{1, 2};
   const tensor<double, 1> y{3, 5};
   const tensor<int, 1> n{2, 4};
-  const auto [dx, dy, dn, dc] = el::grad([](auto p, auto q, auto k, auto c) { return el::sum(p * q * k) * c; }, x, y, n, 2.0);
+  const auto [dx, dy, dn, dc] =
+      el::grad([](auto p, auto q, auto k, auto c) { return el::sum(p * q * k) * c; }, x, y, n, 2.0);
   static_assert(std::same_as<el::value_t<decltype(dx)>, float> && std::same_as<el::value_t<decltype(dy)>, double>);
   check_values(dx, {12, 40});
   check_values(dy, {4, 16});
   check_values(dn, {0, 0});
   check_values(dc, {46});
-  CHECK_THROWS_WITH_AS(el::vjp(smooth{}, tensor<float, 1>(3), x), "vjp: dy has the shape [3], but needs [2]", el::shape_error);
+  CHECK_THROWS_WITH_AS(el::vjp(smooth{}, tensor<float, 1>(3), x), "vjp: dy has the shape [3], but needs [2]",
+                       el::shape_error);
 }
 
 TEST_CASE("the branch that where does not take adds exactly 0") {
@@ -86,8 +88,9 @@ TEST_CASE("gradients of gradients") {
   check_values(slope(slope([](auto x) { return nn::softplus(x); }))(tensor<double, 0>()), {0.25});
 
   check_vjp<2>({{{3, 4}}}, slope([](auto x) {
-    return el::sum(el::sin(x - el::mean<0>(x)) * el::logsumexp<1>(x, el::keepdims)) + el::var(el::slice<1>(x, 1, 3));
-  }));
+                 return el::sum(el::sin(x - el::mean<0>(x)) * el::logsumexp<1>(x, el::keepdims)) +
+                        el::var(el::slice<1>(x, 1, 3));
+               }));
 
   // The inner call must take x as a constant, though the outer one differentiates it.
   const auto nested = [](auto x) { return x * std::get<0>(el::grad([&](auto y) { return x * y * y; }, x)); };
@@ -100,19 +103,22 @@ struct cube {
 
 TEST_CASE("stop_gradient and custom_vjp") {
   const tensor<double, 1> x{1, 2, 3};
-  check_values(std::get<0>(el::vjp([](auto p) { return p * el::stop_gradient(el::map(cube{}, p)); }, 1, x)), {1, 8, 27});
+  check_values(std::get<0>(el::vjp([](auto p) { return p * el::stop_gradient(el::map(cube{}, p)); }, 1, x)),
+               {1, 8, 27});
 
   // Its backward pass evaluates what it is given.
-  const auto scaled_cube = el::custom_vjp([](auto p, auto s) { return el::map(cube{}, p) * s; }, [](auto dy, auto p, auto s) {
-    const auto stored = el::eval(dy);
-    return std::tuple{3 * stored * p * p * s, el::sum(stored * p * p * p)};
-  });
+  const auto scaled_cube = el::custom_vjp([](auto p, auto s) { return el::map(cube{}, p) * s; },
+                                          [](auto dy, auto p, auto s) {
+                                            const auto stored = el::eval(dy);
+                                            return std::tuple{3 * stored * p * p * s, el::sum(stored * p * p * p)};
+                                          });
   const auto f = [=](auto p, auto s) { return el::sin(scaled_cube(p / 2, s)) * p; };
   check_vjp<1, 0>({{{4}, {}}}, f);
   check_recorded<1, 0>({{{4}, {}}}, f);
 
   const auto wrong = el::custom_vjp([](auto p) { return p; }, [](auto dy, auto) { return el::slice<0>(dy, 0, 1); });
-  CHECK_THROWS_WITH_AS(el::vjp(wrong, x, x), "custom_vjp: a gradient has the shape [1], but needs [3]", el::shape_error);
+  CHECK_THROWS_WITH_AS(el::vjp(wrong, x, x), "custom_vjp: a gradient has the shape [1], but needs [3]",
+                       el::shape_error);
 }
 
 }  // namespace

@@ -12,9 +12,9 @@ TEST_CASE("the manual's formula") {
   el::tensor<float, 2> dx;
   el::tensor<float, 1> da;
   {
-  const el::tensor<float, 2> dy{{1, 3}};
-  const auto f = [](auto x, auto a) { return x + el::square(el::sin(a * x)) / a; };
-  el::tie(dx, da) = el::vjp(f, dy, input, alpha);
+    const el::tensor<float, 2> dy{{1, 3}};
+    const auto f = [](auto x, auto a) { return x + el::square(el::sin(a * x)) / a; };
+    el::tie(dx, da) = el::vjp(f, dy, input, alpha);
   }
   check_values(dx, {1, 3});
   check_values(da, {0, 0});

@@ -25,7 +25,9 @@ TEST_CASE("a product that many paths reach is differentiated once") {
 
 TEST_CASE("nodes of one type are told apart") {
   const auto f = [](auto x, auto y) {
-    const auto part = [&](index_t start, index_t stop, double scale) { return el::sum(el::exp(el::slice<1>(x, start, stop) * scale) * y); };
+    const auto part = [&](index_t start, index_t stop, double scale) {
+      return el::sum(el::exp(el::slice<1>(x, start, stop) * scale) * y);
+    };
     return part(0, 2, 0.5) * part(0, 2, -1) + part(1, 4, 0.5) * part(0, 2, 0.5);
   };
   check_vjp<2, 2>({{{2, 4}, {2, 1}}}, f);

@@ -69,7 +69,10 @@ TEST_CASE("a statement keeps only what its backward pass reads, until that has r
     return el::custom_vjp([](auto p) { return p; }, [token, during](auto dy, auto) { return during(), dy; })(x);
   };
   const variable<1> w{1, 2};
-  const variable<1> first = holding(w, [&] { ++calls; CHECK(token.use_count() == 2); });
+  const variable<1> first = holding(w, [&] {
+    ++calls;
+    CHECK(token.use_count() == 2);
+  });
   const variable<1> second = holding(first, [] {});
   CHECK(token.use_count() == 3);
   second.backward(w.value());
@@ -80,7 +83,8 @@ TEST_CASE("a statement keeps only what its backward pass reads, until that has r
 TEST_CASE("a product is not computed again") {
   int calls = 0;
   const variable<2> w = patterned<double>(0, 3, 3);
-  const auto counted = el::custom_vjp([&](auto x) { return el::map([&](double v) { return ++calls, v; }, x); }, [](auto dy, auto) { return dy; });
+  const auto counted = el::custom_vjp([&](auto x) { return el::map([&](double v) { return ++calls, v; }, x); },
+                                      [](auto dy, auto) { return dy; });
   variable<0>(el::sum(el::sin(el::matmul(counted(el::exp(w)), w)))).backward();
   CHECK(calls == 9);
 }

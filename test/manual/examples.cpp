@@ -29,6 +29,7 @@ struct softsign_fn : functor<rule::inexact, cost::division, domain::real> {
   ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L x) const {
     return x / (L(1) + simd::abs(x));
   }
+  static constexpr auto slopes(auto, auto x) { return 1 / square(1 + abs(x)); }
 };
 
 }  // namespace etl_like::detail

@@ -90,7 +90,8 @@ auto recorded(const Forward& forward) {
   return [=](const auto& dy, const auto&... inputs) { return run(dy, el::variable(inputs)...); };
 }
 
-// Takes forward(inputs...) and backward(dy, inputs...), which gives each input's gradient. The derived pass must give them too.
+// Takes forward(inputs...) and backward(dy, inputs...), which gives each input's gradient. The derived pass must give
+// them too.
 template <int... Ranks, class Forward, class Backward>
 void check_layer(const std::string& name, const std::vector<extents>& shapes, Forward forward, Backward backward) {
   INFO(name);
