@@ -57,6 +57,9 @@ struct function_with_rule {
                   "etl_like: custom_vjp's forward function uses something that is being differentiated; pass it as an "
                   "operand");
     if constexpr ((carries_gradient<const Es&> || ...)) {
+      static_assert(floating<value_t<decltype(value)>>,
+                    "etl_like: integers and conditions have no gradient; cast the result of custom_vjp's forward "
+                    "function to a floating type");
       using note = rule_note<Backward, node_t<const Es&>...>;
       return noted(
           note{boxed(typename note::contents{backward, own_children<node_t<const Es&>...>{as_node(operands)...}})},

@@ -265,7 +265,7 @@ auto engine::record(const E& source) {
   program p(backend<Space>::get_tiler());
   backend<Space>::compile(p, 0, kept_values<Space, type>::forward::output(p, to, root));
   if constexpr (flows<only<tape>, type>) {
-    if (is_recording()) record_backward<Space>(p, root, result);
+    is_recording() ? record_backward<Space>(p, root, result) : result.mark_unrecorded();
   }
   p.seal();
   detail::run(p);

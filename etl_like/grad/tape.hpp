@@ -18,6 +18,7 @@ struct storage_kind {
 struct variable_state {
   buffer value;  // a cell, whose `data()` is the dense elements
   buffer history;
+  buffer copies;  // its owners are the variables that share these
 
   // Elements that are still to be written, with no history.
   static variable_state allocate(const storage_kind& kind, extents_ref shape, int element_bytes);
@@ -27,6 +28,9 @@ struct variable_state {
   const buffer& gradient(const char* operation) const;
   // Someone may now write single elements, which `will_write` does not see.
   void expose() const;
+  // Of a leaf that was computed from other variables, under `no_grad`: a backward pass from it would be a mistake.
+  void mark_unrecorded() const;
+  void require_recorded() const;
   // From the dense gradient of the value, which is not a leaf.
   void backward(const buffer& gradient) const;
 };

@@ -64,6 +64,13 @@ class variable : public expression_tag {
     return *this;
   }
 
+  /// Takes these values, in nested braces.
+  template <class Engine = detail::engine>
+  requires(Rank > 0) variable& operator=(typename detail::nested_list<T, Rank>::type values) {
+    replace(variable(values));
+    return *this;
+  }
+
   /// Computes `source` as one statement. One of a lower rank is broadcast to the shape that is there.
   template <operand E, class Engine = detail::engine>
   requires(!std::same_as<E, variable>) variable& operator=(const E& source) {
@@ -89,7 +96,7 @@ class variable : public expression_tag {
   /// The extent of an axis; a negative axis counts from the end.
   index_t extent(index_t axis) const { return shape_[detail::runtime_axis("extent", axis, Rank)]; }
 
-  /// Rank 0 converts to its element.
+  /// Rank 0 converts to its element, which as a plain number has no gradient.
   operator T() const requires(Rank == 0) { return item(); }
 
   /// The elements. Reading and writing them records nothing. A backward pass that needs the old ones still gets them
@@ -106,7 +113,8 @@ class variable : public expression_tag {
   void zero_grad() const { Space::clear(grad().data(), bytes()); }
 
   /// Adds this number's gradient to that of each leaf that it depends on, and frees what was recorded. Throws
-  /// `std::logic_error`, with nothing changed, if an earlier call has freed some of that.
+  /// `std::logic_error`, with nothing changed, if an earlier call has freed some of that, or it was computed under
+  /// `no_grad`.
   template <class Engine = detail::engine>
   void backward() const {
     static_assert(Rank == 0, "etl_like: backward() needs rank 0; sum the variable, or pass its gradient");
@@ -118,6 +126,7 @@ class variable : public expression_tag {
   requires(E::rank == Rank) void backward(const E& dy) const {
     detail::require_shape("backward", "dy", dy.shape(), shape_);
     if (is_leaf()) {
+      state_.require_recorded();
       grad() += dy;
     } else {
       state_.backward(tensor<T, Rank, Space>(dy).owner());
@@ -156,7 +165,7 @@ class variable : public expression_tag {
     return dense(state_.value);
   }
 
-  bool trains() const { return may_train_ && state_.value.is_linked(); }
+  bool trains() const { return state_.value.is_linked() && (may_train_ || state_.copies.block()->owners == 1); }
 
   void replace(variable&& fresh) {
     if (trains() && fresh.is_leaf() && fresh.shape_ == shape_) {
@@ -169,7 +178,8 @@ class variable : public expression_tag {
 
   shape_t<Rank> shape_{};
   detail::variable_state state_;
-  // It made the value, or a parameter was made from it. Any other is a mere copy, as `h` is in `variable h = start`.
+  // It made the value, or a parameter was made from it. Any other is a mere copy, as `h` is in `variable h = start`,
+  // unless it is the last.
   mutable bool may_train_ = false;
 };
 

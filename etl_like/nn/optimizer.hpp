@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,17 @@ void require_linked(const char* operation, const Parameters& parameters) {
     if (parameters[i].value.owner().has_lost_its_tensor()) throw_lost_parameter(operation, i, "value");
     if (parameters[i].grad.owner().has_lost_its_tensor()) throw_lost_parameter(operation, i, "gradient");
   }
+}
+
+// Tied weights may be listed by each layer that uses them.
+template <class Parameters>
+Parameters without_repeats(const Parameters& parameters) {
+  Parameters distinct;
+  std::set<std::pair<const void*, const void*>> seen;
+  for (const auto& p : parameters) {
+    if (seen.emplace(p.value.data(), p.grad.data()).second) distinct.push_back(p);
+  }
+  return distinct;
 }
 
 template <class Parameters>
@@ -108,7 +120,8 @@ class moment_estimates {
  public:
   std::vector<nn::parameter<T, Space>> parameters;
 
-  explicit moment_estimates(const std::vector<nn::parameter<T, Space>>& trained) : parameters(trained) {
+  explicit moment_estimates(const std::vector<nn::parameter<T, Space>>& trained)
+      : parameters(without_repeats(trained)) {
     using zeros = tensor<T, 1, Space>;
     for (const auto& p : parameters) moments_.push_back({zeros(p.value.size()), zeros(p.value.size())});
   }
@@ -170,8 +183,8 @@ class sgd {
 
   /// Starts at rest.
   explicit sgd(const std::vector<parameter<T, Space>>& parameters, const sgd_options& settings = {})
-      : options(settings), parameters_(parameters) {
-    for (const auto& p : parameters) velocities_.emplace_back(p.value.size());
+      : options(settings), parameters_(detail::without_repeats(parameters)) {
+    for (const auto& p : parameters_) velocities_.emplace_back(p.value.size());
   }
 
   /// Updates each parameter in one pass. Throws `std::invalid_argument` for a negative setting.
@@ -258,11 +271,12 @@ T clip_grad_norm(const std::vector<parameter<T, Space>>& parameters, double max_
   detail::require_within("clip_grad_norm", "max_norm", max_norm, 0, HUGE_VAL);
   detail::require_linked("clip_grad_norm", parameters);
   tensor<double, 0, Space> squares;
-  for (const auto& p : parameters) squares += sum(square(cast<double>(p.grad)));
+  const auto distinct = detail::without_repeats(parameters);
+  for (const auto& p : distinct) squares += sum(square(cast<double>(p.grad)));
   const double total = std::sqrt(squares.item());
   const double scale = max_norm / (total + 1e-6);
   if (!(scale >= 1)) {
-    for (const auto& p : parameters) p.grad *= scale;
+    for (const auto& p : distinct) p.grad *= scale;
   }
   return static_cast<T>(total);
 }

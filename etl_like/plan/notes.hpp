@@ -88,9 +88,10 @@ auto stopped(const E& e) {
 
 template <class E>
 constexpr void require_storable() {
-  static_assert(!flows<without<any_origin, tape>, E>,
-                "etl_like: storing this in a tensor, formula or variable would hide it from vjp or grad; declare it "
-                "auto, or wrap it in stop_gradient");
+  static_assert(
+      !flows<without<any_origin, tape>, E>,
+      "etl_like: storing this in a number, tensor, formula or variable would hide it from vjp or grad; declare it "
+      "auto, or wrap it in stop_gradient");
 }
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA

@@ -172,6 +172,7 @@ struct engine {
   template <class E>
   static typename E::value_type item(const E& e) {
     using T = typename E::value_type;
+    require_storable<E>();
     if (e.size() != 1) throw_shape_error("item", "needs one element, but the shape is {}", e.shape());
     if constexpr (home_of<E>::is_host) {
       T value{};

@@ -135,6 +135,8 @@ class tied {
       }
       (std::index_sequence_for<Ds...>{});
     } else {
+      static_assert(!(detail::is_variable<std::remove_cvref_t<Ds>> || ...),
+                    "etl_like: tie takes only variables or none; assign the two kinds in separate statements");
       pair_up(
           sources, [](auto&&... outputs) { detail::run_outputs(std::move(outputs)...); },
           std::index_sequence_for<Ds...>{});

@@ -76,6 +76,13 @@ const buffer& variable_state::gradient(const char* operation) const {
   return own.gradient;
 }
 
+void variable_state::mark_unrecorded() const { history::of(history).is_unrecorded = true; }
+
+void variable_state::require_recorded() const {
+  if (history::of(history).is_unrecorded)
+    throw std::logic_error("backward: this variable was computed under no_grad, so nothing was recorded");
+}
+
 void variable_state::backward(const buffer& gradient) const {
   std::vector<buffer> order = statements_behind(history);
   gradient_table pending{{&history::of(history), gradient}};

@@ -50,15 +50,13 @@ buffer cell::allocate(const storage_kind& kind, extents_ref shape, int element_b
 
 std::shared_ptr<const snapshot> cell::keep() {
   const std::lock_guard lock(mutex_);
-  if (can_share_last_ && !snapshots_.empty()) {
-    if (auto last = snapshots_.back().lock()) return last;
-  }
+  const auto checksum = is_exposed_ ? std::optional(checksum_of(data, bytes_)) : std::nullopt;
+  if (auto last = snapshots_.empty() ? nullptr : snapshots_.back().lock(); last && last->checksum == checksum)
+    return last;
   if (snapshots_.size() == snapshots_.capacity())
     std::erase_if(snapshots_, [](const auto& old) { return old.expired(); });
-  auto fresh = std::make_shared<snapshot>(snapshot{storage_, bytes_});
-  if (is_exposed_) fresh->checksum = checksum_of(data, bytes_);
+  auto fresh = std::make_shared<snapshot>(snapshot{storage_, bytes_, checksum});
   snapshots_.push_back(fresh);
-  can_share_last_ = true;
   return fresh;
 }
 
@@ -66,7 +64,6 @@ std::shared_ptr<const snapshot> cell::keep() {
 void cell::expose() {
   if (!kind.is_host) return;
   const std::lock_guard lock(mutex_);
-  can_share_last_ = false;
   if (std::exchange(is_exposed_, true) || snapshots_.empty()) return;
   if (const auto only = snapshots_.back().lock()) only->checksum = checksum_of(data, bytes_);
 }

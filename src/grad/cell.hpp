@@ -40,7 +40,6 @@ class cell : public buffer::control {
   std::mutex mutex_;
   std::vector<std::weak_ptr<snapshot>> snapshots_;
   bool is_exposed_ = false;
-  bool can_share_last_ = false;
 };
 
 }  // namespace etl_like::detail

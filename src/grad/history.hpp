@@ -32,6 +32,7 @@ struct history : chained_block {
   std::uint64_t sequence = 0;            // of its statement, among all; 0 for a leaf
   std::unique_ptr<statement> made_by{};  // until a backward pass has run it
   buffer gradient{};                     // a leaf's
+  bool is_unrecorded = false;
 
   explicit history(const cell& value);
   static history& of(const buffer& handle) { return static_cast<history&>(unboxed<chained_block>(handle)); }

@@ -23,7 +23,7 @@ history::history(const cell& value) : kind(value.kind), shape(value.shape), elem
 variable_state variable_state::allocate(const storage_kind& kind, extents_ref shape, int element_bytes) {
   buffer elements = cell::allocate(kind, shape, element_bytes);
   buffer past(new detail::history(cell::of(elements)));
-  return {std::move(elements), std::move(past)};
+  return {std::move(elements), std::move(past), boxed(false)};
 }
 
 void variable_state::expose() const {

@@ -69,8 +69,9 @@ void require_indices(const char* layer, const char* name, extents_ref values, in
 
 void throw_lost_parameter(const char* operation, std::size_t place, const char* part) {
   throw std::logic_error(operation + (": the " + std::string(part)) + " of parameter " + std::to_string(place) +
-                         " was given another shape, other storage or a recorded value; assign to a variable under "
-                         "no_grad, or list the parameters again for a new optimiser");
+                         " was given another shape, other storage, another variable or a recorded value; assign it a "
+                         "tensor or `other.value()`, or a formula under no_grad, or list the parameters again for a "
+                         "new optimiser");
 }
 
 shape_t<4> filter_shape(index_t inputs, index_t outputs, const shape_t<2>& kernel, index_t groups) {

@@ -62,6 +62,19 @@ TEST_CASE("a written element makes backward throw, and reading one does not") {
   CHECK_THROWS_AS(square.backward(), std::logic_error);
 }
 
+TEST_CASE("a write between two forward passes spoils only the first") {
+  const variable<1> w{1, 2};
+  const auto elements = w.value();
+  const variable<0> first = el::sum(w * w);
+  elements(0) = 5;
+  const variable<0> second = el::sum(w * w), third = el::sum(w * w);
+  CHECK_THROWS_AS(first.backward(), std::logic_error);
+  second.backward();
+  check_values(w.grad(), {10, 4});
+  elements(0) = 1;
+  CHECK_THROWS_AS(third.backward(), std::logic_error);
+}
+
 TEST_CASE("a statement keeps only what its backward pass reads, until that has run") {
   int calls = 0;
   const auto token = std::make_shared<int>();

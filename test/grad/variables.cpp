@@ -41,6 +41,7 @@ TEST_CASE("no_grad, stop_gradient and tensors take the value alone") {
   }
   const variable<1> cut = el::stop_gradient(w * w);
   CHECK((quiet.is_leaf() && cut.is_leaf()));
+  CHECK_THROWS_WITH_AS(quiet.backward(plain), doctest::Contains("under no_grad"), std::logic_error);
   variable<0>(el::sum(w * (plain + quiet + cut + w.value()))).backward();
   check_values(w.grad(), {4, 14});
 }
@@ -110,6 +111,18 @@ TEST_CASE("a parameter goes on training when it is assigned, and a mere copy doe
   w = w * 2;
   CHECK_THROWS_WITH_AS(optimizer.step(), doctest::Contains("under no_grad"), std::logic_error);
   CHECK_THROWS_AS(list{w}, std::logic_error);
+}
+
+TEST_CASE("the last copy of a parameter stands for it, and one that is listed twice counts once") {
+  const auto copy_of = [](const variable<1>& made) { return made; };
+  variable<1> w = copy_of(variable<1>{1, 2});
+  const list twice{copy_of(w), copy_of(w)};
+  nn::sgd<double, suite::space> optimizer(twice, {.lr = 1});
+  w = {5, 6};
+  w.backward(tensor<double, 1>{3, 4});
+  CHECK(nn::clip_grad_norm(twice, 10) == 5);
+  optimizer.step();
+  check_values(w, {2, 2});
 }
 
 TEST_CASE("adamw takes PyTorch's steps") {

@@ -26,5 +26,11 @@ void misuse([[maybe_unused]] el::tensor<float, 1>& t, [[maybe_unused]] el::varia
   el::custom_vjp([&](auto x) { return x * v; }, [](auto dy, auto) { return dy; })(t);
 #elif CASE == 6  // expect: backward.. needs rank 0
   v.backward();
+#elif CASE == 7  // expect: would hide it from vjp or grad
+  el::grad([](auto x) { return el::sum(x * float(el::sum(x))); }, t);
+#elif CASE == 8  // expect: cast the result of custom_vjp's forward
+  el::custom_vjp([](auto x) { return x > 0; }, [](auto dy, auto) { return dy; })(v);
+#elif CASE == 9  // expect: tie takes only variables or none
+  el::tie(v, t) = std::tuple{v * 2, t * 2};
 #endif
 }
