@@ -25,7 +25,7 @@ TEST_CASE("the manual's formula") {
 }
 
 TEST_CASE("the manual's model") {
-  const auto input = patterned<float>(0, 3, 4);
+  const el::tensor<float, 2> input = patterned<float>(0, 3, 4) / 8;
   const el::tensor<float, 2> target = input + 1;
 
   el::variable<float, 2> w = el::normal<float>(el::seed{1}, 4, 4) / 2;  // a leaf: it collects a gradient

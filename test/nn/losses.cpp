@@ -40,7 +40,7 @@ TEST_CASE("cross-entropy checks its labels when it is evaluated, before any writ
 }
 
 TEST_CASE("binary cross-entropy") {
-  const auto probability = [](const auto& x) { return el::eval(0.5 + x / 5); };
+  const auto probability = [](const auto& x) { return 0.5 + x / 5; };
   check_layer<1>(
       "binary_cross_entropy", {{5}},
       [=](const auto& x) { return nn::binary_cross_entropy(probability(x), target_for(x)); },

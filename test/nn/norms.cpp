@@ -11,9 +11,8 @@ void check_training(const std::string& name, const extents& shape) {
   };
   check_layer<Rank, 1, 1>(
       name, {shape, {3}, {3}},
-      [=](const auto& x, const auto& gamma, const auto& beta) {
-        const auto [mean, var] = statistics(x);
-        return nn::batch_norm(x, mean, var, gamma, beta);
+      [](const auto& x, const auto& gamma, const auto& beta) {
+        return nn::batch_norm(x, el::bias_batch_mean(x), el::bias_batch_var(x), gamma, beta);
       },
       [=](const auto& dy, const auto& x, const auto& gamma, const auto&) {
         const auto [mean, var] = statistics(x);
@@ -43,7 +42,12 @@ TEST_CASE("the batch norm layer, in training and in inference") {
     check_layer<2, 1, 1>(
         training ? "batch_norm_2" : "batch_norm_inference", {{5, 3}, {3}, {3}},
         [=](const auto& x, const auto& gamma, const auto& beta) {
-          return norm_layer(gamma, beta, training).forward(x);
+          // The layer's own parameters are tensors, so variables scale and shift its result instead.
+          if constexpr (el::detail::carries_gradient<decltype(x)>) {
+            return norm_layer(tensor<double, 1>{1, 1, 1}, tensor<double, 1>(3), training).forward(x) * gamma + beta;
+          } else {
+            return norm_layer(gamma, beta, training).forward(x);
+          }
         },
         [=](const auto& dy, const auto& x, const auto& gamma, const auto& beta) {
           auto norm = norm_layer(gamma, beta, training);

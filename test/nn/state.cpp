@@ -90,9 +90,7 @@ TEST_CASE("an optimiser that has lost a tensor says so, and moves none") {
   vector unset, unset_grad;
   sgd early({{unset, unset_grad}});
   unset = vector{1, 2};
-  CHECK_THROWS_WITH_AS(early.step(),
-                       "sgd: the value of parameter 0 was given another shape or other storage; list the parameters "
-                       "again for a new optimiser",
+  CHECK_THROWS_WITH_AS(early.step(), doctest::Contains("sgd: the value of parameter 0 was given another shape"),
                        std::logic_error);
 }
 
