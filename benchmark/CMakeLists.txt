@@ -7,6 +7,7 @@ option(ETL_LIKE_BENCHMARK_WITH_PEERS "Include the peers that are found in the be
 include(CheckCXXCompilerFlag)
 check_cxx_compiler_flag(-march=native ETL_LIKE_HAS_MARCH_NATIVE)
 add_subdirectory(arrays)
+add_subdirectory(loops)
 add_subdirectory(models)
 add_subdirectory(training)
 
@@ -40,6 +41,10 @@ set_property(SOURCE main.cpp PROPERTY COMPILE_DEFINITIONS
   "BENCH_COMPILER=\"${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} ${flags}\"")
 set_property(SOURCE harness/python_peer.cpp PROPERTY COMPILE_DEFINITIONS
   "BENCH_PYTHON_SERVER=\"${CMAKE_CURRENT_SOURCE_DIR}/peers/python/serve.py\"")
+
+benchmark_part(fused fused.cpp)
+target_link_libraries(benchmark_fused PRIVATE TBB::tbb)
+target_compile_options(benchmark_fused PRIVATE -ffast-math -fopenmp-simd)
 
 if(ETL_LIKE_BENCHMARK_LIBRARY AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/library)
   benchmark_part(library library/*.cpp)

@@ -83,7 +83,7 @@ std::vector<contestant> contestants_of(const row& what, const options& chosen, c
     if (entry.way.workload != what.workload) continue;
     library_has_it |= name == "library" || name == "machine";
     if (name != "machine" && !std::regex_search(name, chosen.implementations)) continue;
-    if (is_peer(name) && what.how == mode::no_peers) continue;
+    if ((is_peer(name) && what.how == mode::no_peers) || (name == "fused" && !has_python_peers(what))) continue;
     result.push_back({name, name == "naive" ? 1 : threads, &entry.way});
     if (is_peer(name) && threads > 1) result.push_back({name, 1, &entry.way});
   }

@@ -116,14 +116,18 @@ void take_turn(contestant& who, const problem& operands, double seconds, bool fi
 }
 
 // Slow contestants would take most of the run. A peer far behind another cannot become the fastest, and a long call
-// averages the noise out by itself. The fastest C++ peer has a ratio of its own, so no Python peer cuts it short.
+// averages the noise out by itself. The C++ peers and those that fuse have separate ratios, so neither cuts the other
+// short.
 bool timed_enough(const contestant& who, const std::vector<contestant>& all, int round) {
   const std::string& name = who.implementation;
   if (name == "naive") return round > 1 && who.seconds > long_call;
   if (!is_peer(name) || (round < 2 && who.seconds < long_call)) return false;
   return (round > 0 && who.seconds > 10 * long_call) ||
          std::any_of(all.begin(), all.end(), [&](const contestant& other) {
-           const bool rival = is_peer(other.implementation) && (who.python != nullptr || other.python == nullptr);
+           const auto fuses = [](const contestant& own) {
+             return own.python != nullptr || own.implementation == "fused";
+           };
+           const bool rival = is_peer(other.implementation) && fuses(who) == fuses(other);
            return rival && other.passed() && 2 * other.seconds < who.seconds;
          });
 }

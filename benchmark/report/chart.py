@@ -3,10 +3,10 @@
 import math
 from html import escape
 
-from .results import CPP_PEERS, PEERS, PYTHON_PEERS, Run
+from .results import CPP_PEERS, FUSING_PEERS, PEERS, Run
 
 WIDTH, LEFT, RIGHT, TOP, ROW_GAP, BAR_HEIGHT = 860, 250, 130, 64, 8, 12
-LIBRARY_COLOUR, PEER_COLOUR, PYTHON_COLOUR = "#1f6feb", "#a8b1bb", "#e3a008"
+LIBRARY_COLOUR, PEER_COLOUR, FUSING_COLOUR = "#1f6feb", "#a8b1bb", "#e3a008"
 
 
 def text(x: float, y: float, words: str, anchor: str = "start") -> str:
@@ -23,8 +23,8 @@ def chart(run: Run) -> str:
     greatest = max(naive / timing.seconds for row, naive in zip(rows, slowest) for timing in row.timings.values())
     step = 5 * math.ceil(greatest / 40)
     unit = (WIDTH - LEFT - RIGHT) / greatest
-    with_python = any(row.fastest(PYTHON_PEERS) for row in rows)
-    row_height = (3 if with_python else 2) * (BAR_HEIGHT + 1) + ROW_GAP
+    with_fusing = any(row.fastest(FUSING_PEERS) for row in rows)
+    row_height = (3 if with_fusing else 2) * (BAR_HEIGHT + 1) + ROW_GAP
     bottom = TOP + row_height * len(rows)
     shapes = [
         text(LEFT, 22, "Speed as a multiple of the one-thread naive loop's (longer is faster)"),
@@ -33,8 +33,8 @@ def chart(run: Run) -> str:
         bar(LEFT + 90, 34, BAR_HEIGHT, PEER_COLOUR),
         text(LEFT + 108, 44, "the row's fastest C++ peer"),
     ]
-    if with_python:
-        shapes += [bar(LEFT + 290, 34, BAR_HEIGHT, PYTHON_COLOUR), text(LEFT + 308, 44, "its fastest Python peer")]
+    if with_fusing:
+        shapes += [bar(LEFT + 290, 34, BAR_HEIGHT, FUSING_COLOUR), text(LEFT + 308, 44, "its fastest peer that fuses")]
     for tick in range(0, int(greatest) + 1, step):
         shapes.append(f'<path d="M{LEFT + tick * unit:.1f} {TOP - 6}V{bottom}" stroke="#e3e6ea"/>')
         shapes.append(text(LEFT + tick * unit, bottom + 16, f"{tick}×", "middle"))
@@ -44,7 +44,7 @@ def chart(run: Run) -> str:
         for timing, colour in (
             (row.timings["library"], LIBRARY_COLOUR),
             (row.fastest(CPP_PEERS), PEER_COLOUR),
-            (row.fastest(PYTHON_PEERS), PYTHON_COLOUR),
+            (row.fastest(FUSING_PEERS), FUSING_COLOUR),
         ):
             if timing:
                 ratio = naive / timing.seconds

@@ -2,7 +2,7 @@
 
 import textwrap
 
-from .results import CPP_PEERS, PEERS, PYTHON_PEERS, Row, Run, geometric_mean
+from .results import CPP_PEERS, FUSING_PEERS, PEERS, PYTHON_PEERS, Row, Run, geometric_mean
 
 WIDTH = 120
 
@@ -34,17 +34,17 @@ def headline(run: Run) -> str:
         "",
         claim("naive", "naive loops, which have one thread"),
     ]
-    cpp, python = timed_peers(rows, CPP_PEERS), timed_peers(rows, PYTHON_PEERS)
+    cpp, fusing = timed_peers(rows, CPP_PEERS), timed_peers(rows, FUSING_PEERS)
     if cpp:
         lines.append(claim("peer", f"each row's fastest C++ peer, among {listed(cpp)}"))
-    if python:
-        lines.append(claim("all", f"each row's fastest peer of all, among {listed(cpp + python)}"))
+    if fusing:
+        lines.append(claim("fusing", f"each row's fastest peer that fuses, among {listed(fusing)}"))
     notes = [
         f"{PEERS[name]} ran scalar code in {count} of the rows."
         for name in PYTHON_PEERS
         if (count := sum(any(mark.kind == "scalar" for mark in row.marks_of(name)) for row in rows))
     ]
-    if absent := [title for title in PYTHON_PEERS.values() if title not in python]:
+    if absent := [title for title in PYTHON_PEERS.values() if title not in fusing]:
         notes.append(f"This run left out {listed(absent)}.")
     if notes:
         lines += ["", " ".join(notes)]

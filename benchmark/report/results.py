@@ -9,7 +9,8 @@ Record = dict[str, Any]
 
 CPP_PEERS = {"eigen": "Eigen", "xtensor": "xtensor", "onednn": "oneDNN", "openblas": "OpenBLAS"}
 PYTHON_PEERS = {"torch": "torch.compile", "jax": "jax.jit"}
-PEERS = {**CPP_PEERS, **PYTHON_PEERS}
+FUSING_PEERS = {**PYTHON_PEERS, "fused": "hand-fused TBB"}
+PEERS = {**CPP_PEERS, **FUSING_PEERS}
 
 
 @dataclass(frozen=True)
@@ -62,8 +63,8 @@ class Row:
         return min(peers, key=lambda timing: timing.seconds, default=None)
 
     def speedup(self, over: str) -> float | None:
-        """The library's speed over an implementation's, the fastest C++ peer's ("peer") or any peer's ("all")."""
-        among = {"peer": CPP_PEERS, "all": PEERS}.get(over)
+        """The library's speed over an implementation's, or the fastest of the C++ peers ("peer") or of those that fuse."""
+        among = {"peer": CPP_PEERS, "fusing": FUSING_PEERS}.get(over)
         other = self.fastest(among) if among else self.timings.get(over)
         library = self.timings.get("library")
         return other.seconds / library.seconds if other and library else None

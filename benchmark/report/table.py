@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from .headline import headline
-from .results import PEERS, PYTHON_PEERS, Row, Run, geometric_mean
+from .results import FUSING_PEERS, PEERS, Row, Run, geometric_mean
 from .targets import verdicts
 
 GROUPS = {
@@ -87,8 +87,8 @@ def group_table(run: Run, group: str) -> str:
 
     rows = run.group(group)
     rivals = {"× naive": "naive", "× C++": "peer"}
-    if any(row.fastest(PYTHON_PEERS) for row in rows):
-        rivals["× all"] = "all"
+    if any(row.fastest(FUSING_PEERS) for row in rows):
+        rivals["× fusing"] = "fusing"
     columns: dict[str, Callable[[Row], str]] = {
         "Row": lambda row: row.label,
         "naive": time_of("naive"),

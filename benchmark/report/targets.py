@@ -106,6 +106,13 @@ def verdicts(run: Run) -> Iterator[Verdict]:
         least=0.95,
         excused=lambda row: row.name == SHORT_SUM and excess(row, "eigen") <= CALL_ALLOWANCE,
     )
+    yield from judge.mean("Core rows: 1.3× each row's fastest peer that fuses", core, over("fusing"), 1.3)
+    yield from judge.each(
+        "Core rows: none under 0.85× that peer, but the short sum",
+        [name for name in core if name != SHORT_SUM],
+        over("fusing"),
+        least=0.85,
+    )
     yield from judge.each(
         "The long sum and the three large means of wide data: 85% of read bandwidth",
         list(MEMORY_BOUND),
