@@ -26,7 +26,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(flags_64 -mavx2 -mfma -mf16c -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512cd)
 endif()
 foreach(width IN LISTS widths)
-  foreach(name math stages sorting masks products)
+  foreach(name math stages sorting masks scans copies products)
     set(wrapper ${PROJECT_BINARY_DIR}/lanes/${name}_${width}.cpp)
     file(CONFIGURE OUTPUT ${wrapper} @ONLY CONTENT "#define ETL_LIKE_COMPILED_BYTES @width@
 #include \"src/lanes/@name@.cpp\"  // NOLINT(bugprone-suspicious-include)
@@ -38,6 +38,7 @@ foreach(width IN LISTS widths)
   # would take minutes to compile.
   if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
     set_property(SOURCE ${wrapper} APPEND PROPERTY COMPILE_OPTIONS -O2 -ffp-contract=fast)
+    set_property(SOURCE ${PROJECT_BINARY_DIR}/lanes/copies_${width}.cpp APPEND PROPERTY COMPILE_OPTIONS -O3)
   endif()
 endforeach()
 

@@ -12,6 +12,7 @@ namespace etl_like::detail::inline ETL_LIKE_ISA {
 template <int Axis>
 struct concatenate_op {
   static constexpr int join_axis = Axis;
+  static constexpr bool only_concatenates = true;
 
   template <int I>
   auto gradient(const auto& g, const auto&, const auto&... parts) const {
@@ -43,6 +44,8 @@ struct parts_note {
 // Its node's only operand is the first part.
 template <int Axis, class Formula>
 struct concatenate_all_op : concatenate_op<Axis> {
+  static constexpr bool only_concatenates = false;
+
   std::vector<Formula> other_parts;
 
   void hand_over(program& p, const stage_type& type, extents_ref) const {

@@ -9,15 +9,18 @@ namespace etl_like::detail::inline ETL_LIKE_ISA {
 template <template <class...> class Reducer, int Axis, class E>
 auto scanned(const char* operation, const E& x);
 
-// Its operand is laid in the result, and scanned there.
 template <template <class...> class Reducer, int Axis>
 struct scan_op {
-  static constexpr int join_axis = Axis;
+  template <class, class...>
+  static constexpr bool may_be_quick = true;
+  static bool is_quick(index_t, extents_ref) { return true; }
+  static bool accepts(extents_ref shape, extents_ref strides) { return is_dense(shape, strides); }
 
   template <class T, int Rank, class Space>
-  void operator()(const view<T, Rank, Space>& out) const {
+  void operator()(const view<T, Rank, Space>& out, const auto&... stored) const {
     const index_t inner = out.strides()[Axis];
-    backend<Space>::scan(Reducer<T>{}, out.data(), out.size() / (out.extent(Axis) * inner), out.extent(Axis), inner);
+    backend<Space>::scan(Reducer<T>{}, out.data(), out.size() / (out.extent(Axis) * inner), out.extent(Axis), inner,
+                         stored.data()...);
   }
 
   // A product's first zero gets the gradient that it would have had as a one, and what follows it gets none.
@@ -37,10 +40,22 @@ struct scan_op {
   }
 };
 
+// Its operand is computed into the result, and scanned there.
+template <template <class...> class Reducer, int Axis>
+struct scan_in_place_op : scan_op<Reducer, Axis> {
+  static constexpr int join_axis = Axis;
+  static constexpr std::nullptr_t accepts = nullptr;
+  template <class, class...>
+  static constexpr bool may_be_quick = false;
+};
+
 template <template <class...> class Reducer, int Axis, class E>
 auto scanned(const char* operation, const E& x) {
-  return make_external<total_t<E>>(operation, x.shape(), scan_op<Reducer, checked_axis<Axis, E::rank>()>{},
-                                   cast_node<total_t<E>>(x));
+  constexpr int axis = checked_axis<Axis, E::rank>();
+  auto terms = cast_node<total_t<E>>(x);
+  using op = std::conditional_t<is_leaf<decltype(terms)> && home_of<E>::is_host, scan_op<Reducer, axis>,
+                                scan_in_place_op<Reducer, axis>>;
+  return make_external<total_t<E>>(operation, x.shape(), op{}, std::move(terms));
 }
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA

@@ -37,8 +37,9 @@ struct backend<host> {
   static void compile(program&, int, stage_list<>) {}
 
   template <class Reducer, class T>
-  static void scan(const Reducer& reducer, T* data, index_t outer, index_t length, index_t inner) {
-    scan_lines(reducer, data, outer, length, inner);
+  static void scan(const Reducer&, T* to, index_t outer, index_t length, index_t inner, const T* from = nullptr) {
+    cpu::scan(
+        {std::same_as<Reducer, prod_reducer<T>>, dtype_of<T>, to, from == nullptr ? to : from, outer, length, inner});
   }
 
   template <class Body>

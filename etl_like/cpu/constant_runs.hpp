@@ -6,8 +6,8 @@
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
-// So few equal values add exactly, whatever they are.
-inline constexpr index_t always_exact_count = 2;
+// So many equal values add exactly, whatever they are. The fourth undoes the rounding of the third.
+constexpr bool always_add_exactly(index_t count) { return count <= 2 || count == 4; }
 
 // A value that ends in 12 zero bits, as 0 and small whole numbers do, adds to itself exactly for the length of a run.
 template <class T, int N>

@@ -39,6 +39,13 @@ template <class T, int Rank, class Op, class... Args>
 inline constexpr bool may_run_directly<external_node<T, Rank, Op, Args...>> =
     Rank <= 2 && (is_leaf<Args> && ...) && may_be_quick<Op, T, value_t<Args>...>;
 
+// A join that only lays each operand, whole, after the last.
+template <class Op>
+concept only_concatenates = Op::only_concatenates;
+template <class T, int Rank, only_concatenates Op, class... Args>
+inline constexpr bool may_run_directly<external_node<T, Rank, Op, Args...>> =
+    (0 + ... + (1 + direct_nodes<Args>)) < too_many_nodes;
+
 template <class E>
 inline constexpr bool is_whole_reduction = false;
 template <class Reducer, axis_set Axes, bool Keep, class Arg>
@@ -51,7 +58,10 @@ using direct_binder = binder<lone_context<host, E>, cpu::direct_program>;
 
 template <class T, int Rank, class E>
 bool run_directly(const view<T, Rank>& to, const E& e) {
-  cpu::direct_program p(cpu::current_tuning().flat_elements);
+  // A second thread pays only later for a few cheap operations on narrow elements.
+  constexpr bool is_light =
+      direct_nodes<E> <= 5 && weight<lone_context<host, E>, E> <= 2 * cost::cheap && sizeof(T) <= 4;
+  cpu::direct_program p((is_light ? 2 : 1) * cpu::current_tuning().flat_elements);
   direct_binder<E>::output(p, to, e);
   return p.fits();
 }
@@ -66,12 +76,13 @@ ETL_LIKE_FLATTEN bool reduce_directly(const E& e, typename E::value_type& result
   cpu::direct_program p((is_light ? 4 : 1) * cpu::current_tuning().flat_elements);
   const auto stage = direct_binder<E>::open_reduction(p, e).tree;
   auto state = stage.reducer.identity();
-  cpu::block whole = p.close_whole_reduction(&stage, &state, e.arg.shape(), indexed<decltype(e.reducer)>);
+  cpu::block whole = p.close_whole_reduction(type_of_stage<host, stage_kind>, &stage, &state, e.arg.shape(),
+                                             indexed<decltype(e.reducer)>);
   if (!p.fits()) return false;
   constexpr int operands = decltype(stage.tree)::operands;
   constexpr bool has_own_kernels = common_stages::place_of<stage_kind>() == common_stages::size;
   if constexpr (has_own_kernels && operands > 1 && !indexed<decltype(e.reducer)>) {
-    if (cpu::block_operand known[operands]; p.copy_if_adjacent(known, operands)) {
+    if (cpu::block_operand known[operands]; whole.rows > 0 && p.copy_if_adjacent(known, operands)) {
       whole.operands = known;
       cpu_kernels<stage_kind>::reduce_known_rows(whole);
       whole.rows = 0;
@@ -110,6 +121,28 @@ bool run_directly([[maybe_unused]] const view<T, Rank>& to,
       e.operation()(to, view<const typename Args::value_type, Args::rank>(args.data, args.shape(), args.strides)...);
       return true;
     });
+  } else {
+    return false;
+  }
+}
+
+// Each operand is an output of its own, to a part of the destination.
+template <class T, int Rank, class U, int Own, only_concatenates Op, class... Args>
+bool run_directly([[maybe_unused]] const view<T, Rank>& to,
+                  [[maybe_unused]] const external_node<U, Own, Op, Args...>& e) {
+  if constexpr (std::same_as<T, U> && Rank == Own) {
+    if (!same_values(to.shape(), e.shape()) || !same_values(to.strides(), dense_strides(to.shape()))) return false;
+    cpu::direct_program p(cpu::current_tuning().flat_elements);
+    p.hold_outputs();
+    e.args.get().apply([&](const Args&... parts) {
+      T* next = to.data();
+      ((direct_binder<external_node<U, Own, Op, Args...>>::output(p, view<T, Rank>(next, parts.shape(), to.strides()),
+                                                                  parts),
+        next += parts.shape()[Op::join_axis] * to.strides()[Op::join_axis]),
+       ...);
+    });
+    p.run_held(to.data(), to.size() * index_t{sizeof(T)});
+    return p.fits();
   } else {
     return false;
   }

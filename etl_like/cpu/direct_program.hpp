@@ -1,4 +1,4 @@
-// A program for small statements, in which each stage is one call of its kernel on one block of rows. The binder drives
+// A program for small statements, in which each stage is one block of rows. The binder drives
 // it as it does any program. It gives up, having written nothing, if a stage is too large or has no such form.
 #pragma once
 
@@ -12,6 +12,8 @@ class direct_program {
   static constexpr int most_nodes = 24;
 
   explicit direct_program(index_t most_elements) : most_elements_(most_elements) {}
+
+  index_t stage_elements = 0;  // as for `program`
 
   // False once it has given up.
   bool fits() const { return fits_; }
@@ -37,19 +39,37 @@ class direct_program {
     push_memory(data, type.result_bytes, shape, strides);
     const frame f = frame_of(0, shape, true);
     const block_operand to = operands_[last];
-    fits_ &= (f.columns == 1 || to.column_step != 0) && (f.rows == 1 || to.row_step >= f.columns * type.result_bytes);
-    for (int i = 0; i < last; ++i) fits_ &= is_safe_to_write(f, last, i);
+    const index_t row_bytes = f.columns == 1 ? type.result_bytes : f.columns * std::abs(to.column_step);
+    fits_ &= row_bytes != 0 && (f.rows == 1 || to.row_step >= row_bytes);
+    if (holds_outputs_) return hold_output(type, payload, f);
     if (!fits_) return;
+    bool is_safe = true;
+    for (int i = 0; i < last; ++i) is_safe &= is_safe_to_write(f, last, i);
     run_inner_stages();
-    static_cast<const kernel_table*>(type.kernels)->map({payload, operands_, to, f.rows, f.columns, false, 0});
+    const auto& kernels = *static_cast<const kernel_table*>(type.kernels);
+    const block whole{payload, operands_, to, f.rows, f.columns, false, 0};
+    f.is_plain&& is_safe ? kernels.map(whole) : write_awkwardly(kernels, whole, f);
   }
 
-  // Runs all but a last reduction of all the pending operands, if they fit, and returns that one's block.
-  ETL_LIKE_INLINE block close_whole_reduction(const void* payload, void* state, extents_ref shape, bool indexed) {
+  // For a statement with several outputs: between these two, close_output runs nothing. It does not fit if it reads any
+  // of the `bytes` from `first`, which hold the outputs.
+  void hold_outputs() { holds_outputs_ = true; }
+  void run_held(const void* first, index_t bytes);
+
+  // Runs all but a last reduction of all the pending operands, if they fit, and returns what is left of that one's
+  // block.
+  ETL_LIKE_INLINE block close_whole_reduction(const stage_type& type, const void* payload, void* state,
+                                              extents_ref shape, bool indexed) {
     const frame f = frame_of(0, shape, true);
-    if (indexed) operands_[pending_] = {0, f.columns, 1};
+    if (indexed) push_index({0, f.columns, 1});
+    block whole{payload, operands_, {as_address(state), 0, 0}, f.rows, f.columns, false, 0};
     if (fits_) run_inner_stages();
-    return {payload, operands_, {as_address(state), 0, 0}, f.rows, f.columns, false, 0};
+    if (fits_ && !f.is_plain) {
+      const auto& kernels = *static_cast<const kernel_table*>(type.kernels);
+      run_arranged(kernels, whole, {bytes_, bytes_ + pending_}, kernels.state_bytes, 0b11);
+      whole.rows = 0;
+    }
+    return whole;
   }
 
   // Copies the first `count` pending operands, in a form that shows the compiler their strides, if none is broadcast.
@@ -67,20 +87,24 @@ class direct_program {
 
  private:
   static constexpr int counter = 0;  // in place of an element's size
-  // Rows that cannot be chained into one each end in a partial vector. The scheduler does better with many of them.
-  static constexpr index_t most_rows = 32, most_elements_in_rows = 4096;
+  // Rows that cannot be chained into one each end in a partial vector. A loop nest does better with many of them.
+  static constexpr index_t most_rows = 32;
 
   struct frame {
     index_t rows, columns;
+    bool is_plain;  // a kernel can take it as it lies
   };
 
   struct inner_stage {
     const stage_type* type;
     const void* payload;
     const block_operand* operands;
+    const int* bytes;  // of each operand's elements
+    int operand_count;
     frame size;
     bool reduces_rows, reduces_columns;
     std::byte *states, *results;
+    block_operand output;  // in place of `results`, if it is held
 
     index_t result_count() const { return (reduces_rows ? 1 : size.columns) * (reduces_columns ? 1 : size.rows); }
   };
@@ -100,9 +124,14 @@ class direct_program {
     bytes_[pending_++] = bytes;
   }
 
+  ETL_LIKE_INLINE void push_index(const block_operand& index) {
+    operands_[pending_] = index;
+    bytes_[pending_++] = counter;
+  }
+
   // Checks the operands from `first` against a loop over `shape`, and makes its rows one if that is allowed and can be.
   ETL_LIKE_INLINE frame frame_of(int first, extents_ref shape, bool may_chain) {
-    frame f{1, shape.empty() ? 1 : shape.back()};
+    frame f{1, shape.empty() ? 1 : shape.back(), true};
     for (std::size_t axis = 0; axis + 1 < shape.size(); ++axis) f.rows *= shape[axis];
     const index_t elements = f.rows * f.columns;
     if (f.rows != 1) {
@@ -113,24 +142,26 @@ class direct_program {
       }
       for (int i = first; i < pending_ && chains; ++i)
         operands_[i] = {operands_[i].at, 0, f.columns == 1 ? operands_[i].row_step : operands_[i].column_step};
-      if (chains) f = {1, elements};
-      fits_ &= chains || (f.rows <= most_rows && elements <= most_elements_in_rows);
+      if (chains) f = {1, elements, true};
+      f.is_plain = chains || f.rows <= most_rows;
     }
     for (int i = first; i < pending_; ++i)
-      fits_ &= operands_[i].column_step == bytes_[i] || operands_[i].column_step == 0 || bytes_[i] == counter;
+      f.is_plain &= operands_[i].column_step == bytes_[i] || operands_[i].column_step == 0 || bytes_[i] == counter;
     fits_ &= elements > 0 && elements <= most_elements_;
     return f;
+  }
+
+  // The address of the operand's highest element, or with a direction of -1 its lowest.
+  static ETL_LIKE_INLINE index_t reach(frame f, const block_operand& o, index_t direction) {
+    return o.at + (o.row_step * direction > 0 ? (f.rows - 1) * o.row_step : 0) +
+           (o.column_step * direction > 0 ? (f.columns - 1) * o.column_step : 0);
   }
 
   // Whether the operand is read in step with the write, or lies wholly to one side of it.
   ETL_LIKE_INLINE bool is_safe_to_write(frame f, int written, int read) const {
     const block_operand &to = operands_[written], &from = operands_[read];
-    const auto end = [&](int i) {
-      const block_operand& o = operands_[i];
-      return o.at + (o.row_step > 0 ? (f.rows - 1) * o.row_step : 0) + (f.columns - 1) * o.column_step + bytes_[i];
-    };
-    const index_t begin = from.at + (from.row_step < 0 ? (f.rows - 1) * from.row_step : 0);
-    return bytes_[read] == counter || end(read) <= to.at || end(written) <= begin ||
+    return bytes_[read] == counter || reach(f, from, 1) + bytes_[read] <= reach(f, to, -1) ||
+           reach(f, to, 1) + bytes_[written] <= reach(f, from, -1) ||
            (from.at == to.at && from.row_step == to.row_step && from.column_step == to.column_step &&
             bytes_[read] == bytes_[written]);
   }
@@ -139,11 +170,18 @@ class direct_program {
     if (stage_count_ > 0) run_stages();
   }
 
+  // Through a loop nest, which gathers what is not adjacent. Bit 0 of `reduced` is the columns, and bit 1 the rows.
+  static void run_arranged(const kernel_table& kernels, const block& whole, std::span<const int> bytes,
+                           int result_bytes, axis_set reduced);
+  void write_awkwardly(const kernel_table& kernels, block whole, frame f);
+
   std::byte* reserve(index_t bytes);
+  void keep(int first, inner_stage next);
+  void hold_output(const stage_type& type, const void* payload, frame size);
   void close(int first, inner_stage next, extents_ref result_shape);
   void run_stages() const;
 
-  bool fits_ = true;
+  bool fits_ = true, holds_outputs_ = false;
   int pending_ = 0, stage_count_ = 0, kept_count_ = 0;
   index_t used_bytes_ = 0, most_elements_;
   block_operand operands_[most_nodes + 1];
@@ -151,7 +189,8 @@ class direct_program {
   int bytes_[most_nodes + 1];
   inner_stage stages_[most_nodes];
   block_operand kept_operands_[2 * most_nodes];
-  alignas(cache_line) std::byte storage_[8192];  // payloads, states and results
+  int kept_bytes_[2 * most_nodes];
+  alignas(cache_line) std::byte storage_[16384];  // payloads, states and results
 };
 
 }  // namespace etl_like::detail::cpu

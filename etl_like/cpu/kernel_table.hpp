@@ -33,9 +33,14 @@ struct block {
   const block_operand* operands;
   block_operand result;  // elements for a map, states for a reduction
   index_t rows, columns;
-  bool stream;       // write past the cache
-  index_t prefetch;  // an address to prefetch from, moving through it as through the block; or 0
+  bool stream;            // write past the cache
+  index_t prefetch;       // an address to prefetch from, moving through it as through the block; or 0
+  bool in_cache = false;  // what varies from row to row is, so a kernel may walk it in any order
+  bool finishes = false;  // the rows are all that a column reduction has, and `result` holds results, not states
 };
+
+// The most rows that a block may have if it finishes.
+inline constexpr index_t most_finished_rows = 64;
 
 struct kernel_table {
   int lanes;  // in a register
@@ -51,6 +56,9 @@ struct kernel_table {
   void (*merge)(const block&);  // merges the states of operand 0 into the result's; any steps
   // Turns `count` adjacent states, each of which took `reduced` elements, into adjacent results.
   void (*finish)(const void* payload, const void* states, index_t count, index_t reduced, void* results);
+
+  bool copies = false;      // its map only copies its one operand
+  bool can_finish = false;  // reduce_columns takes blocks that finish
 };
 
 // Sizes that shape a schedule. They are constants, and not the machine's, because a sum's bits depend on its tiles.

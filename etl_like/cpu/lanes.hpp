@@ -2,25 +2,46 @@
 #pragma once
 
 #include "etl_like/cpu/kernel_table.hpp"
+#include "etl_like/op/logic.hpp"
 #include "etl_like/plan/evaluator.hpp"
+#include "etl_like/simd/load_as.hpp"
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
-// The size of the widest type in a tree, or `no_lanes` if one of them has no SIMD form.
+// The size of the widest type in a tree, or `no_lanes` if one of its functors has no SIMD form.
 inline constexpr std::size_t no_lanes = 64;
 
 template <class T>
-inline constexpr std::size_t lane_bytes = std::is_arithmetic_v<compute_t<T>> ? sizeof(compute_t<T>) : no_lanes;
+inline constexpr std::size_t lane_bytes = sizeof(compute_t<T>);
+
+template <class Op, class... Ts>
+concept has_simd_form = !(complex_number<Ts> || ...) || Op::takes_complex_packs;
 
 template <class Tree>
 inline constexpr std::size_t widest_lane = lane_bytes<typename Tree::value_type>;
 template <class T, class Op, class Indices, class... Args>
-inline constexpr std::size_t widest_lane<basic_call<T, Op, Indices, Args...>> = std::max({lane_bytes<T>,
-                                                                                          widest_lane<Args>...});
+inline constexpr std::size_t widest_lane<basic_call<T, Op, Indices, Args...>> =
+    has_simd_form<Op, T, typename Args::value_type...> ? std::max({lane_bytes<T>, widest_lane<Args>...}) : no_lanes;
+template <class Tree>
+inline constexpr std::size_t widest_lane<hoisted<Tree>> = widest_lane<Tree>;
 template <class Tree>
 inline constexpr std::size_t widest_lane<either<Tree>> = widest_lane<Tree>;
 template <class Tree>
 inline constexpr std::size_t widest_lane<switched<Tree>> = widest_lane<Tree>;
+
+// The cost of a tree's costliest functor. A user's function must see every element, so it is never worth skipping.
+template <class Tree>
+inline constexpr int costliest = 0;
+template <class T, class Op, class Indices, class... Args>
+inline constexpr int costliest<basic_call<T, Op, Indices, Args...>> = per_element<Op> || ((costliest<Args> < 0) || ...)
+                                                                          ? -1
+                                                                          : std::max({Op::cost, costliest<Args>...});
+template <class Tree>
+inline constexpr int costliest<either<Tree>> = costliest<Tree>;
+template <class Tree>
+inline constexpr int costliest<hoisted<Tree>> = costliest<Tree>;
+template <class Tree>
+inline constexpr int costliest<switched<Tree>> = costliest<Tree>;
 
 // A kernel has two loops. The main one takes four registers a turn, which hides latency and spreads each operand's test
 // for being broadcast; the other takes what is left, with a mask. A GPU compiler's device pass parses host code but has
@@ -29,7 +50,7 @@ template <std::size_t Widest>
 struct loop_widths {
   static constexpr bool scalar = Widest == no_lanes || ETL_LIKE_DEVICE_PASS;
   static constexpr int tail = scalar ? 1 : simd::vector_bytes / 4;
-  static constexpr int main = scalar ? 1 : tail * (Widest > 4 ? 2 : 4);
+  static constexpr int main = scalar ? 1 : tail * (Widest > 8 ? 1 : Widest > 4 ? 2 : 4);
   static constexpr int in_register = scalar ? 1 : static_cast<int>(simd::vector_bytes / Widest);
 };
 
@@ -76,7 +97,7 @@ struct on_lanes {
     if constexpr (N == 1) {
       return simd::load_one<T>(from + column * row[First].column_step);
     } else {
-      if (row[First].column_step == 0) return simd::broadcast<N>(simd::load_one<T>(from));
+      if (__builtin_expect(row[First].column_step == 0, 0)) return simd::broadcast<N>(simd::load_one<T>(from));
       return simd::load<T, N>(from + column * static_cast<index_t>(sizeof(T)), valid...);
     }
   }
@@ -102,6 +123,14 @@ struct on_lanes {
   }
 
   template <int First, class Tree, class... Valid>
+  static ETL_LIKE_INLINE auto evaluate(const hoisted<Tree>& tree, const cpu::block_operand* row, index_t column,
+                                       Valid... valid) {
+    const read<typename Tree::value_type> stored;
+    if (tree.staged) return evaluate<First>(stored, row, column, valid...);
+    return as<decltype(evaluate<0>(stored, row, column))>(evaluate<First>(tree.tree, row, column, valid...));
+  }
+
+  template <int First, class Tree, class... Valid>
   static ETL_LIKE_INLINE auto evaluate(const switched<Tree>& tree, const cpu::block_operand* row, index_t column,
                                        Valid... valid) {
     return tree.on ? evaluate<First>(tree.tree, row, column, valid...)
@@ -113,14 +142,64 @@ struct on_lanes {
   static ETL_LIKE_INLINE auto evaluate(const basic_call<T, Op, std::index_sequence<I...>, Args...>& tree,
                                        const cpu::block_operand* row, index_t column, Valid... valid) {
     using type = basic_call<T, Op, std::index_sequence<I...>, Args...>;
-    const auto result = invoke<T, typename Args::value_type...>(
+    return invoke<Round, T, typename Args::value_type...>(
         tree.op, std::min({N, valid...}),
         as_operand<Args>(evaluate<First + type::template first_operand<I>>(
             static_cast<const branch<I, Args>&>(tree).tree, row, column, valid...))...);
-    if constexpr (Round && float16<T> && !per_element<Op>) {
-      return simd::round_to<T>(result);
+  }
+
+  template <int First, bool Round = true, simd::plain T, std::derived_from<cast_fn<T>> Cast, integer Stored>
+  requires(N > 1 && sizeof(Stored) < sizeof(T)) static ETL_LIKE_INLINE
+      auto evaluate(const basic_call<T, Cast, std::index_sequence<0>, read<Stored>>&, const cpu::block_operand* row,
+                    index_t column) {
+    const std::byte* from = to_pointer(row[First].at);
+    if (__builtin_expect(row[First].column_step == 0, 0))
+      return simd::broadcast<N>(static_cast<T>(simd::load_one<Stored>(from)));
+    return simd::load_as<T, Stored, N>(from + column * static_cast<index_t>(sizeof(Stored)));
+  }
+
+  // The larger branch goes first, or the other would hold its registers meanwhile: a compiler cannot move a load past
+  // the test of whether an operand is broadcast.
+  template <int First, bool Round = true, class T, class Op, class A, class B, class... Valid>
+  static ETL_LIKE_INLINE auto evaluate(const basic_call<T, Op, std::index_sequence<0, 1>, A, B>& tree,
+                                       const cpu::block_operand* row, index_t column, Valid... valid) {
+    const A& left = static_cast<const branch<0, A>&>(tree).tree;
+    const B& right = static_cast<const branch<1, B>&>(tree).tree;
+    if constexpr (tree_cost<A> >= tree_cost<B>) {
+      const auto a = as_operand<A>(evaluate<First>(left, row, column, valid...));
+      return invoke<Round, T, typename A::value_type, typename B::value_type>(
+          tree.op, std::min({N, valid...}), a,
+          as_operand<B>(evaluate<First + A::operands>(right, row, column, valid...)));
     } else {
-      return result;
+      const auto b = as_operand<B>(evaluate<First + A::operands>(right, row, column, valid...));
+      return invoke<Round, T, typename A::value_type, typename B::value_type>(
+          tree.op, std::min({N, valid...}), as_operand<A>(evaluate<First>(left, row, column, valid...)), b);
+    }
+  }
+
+  template <int First, bool Round = true, class T, class Condition, class A, class B, class... Valid>
+  requires(std::max(costliest<A>, costliest<B>) >= cost::heavy) static ETL_LIKE_INLINE
+      auto evaluate(const basic_call<T, where_fn, std::index_sequence<0, 1, 2>, Condition, A, B>& tree,
+                    const cpu::block_operand* row, index_t column, Valid... valid) {
+    constexpr int second = First + Condition::operands, third = second + A::operands;
+    const auto chosen = evaluate<First>(static_cast<const branch<0, Condition>&>(tree).tree, row, column, valid...);
+    const auto a = if_needed<second>(chosen, static_cast<const branch<1, A>&>(tree).tree, row, column, valid...);
+    const auto b = if_needed<third>(!chosen, static_cast<const branch<2, B>&>(tree).tree, row, column, valid...);
+    return invoke<Round, T>(tree.op, N, chosen, a, b);
+  }
+
+  // A costly tree is skipped where no lane needs it, register by register if its functions take them one at a time.
+  template <int First, class Mask, class Tree, class... Valid>
+  static ETL_LIKE_INLINE auto if_needed([[maybe_unused]] Mask needed, const Tree& tree, const cpu::block_operand* row,
+                                        index_t column, Valid... valid) {
+    using lanes = decltype(evaluate<First>(tree, row, column, valid...));
+    if constexpr (costliest<Tree> >= cost::each_register && N > loop_widths<4>::tail && !simd::is_complex<lanes>) {
+      if (!simd::any(needed)) return lanes(0);
+      return lanes(on_lanes<N / 2>::template if_needed<First>(simd::low(needed), tree, row, column),
+                   on_lanes<N / 2>::template if_needed<First>(simd::high(needed), tree, row, column + N / 2));
+    } else {
+      if (costliest<Tree> >= cost::heavy && !simd::any(needed)) return lanes(0);
+      return as_operand<Tree>(evaluate<First>(tree, row, column, valid...));
     }
   }
 
@@ -135,9 +214,11 @@ struct on_lanes {
   }
 
  private:
-  template <class T, class... Ts, class Op, class... L>
+  template <bool Round, class T, class... Ts, class Op, class... L>
   static ETL_LIKE_INLINE auto invoke(const Op& op, [[maybe_unused]] int valid, L... arguments) {
-    if constexpr (!per_element<Op>) {
+    if constexpr (Round && float16<T> && !per_element<Op>) {
+      return simd::round_to<T>(op(arguments...));
+    } else if constexpr (!per_element<Op>) {
       return op(arguments...);
     } else if constexpr (N == 1) {
       return to_compute<T>(op(to_element<Ts>(arguments)...));

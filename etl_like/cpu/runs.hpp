@@ -59,7 +59,7 @@ struct runs_of {
     ETL_LIKE_INLINE void deliver(StateOf state_of) {
       state own = state_of(0);
       if constexpr (spots_constants<reducer>) {
-        if (__builtin_expect(may_be_constant && count > always_exact_count, 0)) {
+        if (__builtin_expect(may_be_constant && !always_add_exactly(count), 0)) {
           if (const T value = row_constant(s, row, Streams, begin, count / Streams); value != 0)
             own = s.reducer.repeated(value, count);
         }
@@ -68,7 +68,8 @@ struct runs_of {
     }
   };
 
-  // The lines are the columns [begin, end), and `states` are theirs.
+  // The lines are the columns [begin, end), and `states` are theirs. If the run is all of them, it may have `results`
+  // in their place.
   template <index_t Room>
   struct down_columns : run_size {
     static constexpr index_t room = Room;
@@ -78,28 +79,35 @@ struct runs_of {
 
     const Stage& s;
     const row_cursor& row;
-    index_t begin, end;
+    index_t together, begin, end;
     state* states;
+    typename reducer::result* results;
 
     index_t lines() const { return end - begin; }
 
     template <class Fold, class Term, int Terms>
     ETL_LIKE_INLINE void sweep(Term term, total<Fold> (&totals)[Terms][room]) const {
-      detail::sweep<Fold, Terms, Widths, tree>::down_columns(s.tree, row, count, begin, end, term, totals);
+      detail::sweep<Fold, Terms, Widths, tree>::down_columns(s.tree, row, count, together, begin, end, term, totals);
     }
 
     template <class StateOf>
     ETL_LIKE_INLINE void deliver(StateOf state_of) const {
       if constexpr (spots_constants<reducer>) {
         alignas(cpu::cache_line) T found[room];
-        if (count > always_exact_count &&
-            constants_of_columns<T, lanes>(count, lines(), reader(s, row, begin), found)) {
-          for (index_t i = 0; i < lines(); ++i)
-            states[i] = s.reducer.merge(states[i], found[i] != 0 ? s.reducer.repeated(found[i], count) : state_of(i));
-          return;
-        }
+        if (!always_add_exactly(count) && constants_of_columns<T, lanes>(count, lines(), reader(s, row, begin), found))
+          return take([&](index_t i) { return found[i] != 0 ? s.reducer.repeated(found[i], count) : state_of(i); });
       }
-      for (index_t i = 0; i < lines(); ++i) states[i] = s.reducer.merge(states[i], state_of(i));
+      take(state_of);
+    }
+
+    template <class StateOf>
+    ETL_LIKE_INLINE void take(StateOf state_of) const {
+      const index_t width = lines();
+      if (auto* const to = results; to != nullptr) {
+        for (index_t i = 0; i < width; ++i) to[i] = s.reducer.finish(state_of(i), count);
+      } else {
+        for (index_t i = 0; i < width; ++i) states[i] = s.reducer.merge(states[i], state_of(i));
+      }
     }
   };
 };

@@ -1,35 +1,28 @@
-// Running reductions along the middle axis of a dense [outer, length, inner] array, in place.
+// Running sums and products along the middle axis of a dense [outer, length, inner] array.
 #pragma once
 
-#include <algorithm>
+#include "etl_like/core/element.hpp"
 
-#include "etl_like/cpu/kernel_table.hpp"
-#include "etl_like/simd/element.hpp"
+namespace etl_like::detail::cpu {
 
-namespace etl_like::detail::inline ETL_LIKE_ISA {
+struct scan_job {
+  bool multiplies;
+  dtype type;  // floating, complex, or an integer of 64 bits
+  void* to;
+  const void* from;  // which may be `to`
+  index_t outer, length, inner;
+};
 
-// Each line is serial, with the reducer's accurate state; threads take different lines.
-template <class Reducer, class T>
-void scan_lines(const Reducer& reducer, T* data, index_t outer, index_t length, index_t inner) {
-  constexpr index_t strip = 256;
-  const index_t strips = (inner + strip - 1) / strip;
-  const auto body = [&](index_t begin, index_t end) {
-    for (index_t job = begin; job < end; ++job) {
-      const index_t left = job % strips * strip;
-      const index_t width = std::min(strip, inner - left);
-      T* line = data + job / strips * length * inner + left;
-      typename Reducer::state states[strip];
-      std::fill_n(states, width, reducer.identity());
-      for (index_t i = 0; i < length; ++i, line += i < length ? inner : 0) {
-        for (index_t c = 0; c < width; ++c) {
-          states[c] = reducer.step(states[c], to_compute(line[c]));
-          line[c] = reducer.finish(states[c], i + 1);
-        }
-      }
-    }
-  };
-  outer* length* inner < cpu::current_tuning().task_elements ? body(0, outer * strips)
-                                                             : cpu::parallel_for(outer * strips, body);
-}
+void scan(const scan_job& job);
 
-}  // namespace etl_like::detail::inline ETL_LIKE_ISA
+// src/lanes/scans.cpp compiles it for each width of register. All give the same bits.
+template <int Bytes>
+struct compiled_scans {
+  static void run(const scan_job& job);
+};
+
+extern template struct compiled_scans<16>;
+extern template struct compiled_scans<32>;
+extern template struct compiled_scans<64>;
+
+}  // namespace etl_like::detail::cpu

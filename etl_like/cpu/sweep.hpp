@@ -73,10 +73,10 @@ struct sweep {
 
   // Leaves column `begin + i`'s totals in totals[K][i]. Those have room for a last, partial vector.
   template <class Term, std::size_t Room>
-  static ETL_LIKE_INLINE void down_columns(const Tree& tree, row_cursor row, index_t rows, index_t begin, index_t end,
-                                           Term term, lane (&totals)[Terms][Room]) {
-    // A row from each quarter is combined in registers before the totals are touched.
-    const index_t span = (rows + cpu::streams - 1) / cpu::streams;
+  static ETL_LIKE_INLINE void down_columns(const Tree& tree, row_cursor row, index_t rows, index_t together,
+                                           index_t begin, index_t end, Term term, lane (&totals)[Terms][Room]) {
+    // That many rows, evenly spread, are combined in registers before the totals are touched.
+    const index_t span = rows <= together ? 1 : cpu::ceil_divide(rows, together);
     for (index_t top = 0; top < span; ++top, row.skip_rows(1)) {
       row_cursor spread = row;
       spread.spread_rows(span);
@@ -95,8 +95,12 @@ struct sweep {
   // Whether two lanes that took the same number of the `count` elements have the same total.
   template <class L>
   static ETL_LIKE_INLINE bool neighbours_agree(L totals, index_t count) {
-    const auto bits = simd::reinterpret<signed_t<sizeof(simd::scalar_t<L>)>>(totals);
-    return simd::lane_of<1>(bits) == (count % 2 == 0 ? simd::lane_of<0>(bits) : simd::lane_of<2>(bits));
+    if constexpr (simd::is_complex<L>) {
+      return true;
+    } else {
+      const auto bits = simd::reinterpret<signed_t<sizeof(simd::scalar_t<L>)>>(totals);
+      return simd::lane_of<1>(bits) == (count % 2 == 0 ? simd::lane_of<0>(bits) : simd::lane_of<2>(bits));
+    }
   }
 
   struct group {
@@ -108,7 +112,20 @@ struct sweep {
                                          lane (&totals)[Terms][Room], index_t slot, Valid... valid) {
     constexpr Fold fold;
     simd::pack<lane, N> sum0 = Fold::identity, sum1 = sum0;
-    for (index_t offset = rows.top; offset < rows.end; offset += rows.step, row.skip_rows(1)) {
+    index_t offset = rows.top;
+    // So little work on two operands would wait for its own sums, so alternate rows have their own.
+    if constexpr (Terms == 1 && sizeof...(Valid) == 0 && Tree::operands == 2 && tree_cost<Tree> <= 5 &&
+                  std::floating_point<lane>) {
+      for (; offset + rows.step < rows.end; offset += 2 * rows.step, row.skip_rows(1)) {
+        sum0 = fold(sum0, simd::convert<lane>(
+                              term(first, on_lanes<N>::template evaluate<0>(tree, row.operand, column), slot, offset)));
+        row.skip_rows(1);
+        sum1 = fold(sum1, simd::convert<lane>(term(first, on_lanes<N>::template evaluate<0>(tree, row.operand, column),
+                                                   slot, offset + rows.step)));
+      }
+      sum0 = fold(sum0, sum1);
+    }
+    for (; offset < rows.end; offset += rows.step, row.skip_rows(1)) {
       const auto value = on_lanes<N>::template evaluate<0>(tree, row.operand, column, valid...);
       sum0 = fold(sum0, simd::convert<lane>(term(first, value, slot, offset)));
       if constexpr (Terms == 2) sum1 = fold(sum1, simd::convert<lane>(term(second, value, slot, offset)));

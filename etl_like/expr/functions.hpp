@@ -178,7 +178,7 @@ auto logical_xor(A&& a, B&& b) {
          detail::as_argument<bool>("logical_xor", std::forward<B>(b));
 }
 
-/// `a` where `condition` is true or not zero, else `b`. Both are computed everywhere.
+/// `a` where `condition` is true or not zero, else `b`. Either may be computed anywhere, and a `map` function is.
 template <class C, class A, class B>
 requires detail::operands<C, A, B>
 auto where(C&& condition, A&& a, B&& b) {

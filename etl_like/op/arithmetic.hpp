@@ -105,7 +105,7 @@ struct square_fn : functor<rule::arithmetic> {
   static constexpr auto slopes(auto, auto x) { return 2 * x; }
 };
 
-struct pow_fn : functor<rule::arithmetic, cost::heavy> {
+struct pow_fn : functor<rule::arithmetic, cost::each_register, domain::any> {
   template <class L>
   ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L base, L exponent) const {
     return simd::pow(base, exponent);
@@ -118,7 +118,11 @@ struct pow_fn : functor<rule::arithmetic, cost::heavy> {
 struct abs_fn : functor<rule::magnitude> {
   template <class L>
   ETL_LIKE_FN ETL_LIKE_INLINE auto operator()(L x) const {
-    return simd::abs(x);
+    if constexpr (simd::is_complex<L>) {
+      return simd::hypot(x.re, x.im);
+    } else {
+      return simd::abs(x);
+    }
   }
   static constexpr auto slopes(auto, auto x) { return sign(x); }
 };
@@ -127,7 +131,8 @@ struct sign_fn : functor<rule::arithmetic> {
   template <class L>
   ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L x) const {
     if constexpr (simd::is_complex<L>) {
-      return x == L(0) ? x : x / L(simd::abs(x));
+      const auto size = abs_fn{}(x);
+      return simd::select(x == L(0), x, L(x.re / size, x.im / size));
     } else if constexpr (std::is_unsigned_v<simd::scalar_t<L>>) {
       return simd::lesser(x, L(1));
     } else {

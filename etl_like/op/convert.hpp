@@ -28,14 +28,14 @@ struct cast_fn : functor<rule::arithmetic, cost::none> {
     using from = simd::scalar_t<L>;
     if constexpr (simd::is_complex<L>) {
       if constexpr (complex_number<To>) {
-        return compute_t<To>(real_t<To>(x.re), real_t<To>(x.im));
+        return complex_lanes<L>(simd::convert<real_t<To>>(x.re), simd::convert<real_t<To>>(x.im));
       } else if constexpr (std::same_as<To, bool>) {
         return x != L(0);
       } else {
         return (*this)(x.re);
       }
     } else if constexpr (complex_number<To>) {
-      return compute_t<To>(real_t<To>(x));
+      return complex_lanes<L>(simd::convert<real_t<To>>(x), 0);
     } else if constexpr (integer<To> && std::is_floating_point_v<from>) {
       return truncate_saturating<To>(x);
     } else if constexpr (float16<To> && sizeof(from) >= 4 && !std::same_as<from, float>) {
@@ -47,6 +47,9 @@ struct cast_fn : functor<rule::arithmetic, cost::none> {
   static constexpr auto slopes(auto, auto) { return slope::one{}; }
 
  private:
+  template <class L>
+  using complex_lanes = simd::lanes_t<compute_t<To>, simd::width_of<L>>;
+
   // Rounding to the nearest float and then to 16 bits would round twice.
   template <class L>
   ETL_LIKE_FN static auto round_to_odd_lanes(L x) {

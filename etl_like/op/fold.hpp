@@ -10,12 +10,14 @@
 // An `indexed` reducer's step also takes the element's row-major index among the reduced ones.
 #pragma once
 
-#include "etl_like/simd/math.hpp"
+#include "etl_like/simd/complex_pack.hpp"
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
 template <class R>
-concept folds = requires {
+concept only_steps = R::only_steps;
+template <class R>
+concept folds = !only_steps<R> && requires {
   typename R::fold;
 };
 template <class R>
@@ -43,7 +45,7 @@ struct plus_fold {
   using lane = Lane;
   using total = Total;
   static constexpr int steps = std::is_integral_v<Lane> ? 256 : 64;
-  static constexpr Lane identity = 0;
+  static constexpr int identity = 0;
 
   template <class L>
   ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L sum, L x) const {

@@ -3,14 +3,15 @@
 #pragma once
 
 #include "etl_like/core/promote.hpp"
-#include "etl_like/simd/math.hpp"
+#include "etl_like/simd/complex_pack.hpp"
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
 // Rough cycles a vector. The planner stores a repeated subtree, and does not recompute it, once it costs
-// `worth_storing`.
+// `worth_storing`. From `each_register`, a function is a call for each register.
 namespace cost {
-inline constexpr int none = 0, cheap = 1, division = 4, second_sweep = 4, worth_storing = 6, heavy = 16;
+inline constexpr int none = 0, cheap = 1, division = 4, second_sweep = 4, worth_storing = 6, heavy = 16,
+                     each_register = 24;
 }
 
 // A rule says, from the operands' promoted type T, what they are converted to and what comes out.
@@ -50,13 +51,14 @@ struct logical : predicate {
 
 }  // namespace rule
 
-enum class domain { any, real };
+// With `any_on_lanes` it takes complex numbers as packs too.
+enum class domain { any_on_lanes, any, real };
 
-template <class Rule, int Cost = cost::cheap, domain Domain = domain::any>
+template <class Rule, int Cost = cost::cheap, domain Domain = domain::any_on_lanes>
 struct functor {
   using rule = Rule;
   static constexpr int cost = Cost;
-  static constexpr bool takes_complex = Domain == domain::any;
+  static constexpr bool takes_complex = Domain != domain::real, takes_complex_packs = Domain == domain::any_on_lanes;
 };
 
 // A differentiable functor also has `slopes(y, operands...)`, the derivative of its result y by each operand. It is
@@ -104,5 +106,11 @@ struct element_functor {
 
 template <class Op>
 concept per_element = Op::per_element;
+
+// See op/user.hpp.
+template <class Op>
+concept users_own = requires(Op op) {
+  op.holder;
+};
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA

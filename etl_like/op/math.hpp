@@ -15,27 +15,27 @@ namespace etl_like::detail::inline ETL_LIKE_ISA {
     }                                                                                                     \
     static constexpr auto slopes([[maybe_unused]] auto y, [[maybe_unused]] auto x) { return derivative; } \
   };
-ETL_LIKE_MATH_FUNCTOR(sqrt, 0.5 / y, cost::worth_storing)
-ETL_LIKE_MATH_FUNCTOR(cbrt, 1 / (3 * square(y)), cost::heavy, domain::real)
+ETL_LIKE_MATH_FUNCTOR(sqrt, 0.5 / y, cost::worth_storing, domain::any)
+ETL_LIKE_MATH_FUNCTOR(cbrt, 1 / (3 * square(y)), cost::each_register, domain::real)
 ETL_LIKE_MATH_FUNCTOR(exp, y, cost::heavy)
-ETL_LIKE_MATH_FUNCTOR(expm1, exp(x), cost::heavy)
-ETL_LIKE_MATH_FUNCTOR(log, 1 / x, cost::heavy)
-ETL_LIKE_MATH_FUNCTOR(log1p, 1 / (1 + x), cost::heavy)
-ETL_LIKE_MATH_FUNCTOR(log2, double{std::numbers::log2e} / x, cost::heavy)
-ETL_LIKE_MATH_FUNCTOR(log10, double{std::numbers::log10e} / x, cost::heavy)
-ETL_LIKE_MATH_FUNCTOR(sin, cos(x), cost::heavy)
-ETL_LIKE_MATH_FUNCTOR(cos, -sin(x), cost::heavy)
-ETL_LIKE_MATH_FUNCTOR(tan, 1 + square(y), cost::heavy)
-ETL_LIKE_MATH_FUNCTOR(asin, rsqrt((1 - x) * (1 + x)), cost::heavy)
-ETL_LIKE_MATH_FUNCTOR(acos, -rsqrt((1 - x) * (1 + x)), cost::heavy)
-ETL_LIKE_MATH_FUNCTOR(atan, 1 / (1 + square(x)), cost::heavy)
-ETL_LIKE_MATH_FUNCTOR(sinh, cosh(x), cost::heavy)
-ETL_LIKE_MATH_FUNCTOR(cosh, sinh(x), cost::heavy)
-ETL_LIKE_MATH_FUNCTOR(tanh, 1 - square(y), cost::heavy)
-ETL_LIKE_MATH_FUNCTOR(asinh, 1 / hypot(x, 1), cost::heavy)
-ETL_LIKE_MATH_FUNCTOR(acosh, rsqrt(x - 1) * rsqrt(x + 1), cost::heavy)
-ETL_LIKE_MATH_FUNCTOR(atanh, 1 / ((1 - x) * (1 + x)), cost::heavy)
-ETL_LIKE_MATH_FUNCTOR(erf, exp(-square(x)) * (2 * std::numbers::inv_sqrtpi), cost::heavy, domain::real)
+ETL_LIKE_MATH_FUNCTOR(expm1, exp(x), cost::each_register, domain::any)
+ETL_LIKE_MATH_FUNCTOR(log, 1 / x, cost::each_register, domain::any)
+ETL_LIKE_MATH_FUNCTOR(log1p, 1 / (1 + x), cost::each_register, domain::any)
+ETL_LIKE_MATH_FUNCTOR(log2, double{std::numbers::log2e} / x, cost::each_register, domain::any)
+ETL_LIKE_MATH_FUNCTOR(log10, double{std::numbers::log10e} / x, cost::each_register, domain::any)
+ETL_LIKE_MATH_FUNCTOR(sin, cos(x), cost::each_register, domain::any)
+ETL_LIKE_MATH_FUNCTOR(cos, -sin(x), cost::each_register, domain::any)
+ETL_LIKE_MATH_FUNCTOR(tan, 1 + square(y), cost::each_register, domain::any)
+ETL_LIKE_MATH_FUNCTOR(asin, rsqrt((1 - x) * (1 + x)), cost::each_register, domain::any)
+ETL_LIKE_MATH_FUNCTOR(acos, -rsqrt((1 - x) * (1 + x)), cost::each_register, domain::any)
+ETL_LIKE_MATH_FUNCTOR(atan, 1 / (1 + square(x)), cost::each_register, domain::any)
+ETL_LIKE_MATH_FUNCTOR(sinh, cosh(x), cost::each_register, domain::any)
+ETL_LIKE_MATH_FUNCTOR(cosh, sinh(x), cost::each_register, domain::any)
+ETL_LIKE_MATH_FUNCTOR(tanh, 1 - square(y), cost::each_register, domain::any)
+ETL_LIKE_MATH_FUNCTOR(asinh, 1 / hypot(x, 1), cost::each_register, domain::any)
+ETL_LIKE_MATH_FUNCTOR(acosh, rsqrt(x - 1) * rsqrt(x + 1), cost::each_register, domain::any)
+ETL_LIKE_MATH_FUNCTOR(atanh, 1 / ((1 - x) * (1 + x)), cost::each_register, domain::any)
+ETL_LIKE_MATH_FUNCTOR(erf, exp(-square(x)) * (2 * std::numbers::inv_sqrtpi), cost::each_register, domain::real)
 ETL_LIKE_MATH_FUNCTOR(normal_below, exp(square(x) * -0.5) * (std::numbers::inv_sqrtpi / std::numbers::sqrt2),
                       cost::heavy, domain::real)
 #undef ETL_LIKE_MATH_FUNCTOR
@@ -50,7 +50,7 @@ ETL_LIKE_MATH_FUNCTOR(normal_below, exp(square(x) * -0.5) * (std::numbers::inv_s
       return slope::each{by_a, by_b};                                                        \
     }                                                                                        \
   };
-ETL_LIKE_BINARY_MATH_FUNCTOR(atan2, b / hypot(a, b) / hypot(a, b), -a / hypot(a, b) / hypot(a, b), cost::heavy)
+ETL_LIKE_BINARY_MATH_FUNCTOR(atan2, b / hypot(a, b) / hypot(a, b), -a / hypot(a, b) / hypot(a, b), cost::each_register)
 ETL_LIKE_BINARY_MATH_FUNCTOR(hypot, a / y, b / y, cost::worth_storing)
 ETL_LIKE_BINARY_MATH_FUNCTOR(copysign, sign(a) * sign(y), slope::zero{}, cost::cheap)
 #undef ETL_LIKE_BINARY_MATH_FUNCTOR
@@ -70,7 +70,7 @@ ETL_LIKE_ROUNDING_FUNCTOR(round)
 ETL_LIKE_ROUNDING_FUNCTOR(trunc)
 #undef ETL_LIKE_ROUNDING_FUNCTOR
 
-struct rsqrt_fn : functor<rule::inexact, cost::heavy> {
+struct rsqrt_fn : functor<rule::inexact, cost::heavy, domain::any> {
   template <class L>
   ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L x) const {
     return L(1) / simd::sqrt(x);

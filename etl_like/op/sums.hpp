@@ -23,7 +23,7 @@ struct running_sum {
   ETL_LIKE_FN double over(double count) const { return static_cast<double>(total) / count; }
 };
 
-// Knuth's two-sum keeps what each addition rounds away.
+// It keeps what each addition rounds away.
 template <>
 struct running_sum<double> {
   double total, lost;
@@ -35,8 +35,7 @@ struct running_sum<double> {
   }
   ETL_LIKE_FN running_sum operator+(running_sum other) const {
     const double sum = total + other.total;
-    const double taken = sum - total;
-    return {sum, lost + (other.lost + ((total - (sum - taken)) + (other.total - taken)))};
+    return {sum, lost + (other.lost + simd::lost_in_sum(total, other.total, sum))};
   }
   ETL_LIKE_FN double value() const { return simd::abs(total) < simd::highest<double> ? total + lost : total; }
 
@@ -72,7 +71,9 @@ struct sum_fold {
       std::conditional_t<std::is_integral_v<T>, plus_fold<sized<2 * sizeof(T)>, sized<4 * sizeof(T)>>, plus_fold<T>>;
 };
 template <complex_number T>
-struct sum_fold<T> {};
+struct sum_fold<T> {
+  using fold = plus_fold<compute_t<T>>;
+};
 
 // T is not bool or a 16-bit float, here and in the other reducers: expr/reductions.hpp converts those first.
 template <class T, class Result = std::conditional_t<std::is_integral_v<T>, widest_t<T>, T>>
@@ -99,6 +100,8 @@ template <class T>
 struct mean_reducer : sum_reducer<T> {
   using result = std::conditional_t<std::is_integral_v<T>, double, T>;
   static constexpr const char* name = "mean";
+  // Nothing looks for constant runs of complex numbers, so they step.
+  static constexpr bool only_steps = complex_number<T>;
 
   ETL_LIKE_FN result finish(running_sum<T> s, index_t count) const {
     return finish_as<result>(s.over(static_cast<double>(count)));

@@ -71,11 +71,6 @@ auto lend(const Wrapper<held<F, false>, Rest...>& op) {
   return Wrapper<lent_t<F>, Rest...>{{}, op.holder.lend()};
 }
 
-template <class Op>
-concept users_own = requires(Op op) {
-  op.holder;
-};
-
 template <class Holder>
 struct user_fn : element_functor {
   [[no_unique_address]] Holder holder;
@@ -87,7 +82,7 @@ struct user_fn : element_functor {
 };
 
 template <class Holder, class Result>
-struct vectorized_fn : functor<rule::arithmetic, cost::heavy> {
+struct vectorized_fn : functor<rule::arithmetic, cost::heavy, domain::any> {
   [[no_unique_address]] Holder holder;
 
   template <class... L>

@@ -109,6 +109,12 @@ inline constexpr int weight<Context, reshape_node<Rank, Arg>> = weight<typename 
 template <class Context, class Note, class Arg>
 inline constexpr int weight<Context, noted_node<Note, Arg>> = weight<Context, Arg>;
 
+// A costly function of one operand, beside others. Only its shape can tell whether it is broadcast.
+template <class Context, class E, class Parent>
+inline constexpr bool may_be_hoisted =
+    Context::space::is_host&& weight<Context, E> >= cost::worth_storing&& reads_along<0, E> == 1 &&
+    reads_along<0, Parent> != 1;
+
 // Whether a user's function is among the maps at the top of the tree. It must be called once for each element.
 template <class E>
 inline constexpr bool calls_user = false;

@@ -31,7 +31,8 @@ struct tiler {
 //   listed<Stage>               stage_list<Stage> if it needs to be told the types of stages, else stage_list<>
 //   compile(p, first, list)     called once the stages from `first` are bound, with those of their types
 //   scan(reducer, data, outer, length, inner)
-//                               replaces each element of a dense array by the reduction of its line up to there
+//                               replaces each element of a dense array by the reduction of its line up to there. The
+//                               host's may read the elements from another array, which is a last argument
 //   each_pixel(grid, cost, body)
 //                               calls body.at<Planes>(plane, row, column), which serves that many planes from `plane`
 //                               on, for all of a grid and in any order; `cost` is the elements that a pixel reads

@@ -1,6 +1,7 @@
 // Turns an expression into an evaluator, adding to a program the stages and operands that the evaluator reads.
 #pragma once
 
+#include "etl_like/op/by_number.hpp"
 #include "etl_like/op/user.hpp"
 #include "etl_like/plan/analysis.hpp"
 #include "etl_like/plan/formula_body.hpp"
@@ -17,6 +18,19 @@ struct bound {
   using stages = Stages;
 
   Tree tree;
+};
+
+// Tells the maps inside a stage how large it is.
+class stage_size {
+ public:
+  ETL_LIKE_INLINE stage_size(index_t& current, index_t elements)
+      : current_(current), outer_(std::exchange(current, elements)) {}
+  stage_size(const stage_size&) = delete;
+  ETL_LIKE_INLINE ~stage_size() { current_ = outer_; }
+
+ private:
+  index_t& current_;
+  index_t outer_;
 };
 
 // Program may also be the short cut of cpu/direct.hpp, for the kinds of node that it takes.
@@ -41,6 +55,7 @@ struct binder {
   static auto stored(Program& p, const E& e) {
     using value = read<typename E::value_type>;
     [[maybe_unused]] const int first = p.pending();
+    const stage_size size(p.stage_elements, e.size());
     const auto inner = bind(p, e);
     if constexpr (std::same_as<decltype(inner.tree), value>) {
       return inner;
@@ -97,14 +112,39 @@ struct binder {
   template <class T, class Op, class... Args>
   static auto bind(Program& p, const map_node<T, Op, Args...>& e) {
     return once(p, e.args, [&](const Args&... args) {
-      constexpr axis_set walked = map_node<T, Op, Args...>::varying;
-      using tree = call<T, std::decay_t<decltype(lend(e.op))>,
-                        typename decltype(child<is_cut<Context, Args, walked>>(p, args))::tree_type...>;
-      using stages =
-          decltype((stage_list<>{} + ... + typename decltype(child<is_cut<Context, Args, walked>>(p, args))::stages{}));
+      using node = map_node<T, Op, Args...>;
+      using tree =
+          call<T, std::decay_t<decltype(lend(e.op))>, typename decltype(argument<node>(p, args))::tree_type...>;
+      using stages = decltype((stage_list<>{} + ... + typename decltype(argument<node>(p, args))::stages{}));
       // Braces bind the children from left to right, the order in which operands are numbered.
-      return bound<tree, stages>{{{child<is_cut<Context, Args, walked>>(p, args).tree}..., lend(e.op)}};
+      return bound<tree, stages>{{{argument<node>(p, args).tree}..., lend(e.op)}};
     });
+  }
+
+  template <class T, class Op, class Arg, class Number>
+  requires(space::is_host&& has_form_by_number<Op, Number>) static auto bind(
+      Program& p, const map_node<T, Op, Arg, scalar_node<Number>>& e) {
+    return once(p, e.args, [&](const Arg& arg, const scalar_node<Number>& number) {
+      const auto inner = argument<std::remove_cvref_t<decltype(e)>>(p, arg);
+      return bound<call<T, by_number<Op, Number>, decltype(inner.tree)>>{
+          {{inner.tree}, by_number<Op, Number>(number.value)}};
+    });
+  }
+
+  // Binds an argument of the map Parent.
+  template <class Parent, class E>
+  static auto argument(Program& p, const E& e) {
+    constexpr bool cut = is_cut<Context, E, Parent::varying>;
+    using tree = typename decltype(child<cut>(p, e))::tree_type;
+    if constexpr (!cut && may_be_hoisted<Context, E, Parent> && tree::operands == 1) {
+      const bool staged = 2 * e.size() <= p.stage_elements;
+      const int first = p.pending();
+      const map_stage<hoisted<tree>> payload{{bind(p, e).tree, false}};
+      if (staged) p.close_map(first, type_of_stage<space, map_stage<hoisted<tree>>>, &payload, e.shape());
+      return bound<hoisted<tree>>{{payload.tree.tree, staged}};
+    } else {
+      return child<cut>(p, e);
+    }
   }
 
   // The payload of a reduction, with its operands left pending.
@@ -112,6 +152,7 @@ struct binder {
   static auto open_reduction(Program& p, const reduce_node<Reducer, Axes, Keep, Arg>& e) {
     using inside = typename Context::fresh;
     constexpr bool cut = is_cut<inside, Arg, all_axes(Arg::rank)> || is_reread<inside, Reducer, Arg>;
+    const stage_size size(p.stage_elements, e.arg.size());
     const auto inner = binder<inside, Program>::template child<cut>(p, e.arg);
     using stage = reduce_stage<std::decay_t<decltype(lend(e.reducer))>, decltype(inner.tree)>;
     return bound<stage, stages_with<decltype(inner), stage>>{{lend(e.reducer), inner.tree}};
@@ -209,6 +250,7 @@ struct binder {
   // Adds the stage that writes `e`, converted and broadcast, to `to`. Returns the types of the stages.
   template <class T, int Rank, class E>
   static auto output(Program& p, const view<T, Rank, space>& to, const E& e) {
+    const stage_size size(p.stage_elements, to.size());
     const auto inner = child<is_cut<Context, E, (E::rank < Rank ? all_axes(Rank) : E::varying)>>(p, e);
     const auto tree = [&] {
       if constexpr (std::same_as<T, typename E::value_type>) {

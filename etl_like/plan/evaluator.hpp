@@ -88,6 +88,21 @@ struct either {
   }
 };
 
+// `tree` of one operand, unless that is so much smaller than the stage that it was `staged`; then the operand itself.
+template <class Tree>
+struct hoisted {
+  using value_type = typename Tree::value_type;
+  static constexpr int operands = 1;
+
+  Tree tree;
+  bool staged;
+
+  void list_constants(constant_bytes& list) const {
+    list_bytes(staged, list);
+    tree.list_constants(list);
+  }
+};
+
 // `tree`, or 0 if it is switched off; its operands are then unused.
 template <class Tree>
 struct switched {
@@ -109,6 +124,8 @@ template <class T, class Op, class Indices, class... Args>
 inline constexpr int tree_cost<basic_call<T, Op, Indices, Args...>> = (Op::cost + ... + tree_cost<Args>);
 template <class Tree>
 inline constexpr int tree_cost<either<Tree>> = tree_cost<Tree>;
+template <class Tree>
+inline constexpr int tree_cost<hoisted<Tree>> = tree_cost<Tree>;
 template <class Tree>
 inline constexpr int tree_cost<switched<Tree>> = tree_cost<Tree>;
 

@@ -37,6 +37,8 @@ class program {
 
   // Binding. Every shape, stride and step that these take is as a view gives it: first axis first, in elements.
 
+  index_t stage_elements = 0;  // of the stage that is being bound, if its binder says
+
   // How many operands are pushed and not yet closed. The calls below take an earlier value of this as `first`.
   int pending() const { return pending_.size(); }
 

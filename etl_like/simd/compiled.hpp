@@ -24,6 +24,8 @@ struct registers {
 #undef ETL_LIKE_DECLARE
   static type atan2(type y, type x);
   static type remainder(type a, type b);
+  static type pow(type base, type exponent);
+  static type power(type base, T exponent);
 };
 
 extern template struct registers<float, ETL_LIKE_VECTOR_BYTES>;

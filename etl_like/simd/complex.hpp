@@ -30,11 +30,12 @@ struct complex {
   // Smith's method: dividing through by the larger part avoids overflow.
   ETL_LIKE_FN friend complex operator/(complex a, complex b) {
     if (b.im == 0) return {a.re / b.re, a.im / b.re};
+    const bool is_huge = greater(greater(abs(b.re), abs(b.im)), greater(abs(a.re), abs(a.im))) > near_overflow<T>;
     if (abs(b.re) < abs(b.im)) {
       a = {a.im, -a.re};
       b = {b.im, -b.re};
     }
-    if (greater(abs(b.re), greater(abs(a.re), abs(a.im))) > near_overflow<T>) {
+    if (is_huge) {
       a = {a.re / 4, a.im / 4};
       b = {b.re / 4, b.im / 4};
     }

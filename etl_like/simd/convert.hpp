@@ -124,6 +124,17 @@ ETL_LIKE_INLINE mask<Bits, N> operator!(mask<Bits, N> m) {
 }
 
 template <class Bits, int N>
+ETL_LIKE_INLINE mask<Bits, N / 2> low(mask<Bits, N> m) {
+  return {low(m.bits)};
+}
+template <class Bits, int N>
+ETL_LIKE_INLINE mask<Bits, N / 2> high(mask<Bits, N> m) {
+  return {high(m.bits)};
+}
+
+ETL_LIKE_INLINE bool any(bool truth) { return truth; }
+
+template <class Bits, int N>
 ETL_LIKE_INLINE bool any(mask<Bits, N> m) {
   [[maybe_unused]] const auto either = [](auto a, auto b) { return decltype(a)(a | b); };
   if constexpr (is_split<Bits, N>) {
@@ -136,6 +147,12 @@ ETL_LIKE_INLINE bool any(mask<Bits, N> m) {
   } else if constexpr (N * sizeof(Bits) == 32) {
     return _mm256_movemask_epi8((__m256i)m.bits.v) != 0;
 #endif
+#if defined(__SSE2__) && !ETL_LIKE_DEVICE_PASS
+  } else if constexpr (N * sizeof(Bits) == 16) {
+    return _mm_movemask_epi8((__m128i)m.bits.v) != 0;
+#endif
+  } else if constexpr (N * sizeof(Bits) <= 8) {
+    return bit_cast<unsigned_t<N * sizeof(Bits)>>(m.bits.v) != 0;
   } else {
     return fold_to<1>(m.bits, either) != 0;
   }

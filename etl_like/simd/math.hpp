@@ -104,8 +104,21 @@ ETL_LIKE_COMPILED_FUNCTIONS(ETL_LIKE_CALL_COMPILED)
   }
 ETL_LIKE_CALL_COMPILED(atan2)
 ETL_LIKE_CALL_COMPILED(remainder)
+ETL_LIKE_CALL_COMPILED(pow)
 #undef ETL_LIKE_CALL_COMPILED
 #endif
+
+// `pow` with one exponent for all lanes, which is quicker if that is a small whole or half number.
+template <std::floating_point T, int N>
+ETL_LIKE_INLINE pack<T, N> power(pack<T, N> base, [[maybe_unused]] T exponent) {
+  if constexpr (is_split<T, N>) {
+    return {power(base.lo, exponent), power(base.hi, exponent)};
+  } else {
+#if !ETL_LIKE_DEVICE_PASS
+    return pack<T, N>::of(compiled::registers<T, vector_bytes>::power(base.v, exponent));
+#endif
+  }
+}
 
 // a * b + c, in one instruction where there is one.
 template <class T, int N>
@@ -123,6 +136,36 @@ ETL_LIKE_INLINE pack<T, N> multiply_add(pack<T, N> a, std::type_identity_t<pack<
     return pack<T, N>::of(result);
   }
 }
+
+#if defined(__aarch64__)
+#define ETL_LIKE_FUSED(x86, neon) vfmaq_##neon(c.v, a.v, b.v)
+#elif ETL_LIKE_VECTOR_BYTES == 64
+#define ETL_LIKE_FUSED(x86, neon) _mm512_fmadd_##x86(a.v, b.v, c.v)
+#else
+#define ETL_LIKE_FUSED(x86, neon) _mm256_fmadd_##x86(a.v, b.v, c.v)
+#endif
+
+#if !ETL_LIKE_DEVICE_PASS && ((defined(__FMA__) && ETL_LIKE_VECTOR_BYTES > 16) || defined(__aarch64__))
+inline constexpr bool has_fused = true;
+
+// a * b + c with one rounding, at any level of optimisation.
+template <std::floating_point T, int N>
+ETL_LIKE_INLINE pack<T, N> fused(pack<T, N> a, pack<T, N> b, pack<T, N> c) {
+  if constexpr (is_split<T, N>) {
+    return {fused(a.lo, b.lo, c.lo), fused(a.hi, b.hi, c.hi)};
+  } else if constexpr (sizeof(T) == 4) {
+    return pack<T, N>::of(ETL_LIKE_FUSED(ps, f32));
+  } else {
+    return pack<T, N>::of(ETL_LIKE_FUSED(pd, f64));
+  }
+}
+#else
+inline constexpr bool has_fused = false;
+
+template <class L>
+L fused(L a, L b, L c) = delete;
+#endif
+#undef ETL_LIKE_FUSED
 
 template <class L, class... Coefficients>
 ETL_LIKE_INLINE L horner(L x, scalar_t<L> leading, Coefficients... rest) {
@@ -180,28 +223,63 @@ ETL_LIKE_INLINE pack<T, N> normal_below(pack<T, N> x) {
 #undef ETL_LIKE_PACK_FUNCTION
 #undef ETL_LIKE_INSTRUCTION
 
-// exp(y log x) loses the bits of y log x's integer part, which only float can win back by computing in double.
-template <class T, int N>
+template <std::integral T, int N>
 __attribute__((noinline)) pack<T, N> pow(pack<T, N> base, pack<T, N> exponent) {
-  if constexpr (is_split<T, N>) {
-    return {pow(base.lo, exponent.lo), pow(base.hi, exponent.hi)};
+  return each_lane<T, N>([](T a, T b) { return pow(a, b); }, N, spilled<T, N>(base), spilled<T, N>(exponent));
+}
+
+// The products of the lanes' low halves.
+template <int N>
+ETL_LIKE_INLINE pack<std::uint64_t, N> multiply_halves(pack<std::uint64_t, N> a, pack<std::uint64_t, N> b) {
+  using lanes = pack<std::uint64_t, N>;
+  if constexpr (lanes::split) {
+    return {multiply_halves(a.lo, b.lo), multiply_halves(a.hi, b.hi)};
+#if ETL_LIKE_AVX512_INTRINSICS
+  } else if constexpr (N == 8) {
+    return lanes::of((register_t<std::uint64_t, N>)_mm512_mul_epu32((__m512i)a.v, (__m512i)b.v));
+#endif
+#if ETL_LIKE_AVX2_INTRINSICS
+  } else if constexpr (N == 4) {
+    return lanes::of((register_t<std::uint64_t, N>)_mm256_mul_epu32((__m256i)a.v, (__m256i)b.v));
+#endif
+#if defined(__SSE2__) && !ETL_LIKE_DEVICE_PASS
+  } else if constexpr (N == 2) {
+    return lanes::of((register_t<std::uint64_t, N>)_mm_mul_epu32((__m128i)a.v, (__m128i)b.v));
+#endif
   } else {
-    if constexpr (std::is_floating_point_v<T>) {
-      if (!any(exponent != 2)) return base * base;
-    }
-    if constexpr (std::same_as<T, float>) {
-      // A lane's way to its answer must not depend on its neighbours.
-      const auto usual = base > 0 && base < highest<T> && abs(exponent) < highest<T> && exponent != 2;
-      const pack<T, N> positive = select(usual, base, pack<T, N>(1));
-      auto result = convert<float>(exp(convert<double>(exponent) * log(convert<double>(positive))));
-      if (!any(!usual)) return result;
-      for (int i = 0; i < N; ++i) {
-        if (usual.bits.v[i] == 0) result.v[i] = pow(T(base.v[i]), T(exponent.v[i]));
-      }
-      return result;
-    } else {
-      return each_lane<T, N>([](T a, T b) { return pow(a, b); }, N, spilled<T, N>(base), spilled<T, N>(exponent));
-    }
+    return (a & 0xffffffff) * (b & 0xffffffff);
+  }
+}
+
+template <std::unsigned_integral T, int N>
+ETL_LIKE_INLINE pack<T, N> multiply_high(pack<T, N> a, pack<T, N> b) {
+  using lanes = pack<T, N>;
+  if constexpr (lanes::split) {
+    return {multiply_high(a.lo, b.lo), multiply_high(a.hi, b.hi)};
+  } else if constexpr (sizeof(T) == 8) {
+    const lanes first = multiply_halves(a >> 32, b) + (multiply_halves(a, b) >> 32);
+    const lanes second = multiply_halves(a, b >> 32) + (first & 0xffffffff);
+    return multiply_halves(a >> 32, b >> 32) + (first >> 32) + (second >> 32);
+  } else if constexpr (sizeof(T) == 4) {
+    using pairs = pack<std::uint64_t, N / 2>;
+    const pairs p = pairs::of((register_t<std::uint64_t, N / 2>)a.v),
+                q = pairs::of((register_t<std::uint64_t, N / 2>)b.v);
+    return lanes::of(
+        (register_t<T, N>)((multiply_halves(p, q) >> 32) | (multiply_halves(p >> 32, q >> 32) & 0xffffffff00000000)).v);
+#if ETL_LIKE_AVX512_INTRINSICS
+  } else if constexpr (N == 32) {
+    return lanes::of((register_t<T, N>)_mm512_mulhi_epu16((__m512i)a.v, (__m512i)b.v));
+#endif
+#if ETL_LIKE_AVX2_INTRINSICS
+  } else if constexpr (N == 16) {
+    return lanes::of((register_t<T, N>)_mm256_mulhi_epu16((__m256i)a.v, (__m256i)b.v));
+#endif
+#if defined(__SSE2__) && !ETL_LIKE_DEVICE_PASS
+  } else if constexpr (N == 8) {
+    return lanes::of((register_t<T, N>)_mm_mulhi_epu16((__m128i)a.v, (__m128i)b.v));
+#endif
+  } else {
+    return convert<T>((convert<std::uint32_t>(a) * convert<std::uint32_t>(b)) >> 16);
   }
 }
 
@@ -234,6 +312,10 @@ ETL_LIKE_FN ETL_LIKE_INLINE L hypot(L a, L b) {
   constexpr T limit = T(sizeof(T) == 4 ? 0x1p40 : 0x1p450), far = T(sizeof(T) == 4 ? 0x1p90 : 0x1p700);
   a = abs(a), b = abs(b);
   const auto huge = greater(a, b) > limit, tiny = greater(a, b) < 1 / limit;
+  if constexpr (width_of<L> != 1) {
+    if (!any(huge || (tiny && a + b != 0) || a != a || b != b))
+      return sqrt(rounded_product(a, a) + rounded_product(b, b));
+  }
   const L scale = select(huge, L(1 / far), select(tiny, L(far), L(1)));
   const L p = rounded(a * scale), q = rounded(b * scale);
   const L root =

@@ -17,13 +17,26 @@ using stored_t =
 
 template <class T, int N>
 ETL_LIKE_INLINE pack<T, N> load_raw(const std::byte* from) {
-  if constexpr (is_split<T, N>) {
+  if constexpr (is_complex<T>) {
+    return pack<T, N>::load(from);
+  } else if constexpr (is_split<T, N>) {
     return {load_raw<T, N / 2>(from), load_raw<T, N / 2>(from + N / 2 * sizeof(T))};
   } else {
     register_t<T, N> value;
     __builtin_memcpy(&value, from, sizeof(value));
     return pack<T, N>::of(value);
   }
+}
+
+template <class T, int N>
+ETL_LIKE_INLINE pack<T, N> load_halves(const std::byte* low, const std::byte* high) {
+#if ETL_LIKE_AVX2_INTRINSICS
+  if constexpr (N * sizeof(T) == 32) {
+    return pack<T, N>::of((register_t<T, N>)_mm256_loadu2_m128(reinterpret_cast<const float*>(high),
+                                                               reinterpret_cast<const float*>(low)));
+  }
+#endif
+  return {load_raw<T, N / 2>(low), load_raw<T, N / 2>(high)};
 }
 
 template <class T, int N>
@@ -96,6 +109,8 @@ ETL_LIKE_INLINE lanes_t<compute_t<T>, N> load(const std::byte* from, Count... co
     return load_one<T>(from);
   } else if constexpr (float16<T>) {
     return decode<T>(load_raw<std::uint16_t, N>(from, count...));
+  } else if constexpr (complex_number<T>) {
+    return pack<compute_t<T>, N>::load(from, count...);
   } else {
     return convert<T>(load_raw<stored_t<T>, N>(from, count...));
   }
@@ -105,6 +120,8 @@ template <class T, class L>
 ETL_LIKE_INLINE auto to_stored(L x) {
   if constexpr (float16<T>) {
     return encode<T>(x);
+  } else if constexpr (complex_number<T>) {
+    return x.stored();
   } else {
     return convert<stored_t<T>>(x);
   }

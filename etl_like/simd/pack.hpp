@@ -34,6 +34,18 @@ ETL_LIKE_INLINE auto shuffled(Register a, Register b) {
 #endif
 }
 
+// a[First], b[First], a[First + 1], b[First + 1], ...
+template <int First, class Register, std::size_t... I>
+ETL_LIKE_INLINE Register interleave(Register a, Register b, std::index_sequence<I...>) {
+  return shuffled<(First + I / 2 + I % 2 * sizeof...(I))...>(a, b);
+}
+
+// a[First], a[First + 2], ..., b[First], b[First + 2], ...
+template <int First, class Register, std::size_t... I>
+ETL_LIKE_INLINE Register deinterleave(Register a, Register b, std::index_sequence<I...>) {
+  return shuffled<(First + 2 * I)...>(a, b);
+}
+
 template <class T, int N>
 inline constexpr bool is_split = N * sizeof(T) > vector_bytes;
 

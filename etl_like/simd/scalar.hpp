@@ -75,6 +75,23 @@ ETL_LIKE_FN ETL_LIKE_INLINE L rounded_product(L a, L b) {
   return rounded(multiply(a, b));
 }
 
+// What `sum`, which is a + b, has rounded away: Knuth's two-sum.
+template <class L>
+ETL_LIKE_FN ETL_LIKE_INLINE L lost_in_sum(L a, L b, L sum) {
+  const L taken = sum - a;
+  return (a - (sum - taken)) + (b - taken);
+}
+
+__extension__ using uint128 = unsigned __int128;
+template <class T>
+using twice_as_wide_t = std::conditional_t<sizeof(T) == 8, uint128, unsigned_t<2 * sizeof(T)>>;
+
+// The upper half of the whole product.
+template <std::unsigned_integral T>
+ETL_LIKE_INLINE T multiply_high(T a, T b) {
+  return static_cast<T>(twice_as_wide_t<T>{a} * b >> (8 * sizeof(T)));
+}
+
 template <class L>
 ETL_LIKE_FN ETL_LIKE_INLINE L negate(L a) {
   if constexpr (std::is_integral_v<L>) {
@@ -201,6 +218,16 @@ ETL_LIKE_FN ETL_LIKE_INLINE T normal_below(T x) {
   return std::erfc(x * T(-0.70710678118654752440)) / 2;
 }
 
+template <class L, std::unsigned_integral Exponent>
+ETL_LIKE_FN ETL_LIKE_INLINE L power_by_squaring(L base, Exponent exponent) {
+  L result(1);
+  for (; exponent != 0; exponent >>= 1) {
+    if ((exponent & 1U) != 0) result = multiply(result, base);
+    base = multiply(base, base);
+  }
+  return result;
+}
+
 // An integer to a negative power truncates, as division does.
 template <plain T>
 ETL_LIKE_FN inline T pow(T base, T exponent) {
@@ -210,12 +237,7 @@ ETL_LIKE_FN inline T pow(T base, T exponent) {
     if constexpr (std::is_signed_v<T>) {
       if (exponent < 0 && base != 1 && base != -1) return 0;
     }
-    T result = 1;
-    for (auto bits = static_cast<std::make_unsigned_t<T>>(exponent); bits != 0; bits >>= 1) {
-      if ((bits & 1U) != 0) result = multiply(result, base);
-      base = multiply(base, base);
-    }
-    return result;
+    return power_by_squaring(base, static_cast<std::make_unsigned_t<T>>(exponent));
   }
 }
 

@@ -43,6 +43,7 @@ struct index_checker {
 
 void check_host_indices(const char* operation, const erased_array& indices, int axis, index_t extent) {
   visit_integer(indices.type, [&]<class Index>(std::type_identity<Index>) {
+    if (std::is_unsigned_v<Index> && std::cmp_less(+std::numeric_limits<Index>::max(), extent)) return;
     index_checker<Index>{operation, axis, extent}.check(static_cast<const Index*>(indices.data), indices.shape,
                                                         indices.strides);
   });

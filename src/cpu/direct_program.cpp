@@ -3,6 +3,10 @@
 
 #include <algorithm>
 
+#include "copy.hpp"
+#include "loop_nest.hpp"
+#include "scratch_memory.hpp"
+
 namespace etl_like::detail::cpu {
 namespace {
 
@@ -40,21 +44,21 @@ void direct_program::reindex(int first, extents_ref start, extents_ref shape, st
 
 void direct_program::close_map(int first, const stage_type& type, const void* payload, extents_ref shape) {
   const frame size = frame_of(first, shape, true);
-  close(first, {&type, payload, nullptr, size, false, false, nullptr, nullptr}, shape);
+  close(first, {&type, payload, nullptr, nullptr, 0, size, false, false, nullptr, nullptr, {}}, shape);
 }
 
 void direct_program::close_reduce(int first, const stage_type& type, const void* payload, extents_ref shape,
                                   axis_set axes, bool keep, bool indexed) {
   const bool along = contains(axes, 0) || shape.empty(), down = axes != 1 || shape.size() == 1;
   const frame size = frame_of(first, shape, along && down);
-  if (indexed) operands_[pending_++] = {0, !down ? 0 : along ? size.columns : 1, along ? 1 : 0};
+  if (indexed) push_index({0, !down ? 0 : along ? size.columns : 1, along ? 1 : 0});
   index_t kept[max_rank];
   std::size_t rank = 0;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     const bool reduced = contains(axes, static_cast<int>(shape.size() - 1 - axis));
     if (!reduced || keep) kept[rank++] = reduced ? 1 : shape[axis];
   }
-  close(first, {&type, payload, nullptr, size, along, down, nullptr, nullptr}, {kept, rank});
+  close(first, {&type, payload, nullptr, nullptr, 0, size, along, down, nullptr, nullptr, {}}, {kept, rank});
 }
 
 std::byte* direct_program::reserve(index_t bytes) {
@@ -64,24 +68,52 @@ std::byte* direct_program::reserve(index_t bytes) {
   return fits_ ? storage_ + offset : nullptr;
 }
 
+// Records a stage with the pending operands from `first`.
+void direct_program::keep(int first, inner_stage next) {
+  std::byte* payload = reserve(next.type->payload_bytes);
+  if (!fits_) return;
+  next.payload = std::memcpy(payload, next.payload, static_cast<std::size_t>(next.type->payload_bytes));
+  next.operands = kept_operands_ + kept_count_;
+  next.bytes = kept_bytes_ + kept_count_;
+  next.operand_count = pending_ - first;
+  for (int i = first; i < pending_; ++i, ++kept_count_) {
+    kept_operands_[kept_count_] = operands_[i];
+    kept_bytes_[kept_count_] = bytes_[i];
+  }
+  stages_[stage_count_++] = next;
+}
+
+void direct_program::hold_output(const stage_type& type, const void* payload, frame size) {
+  --pending_;
+  keep(0, {&type, payload, nullptr, nullptr, 0, size, false, false, nullptr, nullptr, operands_[pending_]});
+  pending_ = 0;
+}
+
+void direct_program::run_held(const void* first, index_t bytes) {
+  for (const inner_stage& s : std::span(stages_, stages_ + stage_count_)) {
+    for (int i = 0; i < s.operand_count; ++i) {
+      fits_ &= s.bytes[i] == counter || reach(s.size, s.operands[i], 1) + s.bytes[i] <= as_address(first) ||
+               as_address(first) + bytes <= reach(s.size, s.operands[i], -1);
+    }
+  }
+  if (fits_) run_stages();
+}
+
 // Replaces the operands from `first` by the stage's result, or by that of an earlier stage which it repeats.
 void direct_program::close(int first, inner_stage next, extents_ref result_shape) {
   const stage_type& type = *next.type;
   const std::span<const block_operand> operands(operands_ + first, operands_ + pending_);
   const auto repeats = [&](const inner_stage& s) {
-    return s.type == &type && s.size.rows == next.size.rows && s.size.columns == next.size.columns &&
-           s.reduces_rows == next.reduces_rows && s.reduces_columns == next.reduces_columns &&
-           std::equal(operands.begin(), operands.end(), s.operands) && same_constants(type, s.payload, next.payload);
+    return s.type == &type && s.results != nullptr && s.size.rows == next.size.rows &&
+           s.size.columns == next.size.columns && s.reduces_rows == next.reduces_rows &&
+           s.reduces_columns == next.reduces_columns && std::equal(operands.begin(), operands.end(), s.operands) &&
+           same_constants(type, s.payload, next.payload);
   };
   const inner_stage* found = fits_ ? std::find_if(stages_, stages_ + stage_count_, repeats) : nullptr;
   if (found == stages_ + stage_count_) {
-    std::byte* payload = reserve(type.payload_bytes);
     next.states = reserve(next.result_count() * kernels_of(type).state_bytes);
     next.results = reserve(next.result_count() * type.result_bytes);
-    if (fits_) next.payload = std::memcpy(payload, next.payload, static_cast<std::size_t>(type.payload_bytes));
-    next.operands = kept_operands_ + kept_count_;
-    for (const block_operand& operand : operands) kept_operands_[kept_count_++] = operand;
-    stages_[stage_count_++] = next;
+    keep(first, next);
   }
   const index_t columns = result_shape.empty() ? 1 : result_shape.back();
   index_t rows = 1;
@@ -93,20 +125,80 @@ void direct_program::close(int first, inner_stage next, extents_ref result_shape
   pending_ = first + 1;
 }
 
+void direct_program::run_arranged(const kernel_table& kernels, const block& whole, std::span<const int> bytes,
+                                  int result_bytes, axis_set reduced) {
+  const std::span inputs(whole.operands, bytes.size());
+  const auto is_transposed = [](const block_operand& o) {
+    return o.row_step != 0 && std::abs(o.row_step) < std::abs(o.column_step);
+  };
+  const int along = reduced != 0 && !inputs.empty() && is_transposed(inputs[0]) && whole.rows > 1 ? 1 : 0;
+  loop_nest nest;
+  nest.rank = 2;
+  nest.extents[along] = whole.columns;
+  nest.extents[1 - along] = whole.rows;
+  nest.reduced = (contains(reduced, 0) ? 1U << along : 0) | (contains(reduced, 1) ? 2U >> along : 0);
+  for (std::size_t i = 0; i <= inputs.size(); ++i) {
+    const block_operand& given = i < inputs.size() ? inputs[i] : whole.result;
+    loop_nest::operand& o = *nest.operands.extend();
+    o.at = given.at;
+    o.is_counter = i < inputs.size() && bytes[i] == counter;
+    o.bytes = i == inputs.size() ? result_bytes : std::max(bytes[i], 1);
+    o.strides[along] = given.column_step;
+    o.strides[1 - along] = given.row_step;
+  }
+  nest.arrange(kernels, whole.payload, current_tuning());
+  scratch_memory gathered;
+  nest.run(gathered.at_least(nest.scratch_bytes()), false, 0);
+}
+
+// A row or column that the result would spoil is copied first. If anything else is at risk, the result goes through
+// scratch memory.
+void direct_program::write_awkwardly(const kernel_table& kernels, block whole, frame f) {
+  const int last = pending_ - 1, bytes = bytes_[last];
+  bool is_safe = true;
+  for (int i = 0; i < last; ++i) {
+    if (is_safe_to_write(f, last, i)) continue;
+    const block_operand from = operands_[i];
+    const index_t size = bytes_[i], rows = from.row_step == 0 ? 1 : f.rows,
+                  columns = from.column_step == 0 ? 1 : f.columns;
+    if (rows * columns == f.rows * f.columns ||
+        used_bytes_ + round_up(rows * columns * size, cache_line) > index_t{sizeof storage_}) {
+      is_safe = false;
+      continue;
+    }
+    operands_[i] = {as_address(reserve(rows * columns * size)), rows == 1 ? 0 : size, columns == 1 ? 0 : size};
+    copy_block({operands_[i].at, size, size}, from, rows, columns, bytes_[i]);
+  }
+  scratch_memory apart;
+  if (!is_safe)
+    whole.result = {as_address(apart.at_least(whole.rows * whole.columns * bytes)), whole.columns * bytes, bytes};
+  f.is_plain ? kernels.map(whole) : run_arranged(kernels, whole, {bytes_, bytes_ + last}, bytes, 0);
+  if (!is_safe) copy_block(operands_[last], whole.result, whole.rows, whole.columns, bytes);
+}
+
 void direct_program::run_stages() const {
   for (const inner_stage& s : std::span(stages_, stages_ + stage_count_)) {
     const kernel_table& kernels = kernels_of(*s.type);
-    const auto [rows, columns] = s.size;
+    const auto [rows, columns, is_plain] = s.size;
+    const std::span sizes(s.bytes, s.bytes + s.operand_count);
     if (s.type->kind == stage_kind::map) {
-      const index_t bytes = s.type->result_bytes;
-      kernels.map({s.payload, s.operands, {as_address(s.results), columns * bytes, bytes}, rows, columns, false, 0});
+      const int bytes = s.type->result_bytes;
+      const block_operand to =
+          s.results == nullptr ? s.output : block_operand{as_address(s.results), columns * bytes, bytes};
+      const block whole{s.payload, s.operands, to, rows, columns, false, 0};
+      is_plain ? kernels.map(whole) : run_arranged(kernels, whole, sizes, bytes, 0);
       continue;
     }
-    const index_t bytes = kernels.state_bytes, count = s.result_count();
+    const int bytes = kernels.state_bytes;
+    const index_t count = s.result_count();
     const block_operand states{as_address(s.states), s.reduces_columns ? 0 : bytes, s.reduces_rows ? 0 : bytes};
+    const block whole{s.payload, s.operands, states, rows, columns, false, 0};
     kernels.start(s.payload, s.states, count);
-    (s.reduces_rows ? kernels.reduce_rows
-                    : kernels.reduce_columns)({s.payload, s.operands, states, rows, columns, false, 0});
+    if (is_plain) {
+      (s.reduces_rows ? kernels.reduce_rows : kernels.reduce_columns)(whole);
+    } else {
+      run_arranged(kernels, whole, sizes, bytes, (s.reduces_rows ? 1 : 0) | (s.reduces_columns ? 2 : 0));
+    }
     kernels.finish(s.payload, s.states, count, (s.reduces_rows ? columns : 1) * (s.reduces_columns ? rows : 1),
                    s.results);
   }

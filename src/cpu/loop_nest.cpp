@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "copy.hpp"
+
 namespace etl_like::detail::cpu {
 namespace {
 
@@ -11,6 +13,7 @@ constexpr index_t short_row = 256;           // below this, the end of a row is 
 constexpr index_t least_chained = 96;        // elements in a chained row
 constexpr index_t most_chained = 2048;       // so that gathered rows stay in the first cache
 constexpr index_t ample_row = 4 * tiny_row;  // long enough that a nearer axis beats a longer one
+constexpr index_t flattened_row = 23;        // up to this, copying a row costs less than a kernel's turn on it
 constexpr index_t least_rows = 8;            // to pay for gathering a row once
 
 // The set after position `from` has moved down to `to`, and those between have moved up.
@@ -26,12 +29,17 @@ void loop_nest::arrange(const kernel_table& kernels, const void* payload, const 
   kernels_ = &kernels;
   payload_ = payload;
   leftover_runs_ = 0;
+  finishes_ = stacks_ = false;
   merge_axes();
   if (rank == 0) insert_unit_axis(0);
-  narrow_ = rank > 1 && kernels.step > 1 && try_chain();
+  if (kernels.copies && !(std::ranges::all_of(operands, [&](const operand& o) { return is_adjacent(o); }) &&
+                          (rank == 1 || extents[0] >= ample_row)))
+    return arrange_copy();
+  narrow_ = rank > 1 && kernels.step > 1 && (try_chain() || try_flatten(sizes));
   if (!narrow_) {
+    narrow_ = try_lanes_across_results();
     if (const int longest = largest_axis(1, false);
-        extents[0] <= tiny_row && longest > 0 && extents[longest] > 2 * extents[0]) {
+        !narrow_ && extents[0] <= tiny_row && longest > 0 && extents[longest] > 2 * extents[0]) {
       const int along = extents[1] >= ample_row ? 1 : longest;
       move_axis(along, 0);
       narrow_ = true;
@@ -41,6 +49,35 @@ void loop_nest::arrange(const kernel_table& kernels, const void* payload, const 
   }
   by_rows_ = reduces() && extents[chained] == 1 && contains(reduced, columns);
   plan_gathers(sizes);
+}
+
+bool loop_nest::try_finishing(int result_bytes, const tuning& sizes) {
+  const axis_set beyond = reduced & ~(1U << rows);
+  if (!kernels_->can_finish || extents[chained] != 1 || result().gathered || contains(reduced, columns) ||
+      extents[rows] > std::min(strip_rows_, most_finished_rows) || (extents[rows] > 1 && !contains(reduced, rows)))
+    return false;
+  if (beyond != 0) {
+    // As in a pool of 2 by 2.
+    const int axis = std::countr_zero(beyond);
+    const index_t depth = extents[rows] * extents[axis];
+    const auto can_stack = [&](const operand& o) {
+      return o.gathered || (o.strides[rows] == 0 && o.strides[axis] == 0);
+    };
+    if (!std::has_single_bit(beyond) || depth > most_finished_rows || !std::ranges::all_of(operands, can_stack))
+      return false;
+    move_axis(axis, rows + 1);
+    stacks_ = true;
+    strip_columns_ = std::min(extents[columns], round_up(ceil_divide(sizes.block_elements, depth), kernels_->step));
+    scratch_bytes_ = 0;
+    for (operand& o : operands) {
+      o.scratch_offset = scratch_bytes_;
+      if (o.gathered) scratch_bytes_ += round_up(strip_columns_ * depth * o.bytes, cache_line);
+    }
+  }
+  for (index_t& stride : std::span(result().strides).first(static_cast<std::size_t>(rank)))
+    stride = stride / result().bytes * result_bytes;
+  result().bytes = result_bytes;
+  return finishes_ = true;
 }
 
 const char* loop_nest::shape_name() const {
@@ -135,6 +172,50 @@ bool loop_nest::try_chain() {
   return true;
 }
 
+// A dense result with tiny rows is written as one long row. That gathers the operands that are not dense, where taking
+// a lane for each row would gather those that are, and the result.
+bool loop_nest::try_flatten(const tuning& sizes) {
+  const auto is_dense = [&](const operand& o) { return is_adjacent(o) && continues(o, 0, 1); };
+  const auto is_adjacent_down = [&](const operand& o) { return o.strides[1] == o.bytes || o.strides[1] == 0; };
+  if (reduces() || extents[0] > flattened_row || extents[0] * extents[1] < least_chained || !is_dense(result()) ||
+      std::ranges::any_of(operands, [&](const operand& o) { return o.is_counter && !is_dense(o); }) ||
+      std::ranges::count_if(operands, is_dense) < std::ranges::count_if(operands, is_adjacent_down))
+    return false;
+  insert_unit_axis(rows);
+  strip_runs_ = std::min(extents[chained], round_up(ceil_divide(sizes.block_elements / 2, extents[0]), kernels_->step));
+  return true;
+}
+
+// Where operands broadcast against each other, as in distances, each element serves many results. Then one operand is
+// gathered once and the other broadcast, and the lanes hold different results, as in a product's register tile.
+bool loop_nest::try_lanes_across_results() {
+  if (!contains(reduced, 0) || extents[0] >= short_row) return false;
+  for (int across = 1; across < rank; ++across) {
+    for (int outer = 1; outer < rank && !contains(reduced, across) && extents[across] >= kernels_->step; ++outer) {
+      const auto is_cheap = [&](const operand& o) {
+        return o.strides[across] == 0 || o.strides[across] == o.bytes || o.strides[outer] == 0 || o.is_counter;
+      };
+      if (outer == across || contains(reduced, outer) || extents[outer] < least_rows ||
+          !std::all_of(operands.begin(), operands.end() - 1, is_cheap))
+        continue;
+      move_axis(across, 0);
+      return true;
+    }
+  }
+  return false;
+}
+
+// The library's own copy takes any steps, so nothing is gathered. Its rows are on whichever axis is adjacent next.
+void loop_nest::arrange_copy() {
+  kernels_ = &copy_kernels(result().bytes);
+  choose_rows();
+  insert_unit_axis(chained);
+  narrow_ = extents[columns] <= tiny_row && extents[rows] > 1;
+  by_rows_ = gathers_ = reuses_gathers_ = false;
+  strip_columns_ = extents[columns];
+  scratch_bytes_ = 0;
+}
+
 // Leaves the rows at position 1.
 void loop_nest::choose_rows() {
   strip_runs_ = 1;
@@ -163,20 +244,26 @@ void loop_nest::choose_rows() {
 
 void loop_nest::plan_gathers(const tuning& sizes) {
   gathers_ = false;
-  bool gathers_rows = false;
+  reuses_gathers_ = false;
+  in_cache_ = true;
+  bool gathers_rows = false, transposes = false;
   for (operand& o : operands) {
     o.gathered = !(is_adjacent(o) && (extents[chained] == 1 || continues(o, columns, chained))) &&
                  !(by_rows_ && &o == &result());
     gathers_ |= o.gathered;
     gathers_rows |= o.gathered && o.strides[rows] != 0;
+    transposes |= o.gathered && o.strides[rows] != 0 && std::abs(o.strides[rows]) < std::abs(o.strides[columns]);
+    if (&o == &result()) continue;
+    reuses_gathers_ |= o.gathered && extents[chained] == 1 && rank > rows + 1 && o.strides[rows + 1] == 0;
+    in_cache_ &= o.gathered || o.strides[rows] == 0 || o.strides[columns] == 0;
   }
   strip_rows_ = extents[rows];
   strip_columns_ = extents[columns];
   if (gathers_ && extents[chained] == 1) {
-    constexpr index_t transposed_rows = 32;
+    const index_t rows_together = reuses_gathers_ ? 64 : transposes ? 32 : reduces() ? 2 * streams : 1;
     strip_columns_ =
         std::min(strip_columns_,
-                 round_up(ceil_divide(sizes.block_elements, gathers_rows ? std::min(strip_rows_, transposed_rows) : 1),
+                 round_up(ceil_divide(sizes.block_elements, gathers_rows ? std::min(strip_rows_, rows_together) : 1),
                           kernels_->step));
     if (gathers_rows) strip_rows_ = std::min(strip_rows_, ceil_divide(sizes.block_elements, strip_columns_));
   }

@@ -23,6 +23,15 @@ class loop_nest {
     bool gathered;
     index_t scratch_offset;
     axis_values strides;
+    // What its scratch memory holds.
+    struct copied {
+      block_operand from;
+      index_t height, width;
+      int bytes;
+      bool changes_with_rows;  // so that one which does not is never left pointing at one which does
+
+      bool operator==(const copied&) const = default;
+    } held;
   };
 
   // Describe the loop by filling these in, innermost axis first and with the result last, then call arrange.
@@ -32,6 +41,9 @@ class loop_nest {
   inline_vector<operand, 8> operands;
 
   void arrange(const kernel_table& kernels, const void* payload, const tuning& sizes);
+  // After that, for a reduction whose loop has all of its elements. If it agrees, the last operand becomes the dense
+  // results, of this size, and no states are kept.
+  bool try_finishing(int result_bytes, const tuning& sizes);
 
   index_t scratch_bytes() const { return scratch_bytes_; }
   const char* shape_name() const;
@@ -52,16 +64,25 @@ class loop_nest {
   void insert_unit_axis(int at);
   bool can_chain_over(int rows_axis) const;
   bool try_chain();
+  bool try_flatten(const tuning& sizes);
+  bool try_lanes_across_results();
+  void arrange_copy();
   void choose_rows();
   void plan_gathers(const tuning& sizes);
 
-  void run_outer(int axis);
+  template <class Visit>
+  void each_outer(int axis, Visit visit);
+  index_t gather(int i, index_t row_step, const block_operand& from, index_t height, index_t width);
   void run_strip(index_t column, index_t run, index_t row, index_t width, index_t runs, index_t height);
+  void run_stacked(index_t column, index_t width);
   void call_kernel(const block_operand* inputs, const block_operand& to, index_t height, index_t width);
 
   const kernel_table* kernels_ = nullptr;
   const void* payload_ = nullptr;
-  bool by_rows_ = false, narrow_ = false, gathers_ = false;
+  bool by_rows_ = false, narrow_ = false, gathers_ = false, in_cache_ = false;
+  bool reuses_gathers_ = false;  // the outer loops go inside the loops over strips
+  bool finishes_ = false;
+  bool stacks_ = false;        // the axis after the rows is reduced too, and is gathered as more rows
   index_t leftover_runs_ = 0;  // of a chained axis that also gives the rows, when they do not divide it
   index_t strip_columns_ = 0, strip_runs_ = 1, strip_rows_ = 0;
   index_t scratch_bytes_ = 0;

@@ -6,35 +6,77 @@
 
 namespace etl_like::detail::cpu {
 
+template <class Visit>
+void loop_nest::each_outer(int axis, Visit visit) {
+  if (axis <= (stacks_ ? rows + 1 : rows)) return visit();
+  for (index_t i = 0; i < extents[axis]; ++i) {
+    each_outer(axis - 1, visit);
+    for (operand& o : operands) o.at += o.strides[axis];
+  }
+  for (operand& o : operands) o.at -= extents[axis] * o.strides[axis];
+}
+
 void loop_nest::run(std::byte* scratch, bool stream, index_t prefetch) {
   scratch_ = scratch;
   stream_ = stream && !result().gathered;
   prefetch_ = prefetch;
-  run_outer(rank - 1);
+  for (operand& o : operands) o.held = {};
+  if (stacks_) {
+    return each_outer(rank - 1, [&] {
+      for (index_t column = 0; column < extents[columns]; column += strip_columns_)
+        run_stacked(column, std::min(strip_columns_, extents[columns] - column));
+    });
+  }
+  const auto each_strip = [&](index_t most_rows, auto visit) {
+    for (index_t run = 0; run < extents[chained]; run += strip_runs_) {
+      for (index_t column = 0; column < extents[columns]; column += strip_columns_) {
+        for (index_t row = 0; row < extents[rows]; row += most_rows) {
+          visit([&] {
+            run_strip(column, run, row, std::min(strip_columns_, extents[columns] - column),
+                      std::min(strip_runs_, extents[chained] - run), std::min(most_rows, extents[rows] - row));
+          });
+        }
+      }
+    }
+  };
+  if (reuses_gathers_) return each_strip(strip_rows_, [&](auto strip) { each_outer(rank - 1, strip); });
+  each_outer(rank - 1, [&] {
+    each_strip(extents[rows], [](auto strip) { strip(); });
+    if (leftover_runs_ > 0) run_strip(0, 0, extents[rows], extents[columns], leftover_runs_, 1);
+  });
 }
 
-void loop_nest::run_outer(int axis) {
-  if (axis > rows) {
-    for (index_t i = 0; i < extents[axis]; ++i) {
-      run_outer(axis - 1);
-      for (operand& o : operands) o.at += o.strides[axis];
-    }
-    for (operand& o : operands) o.at -= extents[axis] * o.strides[axis];
-    return;
+// Copies operand i to its scratch memory, unless that or an earlier operand's holds it already. Returns the address.
+index_t loop_nest::gather(int i, index_t row_step, const block_operand& from, index_t height, index_t width) {
+  const operand::copied wanted{from, height, width, operands[i].bytes, operands[i].strides[rows] != 0};
+  for (const operand& o : std::span(operands.data(), operands.data() + i + 1)) {
+    if (o.held == wanted) return as_address(scratch_) + o.scratch_offset;
   }
-  for (index_t run = 0; run < extents[chained]; run += strip_runs_) {
-    for (index_t column = 0; column < extents[columns]; column += strip_columns_) {
-      run_strip(column, run, 0, std::min(strip_columns_, extents[columns] - column),
-                std::min(strip_runs_, extents[chained] - run), extents[rows]);
-    }
-  }
-  if (leftover_runs_ > 0) run_strip(0, 0, extents[rows], extents[columns], leftover_runs_, 1);
+  operands[i].held = wanted;
+  copy_block({as_address(scratch_) + operands[i].scratch_offset, row_step, wanted.bytes}, from, height, width,
+             wanted.bytes);
+  return as_address(scratch_) + operands[i].scratch_offset;
 }
 
 void loop_nest::call_kernel(const block_operand* inputs, const block_operand& to, index_t height, index_t width) {
-  const block b{payload_, inputs, to, height, width, stream_, prefetch_};
+  const block b{payload_, inputs, to, height, width, stream_, prefetch_, in_cache_, finishes_};
   (!reduces() ? kernels_->map : by_rows_ ? kernels_->reduce_rows : kernels_->reduce_columns)(b);
   prefetch_ = 0;
+}
+
+void loop_nest::run_stacked(index_t column, index_t width) {
+  inline_vector<block_operand, 16> seen;
+  for (const operand& o : operands) {
+    const block_operand home{o.at + column * o.strides[columns], o.strides[rows], o.strides[columns]};
+    const block_operand copied{as_address(scratch_) + o.scratch_offset, width * o.bytes, o.bytes};
+    for (index_t layer = 0; o.gathered && layer < extents[rows + 1]; ++layer) {
+      copy_block(copied.from(layer * extents[rows], 0),
+                 {home.at + layer * o.strides[rows + 1], home.row_step, home.column_step}, extents[rows], width,
+                 o.bytes);
+    }
+    seen.push_back(o.gathered ? copied : home);
+  }
+  call_kernel(seen.data(), seen.back(), extents[rows] * extents[rows + 1], width);
 }
 
 // `height` rows, each of `runs` runs of `width` columns, from this corner.
@@ -61,8 +103,7 @@ void loop_nest::run_strip(index_t column, index_t run, index_t row, index_t widt
   for (int i = 0; i <= last; ++i) {
     if (!operands[i].gathered) continue;
     seen[i] = scratch_of(i, homes[i].row_step == 0 ? 0 : length);
-    if (i < last && homes[i].row_step == 0)
-      copy_block(scratch_of(i, width), runs_of(i), runs, width, operands[i].bytes);
+    if (i < last && homes[i].row_step == 0) seen[i].at = gather(i, width * operands[i].bytes, runs_of(i), runs, width);
   }
   const bool own_states = reduces() && result().gathered;
   if (own_states) kernels_->start(payload_, to_pointer(seen[last].at), length);
@@ -72,7 +113,7 @@ void loop_nest::run_strip(index_t column, index_t run, index_t row, index_t widt
     for (int i = 0; i <= last; ++i) {
       if (!operands[i].gathered) seen[i] = homes[i];
       if (operands[i].gathered && i < last && homes[i].row_step != 0)
-        copy_block(seen[i], homes[i], count, width, operands[i].bytes);
+        seen[i].at = gather(i, seen[i].row_step, homes[i], count, width);
     }
     call_kernel(seen.data(), seen[last], count, length);
     if (result().gathered && !reduces()) copy_block(homes[last], seen[last], count, width, result().bytes);

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "copy.hpp"
+
 namespace etl_like::detail::cpu {
 namespace {
 
@@ -60,6 +62,29 @@ void piecewise_loop::run_both(const job& work, box part, cut where) {
   run_box(work, part);
 }
 
+// Whether the result has rows so short that their elements are better written apart and then woven together.
+bool piecewise_loop::weaves(const job& work, const box& part) const {
+  constexpr index_t longest = 4, least_rows = 32;
+  const index_t width = part.count[order_[0]];
+  return work.reduced == 0 && 1 < width && width <= longest && size_of(part) >= least_rows * width &&
+         work.result.strides[order_[0]] == work.result.bytes;
+}
+
+void piecewise_loop::run_in_planes(const job& work, const box& part) {
+  if (size_of(part) > sizes_.tile_elements / 2) return run_both(work, part, middle_of(part));
+  inline_vector<int, max_rank> layout;
+  layout.append(order_.data() + 1, static_cast<int>(order_.size()) - 1);
+  layout.push_back(order_[0]);
+  job apart = work;
+  apart.result = new_scratch(work.result.bytes, part, {layout.begin(), layout.end()});
+  apart.streams = false;
+  const std::size_t in_use = in_use_ - 1;
+  run_box(apart, part);
+  run_kernel({&copy_type(work.result.bytes), nullptr, {}, work.result, 0, false}, std::array{apart.result, work.result},
+             part);
+  in_use_ = in_use;
+}
+
 void piecewise_loop::run_box(const job& work, const box& part) {
   inline_vector<const source*, 8> found = work.operands;
   bool fetches = false;
@@ -67,6 +92,7 @@ void piecewise_loop::run_box(const job& work, const box& part) {
     while (from->kind == source::is::join) {
       const auto [low, high] = range_of(from->at, part);
       const source *first = &part_at(*from, low), *last = &part_at(*from, high);
+      if (first != last && from->at.strides[order_[0]] != 0 && weaves(work, part)) return run_in_planes(work, part);
       if (first != last) return run_both(work, part, cut_before(first[(last - first - 1) / 2].end, from->at, part));
       from = first;
     }
@@ -91,11 +117,10 @@ void piecewise_loop::fetch(const source& from, const access& to, const box& part
   run_box(inner, part);
 }
 
-access piecewise_loop::fetch_to_scratch(const source& from, box part) {
-  access to{0, access::memory, from.bytes, {}};
-  index_t bytes = from.bytes;
-  for (const int axis : order_) {
-    if (!contains(from.moving, axis)) part.count[axis] = 1;
+access piecewise_loop::new_scratch(int element_bytes, const box& part, std::span<const int> layout) {
+  access to{0, access::memory, element_bytes, {}};
+  index_t bytes = element_bytes;
+  for (const int axis : layout) {
     if (part.count[axis] == 1) continue;
     to.strides[axis] = bytes;
     to.origin -= part.first[axis] * bytes;
@@ -103,6 +128,14 @@ access piecewise_loop::fetch_to_scratch(const source& from, box part) {
   }
   if (in_use_ == fetched_.size()) fetched_.push_back(std::make_unique<scratch_memory>());
   to.origin += as_address(fetched_[in_use_++]->at_least(bytes));
+  return to;
+}
+
+access piecewise_loop::fetch_to_scratch(const source& from, box part) {
+  for (const int axis : order_) {
+    if (!contains(from.moving, axis)) part.count[axis] = 1;
+  }
+  const access to = new_scratch(from.bytes, part, order_);
   fetch(from, to, part, false);
   return to;
 }

@@ -47,6 +47,9 @@ class piecewise_loop {
   void run_both(const job& work, box part, cut where);
   void run_box(const job& work, const box& part);
   void fetch(const source& from, const access& to, const box& part, bool past_cache);
+  bool weaves(const job& work, const box& part) const;
+  void run_in_planes(const job& work, const box& part);
+  access new_scratch(int element_bytes, const box& part, std::span<const int> layout);
   access fetch_to_scratch(const source& from, box part);
   void run_kernel(const job& work, std::span<const access> operands, const box& part);
 

@@ -7,17 +7,10 @@
 
 namespace etl_like::detail::cpu {
 
-inline int widest_register_bytes() {
-#if defined(__x86_64__)
-  // A static tensor's initialiser may come here before the run-time library has asked the processor.
-  __builtin_cpu_init();
-  if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
-      __builtin_cpu_supports("avx512cd"))
-    return 64;
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return 32;
-#endif
-  return 16;
-}
+// At most what the environment's ETL_LIKE_WIDEST names. Throws std::invalid_argument if that names nothing.
+int widest_register_bytes();
+// Lowers that for the whole program, and returns it. The code that cmake/dispatch_link.cmake writes calls it.
+int cap_register_bytes(int most);
 
 // Calls `f` with the widest Compiled<Bytes> that this processor runs, up to `most_bytes`.
 template <template <int> class Compiled, class F>

@@ -62,6 +62,10 @@ void run_segment(const program& p) {
   const schedule plan(p, sizes);
   scratch_memory memory;
   std::byte* storage = memory.at_least(plan.storage_bytes);
+  for (const rescue& own : plan.rescues) {
+    copy_block({as_address(storage) + own.to.at, own.to.row_step, own.to.column_step}, own.from, own.rows, own.columns,
+               own.operand->bytes);
+  }
   for (const pass& work : plan.passes) run_pass(plan.stages, work, sizes, storage);
 }
 

@@ -22,6 +22,7 @@ class placer {
         stored_at_(p_.size(), nowhere) {}
 
   void place_all() {
+    choose_rescues();
     plan_.passes.reserve(tilings_.size() + 1);
     std::vector<pass> commits;
     for (std::size_t i = 0; i < tilings_.size(); ++i) {
@@ -65,6 +66,42 @@ class placer {
 
  private:
   static constexpr index_t nowhere = -1;
+
+  // Copying such an operand is cheaper than holding the whole output back.
+  void choose_rescues() {
+    constexpr index_t least_saving = 8;
+    for (int reader = 0; reader < p_.size(); ++reader) {
+      for (const access& operand : g_.inputs(reader)) {
+        if (operand.producer != access::memory || p_[reader].is_product()) continue;
+        inline_vector<int, max_rank> moving;
+        index_t count = 1;
+        for (const int axis : g_.order(reader)) {
+          if (operand.strides[axis] != 0) moving.push_back(axis), count *= p_[reader].extents[axis];
+        }
+        for (int output = 0; output < p_.size() && moving.size() <= 2; ++output) {
+          if (!p_[output].is_output || count > p_[output].elements / least_saving ||
+              risk_to(reader, operand, output) != hazard::elsewhere)
+            continue;
+          const index_t columns = moving.empty() ? 1 : p_[reader].extents[moving[0]], bytes = operand.bytes;
+          rescue own{&operand,
+                     {operand.origin, 0, bytes},
+                     {storage_space_.take(count * bytes), columns * bytes, bytes},
+                     count / columns,
+                     columns,
+                     {}};
+          if (!moving.empty()) own.from.column_step = operand.strides[moving[0]], own.strides[moving[0]] = bytes;
+          if (moving.size() == 2)
+            own.from.row_step = operand.strides[moving[1]], own.strides[moving[1]] = own.to.row_step;
+          plan_.rescues.push_back(own);
+        }
+      }
+    }
+  }
+
+  const rescue* rescue_of(const access& operand) const {
+    const auto found = std::ranges::find(plan_.rescues, &operand, &rescue::operand);
+    return found == plan_.rescues.end() ? nullptr : &*found;
+  }
 
   bool reads(int reader, int s) const { return std::ranges::count(g_.inputs(reader), s, &access::producer) > 0; }
 
@@ -127,6 +164,7 @@ class placer {
 
   place operand_place(int s, const access& operand) const {
     const int from = operand.producer;
+    if (const rescue* own = rescue_of(operand)) return {place::in::storage, operand.bytes, s, own->to.at, own->strides};
     if (from < 0)
       return {from == access::memory ? place::in::memory : place::in::counter, operand.bytes, s, operand.origin,
               operand.strides};
@@ -225,6 +263,7 @@ class placer {
   }
 
   hazard risk_to(int reader, const access& operand, int output) const {
+    if (rescue_of(operand) != nullptr) return hazard::none;
     const auto number = static_cast<int>(&operand - g_.inputs(reader).data());
     return hazard_of(p_, p_[output].destination, extents_of(p_[output]), operand, p_.extents_read(p_[reader], number));
   }

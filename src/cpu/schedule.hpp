@@ -41,10 +41,19 @@ struct pass {
   const place& result_of(const step& s) const { return places[s.first_place + s.operand_count]; }
 };
 
+// A small operand that an output would overwrite, as in `x -= x[0]`. It is copied to storage before the first pass.
+struct rescue {
+  const access* operand;
+  block_operand from, to;
+  index_t rows, columns;
+  axis_array strides;  // of the copy, for its reader
+};
+
 struct schedule {
   schedule(const program& p, const tuning& sizes);
 
   graph stages;
+  std::vector<rescue> rescues;
   std::vector<pass> passes;
   index_t storage_bytes = 0;
 };

@@ -20,7 +20,7 @@ class scratch_memory {
   }
 
  private:
-  alignas(64) std::byte local_[4096];
+  alignas(64) std::byte local_[16384];
   index_t capacity_ = sizeof(local_);
   buffer heap_;
 };

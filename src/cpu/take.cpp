@@ -29,6 +29,15 @@ struct gather {
   void copy_line(places at) const {
     const auto [count, next] = loops[0];
     const index_t size = Known > 0 ? Known : run_bytes, stride = step, length = extent;
+    // A table that is looked up for adjacent elements, whose steps are then constants.
+    if (Known > 0 && next.to == Known && next.table == 0 && next.indices == sizeof(Index) && stride == Known) {
+#pragma GCC unroll 4
+      for (index_t i = 0; i < count; ++i) {
+        const index_t index = from_the_start(load<Index>(to_pointer(at.indices), i), length);
+        std::memcpy(to_pointer(at.to) + i * Known, to_pointer(at.table) + index * Known, Known);
+      }
+      return;
+    }
     for (index_t i = 0; i < count; ++i, at = at + next) {
       const index_t index = from_the_start(load<Index>(to_pointer(at.indices), 0), length);
       std::memcpy(to_pointer(at.to), to_pointer(at.table + index * stride), static_cast<std::size_t>(size));

@@ -12,6 +12,8 @@ constexpr index_t depths_in_a_long_row = 4;  // a reduced row this many times co
 constexpr index_t most_overshoot = 4;        // an axis up to this many times the depth wanted may be left whole,
 constexpr index_t least_runs_left = 8;       // if the other axes hold this many runs
 constexpr double cycles_an_element = 12;     // of the typical stage by which task_elements is set
+constexpr int least_cost = 2;                // of just reading what is too large for a core's own cache
+constexpr double least_tasks = 8;            // for few elements, if they are costly enough
 constexpr index_t least_partials = 4;        // so that even a reduction with many results is shared
 constexpr index_t elements_a_state = 1024;   // otherwise each partial state must stand for this many
 
@@ -124,6 +126,19 @@ bool reduces_along(const graph& g, int s, const tiled_axis& axis) {
   return own >= 0 && contains(g.stages[s].reduced, own);
 }
 
+// The work of the members that are not products, in elements of a typical stage. A register holds fewer wide elements.
+double typical_elements(const graph& g, const tiling& t) {
+  double cycles = 0;
+  for (const int s : t.members) {
+    const stage& own = g.stages[s];
+    if (own.is_product()) continue;
+    int bytes = own.reduces() ? 0 : own.type->result_bytes;
+    for (const access& operand : g.inputs(s)) bytes = std::max(bytes, operand.bytes);
+    cycles += static_cast<double>(own.elements) * std::max(own.type->cost, least_cost) * std::max(bytes / 4, 1);
+  }
+  return cycles / cycles_an_element;
+}
+
 }  // namespace
 
 tiling shape_tile(const graph& g, const tile_request& request, std::span<const bool> pending) {
@@ -151,15 +166,9 @@ index_t run_of(const graph& g, const tiling& t) {
 
 // Waking a thread and moving the plan and results between caches can take 10 microseconds.
 bool is_worth_threads(const graph& g, const tuning& sizes, const tiling& t) {
-  double cycles = 0, multiplies = 0;
-  for (const int s : t.members) {
-    if (g.stages[s].is_product()) {
-      multiplies += multiplies_in(g, s);
-    } else {
-      cycles += static_cast<double>(g.stages[s].elements) * std::max(g.stages[s].type->cost, 1);
-    }
-  }
-  return cycles >= cycles_an_element * static_cast<double>(sizes.task_elements) ||
+  double multiplies = 0;
+  for (const int s : t.members) multiplies += g.stages[s].is_product() ? multiplies_in(g, s) : 0;
+  return typical_elements(g, t) >= static_cast<double>(sizes.task_elements) ||
          multiplies >= 2 * static_cast<double>(sizes.task_multiplies);
 }
 
@@ -168,10 +177,12 @@ void share_among_tasks(const graph& g, const tuning& sizes, tiling& t) {
   const index_t elements = g.stages[t.leader].elements;
   if (!is_worth_threads(g, sizes, t)) return;
   const index_t work = std::min(elements / sizes.task_elements, sizes.most_tasks) * t.members.size();
+  const auto costly = static_cast<index_t>(
+      std::min(2 * typical_elements(g, t) / static_cast<double>(sizes.task_elements), least_tasks));
   const index_t wanted =
       g.stages[t.leader].is_product()
           ? sizes.most_tasks
-          : std::clamp<index_t>(std::max(work / 2, elements / sizes.task_elements), 1, sizes.most_tasks);
+          : std::clamp<index_t>(std::max({work / 2, elements / sizes.task_elements, costly}), 1, sizes.most_tasks);
   for (const bool reduced : {false, true}) {
     for (int i = t.axes.size(); i-- > 0;) {
       tiled_axis& axis = t.axes[i];

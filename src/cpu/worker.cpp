@@ -98,6 +98,8 @@ void worker::arrange() {
       for (int axis = 0; axis < nest.rank; ++axis) o.strides[axis] = strides[axes[axis]];
     }
     nest.arrange(*s.kernels, s.payload, sizes_);
+    loop->finishes_itself = !s.splits && !s.reads_unstored && !loop->is_empty &&
+                            nest.try_finishing(g_.stages[s.stage].type->result_bytes, sizes_);
     gather_bytes_ = std::max(gather_bytes_, nest.scratch_bytes());
     ++loop;
   }
@@ -248,7 +250,8 @@ void worker::run_tile(const axis_array& start, const axis_array& part, std::byte
       run_product(s, start, loop.nest, *engine++);
       continue;
     }
-    const bool finishes = s.kernels->map == nullptr && !s.splits;
+    if (loop.finishes_itself) result = as_address(tile_buffers) + s.finished;
+    const bool finishes = s.kernels->map == nullptr && !s.splits && !loop.finishes_itself;
     if (finishes) s.kernels->start(s.payload, to_pointer(result), loop.results);
     const index_t prefetch =
         has_next && index == prefetching_step_

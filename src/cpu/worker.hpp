@@ -21,7 +21,7 @@ class worker {
   struct arranged {
     loop_nest nest;
     index_t results;
-    bool is_empty;
+    bool is_empty, finishes_itself;
   };
 
   void arrange();

@@ -177,6 +177,10 @@ __attribute__((noinline)) ETL_LIKE_FLATTEN void multiply_narrow(const matrix_ser
             [&](int i) { add_product(total[i], row(element_at<T>(a + (top + i) * p.a.row + k * p.a.column)), next); });
       }
       if (p.add) unrolled<Rows>([&](int i) { total[i] += Access::load(c + (top + i) * p.c.row, p.n); });
+      // Where the next rows follow at once and are still to be written, a whole register may run over into them.
+      if (std::same_as<Access, partial_rows<T>> && !p.add && p.c.row == p.n * size &&
+          (p.m - top - Rows) * p.n >= lanes_of<T>)
+        return unrolled<Rows>([&](int i) { simd::store_raw(to_pointer(c + (top + i) * p.c.row), total[i]); });
       unrolled<Rows>([&](int i) { Access::store(c + (top + i) * p.c.row, total[i], p.n); });
     };
     constexpr int height = 4;
