@@ -25,6 +25,7 @@ include(GNUInstallDirs)
 include(cmake/targets.cmake)
 include(cmake/export.cmake)
 include(cmake/core.cmake)
+include(cmake/dispatch.cmake)
 
 if(ETL_LIKE_WITH_IO)
   include(cmake/io.cmake)

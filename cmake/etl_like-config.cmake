@@ -26,6 +26,7 @@ macro(etl_like_import part)
   endif()
 endmacro()
 
+include(${etl_like_package_dir}/dispatch.cmake)
 list(PREPEND CMAKE_MODULE_PATH ${etl_like_package_dir})
 include(${etl_like_package_dir}/etl_like-part.cmake)
 if(etl_like_etl_like_FOUND)

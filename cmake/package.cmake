@@ -9,7 +9,7 @@ install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/etl_like)
 install(FILES cmake/etl_like-config.cmake ${PROJECT_BINARY_DIR}/package/etl_like-config-version.cmake
         DESTINATION ${ETL_LIKE_INSTALL_CMAKEDIR})
 file(GLOB find_modules ${PROJECT_SOURCE_DIR}/cmake/Find*.cmake)
-install(FILES ${find_modules} DESTINATION ${ETL_LIKE_INSTALL_CMAKEDIR})
+install(FILES ${find_modules} cmake/dispatch.cmake cmake/dispatch_link.cmake DESTINATION ${ETL_LIKE_INSTALL_CMAKEDIR})
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR TGZ)
