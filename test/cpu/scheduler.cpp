@@ -90,7 +90,7 @@ TEST_CASE("log-softmax over two axes, and an index") {
       1e-5, false);
 }
 
-TEST_CASE("complex numbers, which have no lanes") {
+TEST_CASE("complex numbers, whose lanes come in pairs") {
   check_paths<double>(
       [](auto x, auto w) {
         const auto z = x * std::complex<double>(0, 1) + w;

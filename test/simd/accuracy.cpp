@@ -27,6 +27,9 @@ el::tensor<T, 1> arguments(int seed) {
     add_around(static_cast<T>(value));
   for (int quarter = 1; quarter <= 260; ++quarter) add_around(static_cast<T>(quarter * std::atan(1.0L)));
 
+  for (std::int64_t turns = 301; turns < std::int64_t{1} << 42; turns += turns / 3)
+    add_around(static_cast<T>(turns * 2 * std::atan(1.0L)));
+
   dice d(seed);
   const auto random_bits = [&] {
     std::uint64_t bits = 0;
@@ -73,6 +76,12 @@ void check_error(const std::string& name, double bound, column<T> (*library)(con
     for (index_t i = 0; i < 64 * 64; ++i) base(x.size() - 1 - i) = x(i / 64);
     // A vector with one unusual lane takes another path, so the second half of pow's bases is positive.
     if (name == "pow") std::for_each(base.begin() + 20'000, base.begin() + 50'000, [](T& v) { v = std::abs(v); });
+    // A base near 1 with a huge exponent magnifies the logarithm's error most.
+    for (index_t i = 50'000; name == "pow" && i < 55'000; ++i) {
+      base(i) = 1 + std::ldexp(std::fmod(x(i), T(0.4)), -static_cast<int>(i % 20));
+      y(i) = std::fmod(y(i), T(1)) * std::log(std::numeric_limits<T>::max()) / std::log(base(i));
+    }
+    if (name.ends_with("angles")) std::for_each(base.begin() + 10'000, base.end(), [](T& v) { v *= T(1e8); });
     const column<T> got = library(base, y);
     for (index_t i = 0; i < x.size(); ++i) {
       const double error = error_of(got(i), standard(base(i), y(i)));
@@ -113,6 +122,8 @@ TEST_CASE_TEMPLATE("the error of each function is within its documented bound", 
   CHECK_STANDARD(sin, 2.5, 2);
   CHECK_STANDARD(cos, 2.5, 2);
   CHECK_STANDARD(tan, 4, 3);
+  CHECK_ERROR(sin of large angles, 2.5, 2, el::sin(x), std::sin(x));
+  CHECK_ERROR(tan of large angles, 4, 3, el::tan(x), std::tan(x));
   CHECK_STANDARD(asin, 3, 1.5);
   CHECK_STANDARD(acos, 1.5, 1.5);
   CHECK_STANDARD(atan, 3, 3);
@@ -135,4 +146,15 @@ TEST_CASE_TEMPLATE("the error of each function is within its documented bound", 
                                  : std::max(std::abs(x), y) + std::log1p(std::exp(-std::abs(std::abs(x) - y))));
   CHECK_STANDARD(erf, 3, 1.5);
   CHECK_ERROR(sigmoid, 3, 3, el::sigmoid(x), 1 / (1 + std::exp(-x)));
+}
+
+TEST_CASE_TEMPLATE("a power by one number is within the bound of any power", T, float, double) {
+  static T by = 0;
+  for (const double exponent : {0.0, 0.5, 1.0, 1.5, 2.0, 2.5, 3.0, 7.5, 8.0, 0.3, 9.0}) {
+    for (const double sign : {1, -1}) {
+      by = static_cast<T>(sign * exponent);
+      CAPTURE(by);
+      CHECK_ERROR(power, 1, 1, el::pow(x, by), std::pow(x, exact{by}));
+    }
+  }
 }
