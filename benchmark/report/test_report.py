@@ -116,18 +116,19 @@ class MarkTest(unittest.TestCase):
     def test_scalar_code_is_marked_and_still_counts(self) -> None:
         run = run_of(*both_sums(library=1, naive=9, eigen=8), {**timed(LONG_SUM, "torch", 2), "mark": "scalar"})
         self.assertEqual(cell(run, "weighted_sum 33554432", "torch.compile"), "2.00 †")
-        self.assertEqual(cell(run, "geometric mean", "× all"), "4.00")
+        self.assertEqual(cell(run, "weighted_sum 33554432", "× fusing"), "2.00")
         self.assertIn("torch.compile ran scalar code in 1 of the rows", headline(run))
 
 
 class PythonPeerTest(unittest.TestCase):
-    def test_each_mean_names_its_peers_and_targets_are_for_cpp(self) -> None:
+    def test_each_mean_names_its_peers_and_has_its_own_targets(self) -> None:
         run = run_of(*both_sums(library=2, naive=20, eigen=8, xtensor=9, torch=3, jax=1))
         self.assertIn("**10.00 times** as fast as naive loops, which have one thread.", headline(run))
         self.assertIn("**4.00 times** as fast as each row's fastest C++ peer, among Eigen and xtensor.", headline(run))
-        self.assertRegex(headline(run), r"0\.50 times.* among Eigen, xtensor, torch.compile and jax.jit\.")
-        self.assertEqual([cell(run, "geometric mean", title) for title in ("× C++", "× all")], ["4.00", "0.50"])
+        self.assertRegex(headline(run), r"0\.50 times.* that fuses, among torch.compile and jax.jit\.")
+        self.assertEqual([cell(run, "geometric mean", title) for title in ("× C++", "× fusing")], ["4.00", "0.50"])
         self.assertEqual((verdict(run, "1.8×").result, verdict(run, "0.95×").result), ("pass", "pass"))
+        self.assertEqual((verdict(run, "1.3×").result, verdict(run, "0.85×").result), ("MISS", "MISS"))
         labels = {element.text for element in ElementTree.fromstring(chart(run))}
         self.assertLessEqual({"2.5 Eigen", "20.0 jax.jit"}, labels)
 
@@ -135,7 +136,7 @@ class PythonPeerTest(unittest.TestCase):
         run = run_of({"left_out": {"torch": "no module"}}, *both_sums(library=1, naive=9, eigen=2))
         self.assertIn("torch.compile was left out: no module.", report(run))
         self.assertIn("This run left out torch.compile and jax.jit.", headline(run))
-        self.assertNotRegex(report(run), "× all|of all")
+        self.assertNotRegex(report(run), "× fusing|that fuses")
 
     def test_the_docs_are_rewritten_from_all_core_rows_only(self) -> None:
         records = both_sums(library=1, naive=9, eigen=2, jax=1.5)

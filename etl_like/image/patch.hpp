@@ -78,7 +78,7 @@ class patch_reducer {
           return simd::load_as<lane, T, width>(p.first + row * p.row_bytes + c * index_t{sizeof(T)}, valid);
         };
         alignas(cpu::cache_line) lane found[room];
-        if (count > always_exact_count && constants_of_columns<lane, width>(count, p.columns, read, found))
+        if (!always_add_exactly(count) && constants_of_columns<lane, width>(count, p.columns, read, found))
           return merge_each([&](index_t c) { return found[c] != 0 ? reducer.repeated(found[c], count) : state_of(c); });
       }
       merge_each(state_of);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "../plan/unstored.hpp"
 #include "copy.hpp"
 
 namespace etl_like::detail::cpu {
@@ -64,9 +65,9 @@ void piecewise_loop::run_both(const job& work, box part, cut where) {
 
 // Whether the result has rows so short that their elements are better written apart and then woven together.
 bool piecewise_loop::weaves(const job& work, const box& part) const {
-  constexpr index_t longest = 4, least_rows = 32;
+  constexpr index_t least_rows = 32;
   const index_t width = part.count[order_[0]];
-  return work.reduced == 0 && 1 < width && width <= longest && size_of(part) >= least_rows * width &&
+  return work.reduced == 0 && 1 < width && width <= most_woven_columns && size_of(part) >= least_rows * width &&
          work.result.strides[order_[0]] == work.result.bytes;
 }
 

@@ -17,12 +17,14 @@ constexpr double least_tasks = 8;            // for few elements, if they are co
 constexpr index_t least_partials = 4;        // so that even a reduction with many results is shared
 constexpr index_t elements_a_state = 1024;   // otherwise each partial state must stand for this many
 
-// At least about `wanted`, in even tiles that are whole vectors.
+// At least about `wanted`, in even tiles that are whole vectors. Three would share badly between two or four threads.
 index_t even_tile(index_t extent, index_t wanted) {
   constexpr index_t vector = 32;
   if (wanted >= extent) return extent;
-  if (wanted < vector)
-    return std::min<index_t>(extent, static_cast<index_t>(std::bit_ceil(static_cast<std::uint64_t>(wanted))));
+  if (wanted < vector) {
+    const auto power = static_cast<index_t>(std::bit_ceil(static_cast<std::uint64_t>(wanted)));
+    return ceil_divide(extent, power) == 3 ? ceil_divide(extent, 4) : std::min(extent, power);
+  }
   return std::min(extent, round_up(ceil_divide(extent, ceil_divide(extent, wanted)), vector));
 }
 

@@ -2,6 +2,7 @@
 // the compiler turns it into shuffles.
 #include "../cpu/copy_kernels.hpp"
 #include "etl_like/simd/memory.hpp"
+#include "etl_like/simd/permute.hpp"
 #include "etl_like/simd/transpose.hpp"
 
 namespace etl_like::detail::cpu {
@@ -106,6 +107,37 @@ struct copier {
     each_row([&](index_t offset) { return simd::load_raw<std::uint8_t, Piece>(to_pointer(from.at + offset)); });
   }
 
+  // Where `to` is dense and a register spans several rows of `from`, one permutation moves them all. Each store runs
+  // over into the next rows, so this leaves the last ones. Returns how many it took.
+  static index_t pack_rows([[maybe_unused]] block_operand to, [[maybe_unused]] block_operand from,
+                           [[maybe_unused]] index_t rows, [[maybe_unused]] index_t columns) {
+#if ETL_LIKE_COMPILED_BYTES > 16
+    constexpr index_t room = ETL_LIKE_COMPILED_BYTES, words = room / 4, least_rows = 32;
+    const index_t size = columns * Bytes, reach = (columns - 1) * from.column_step;
+    if (Bytes < 4 || rows < least_rows || to.column_step != Bytes || to.row_step != size || from.row_step <= 0 ||
+        (from.row_step | from.column_step) % 4 != 0)
+      return 0;
+    const index_t together = std::min(room / size, (room - std::abs(reach) - Bytes) / from.row_step + 1);
+    if (together < 3) return 0;
+    const index_t lowest = std::min<index_t>(reach, 0);
+    simd::word_pack places = 0;
+    for (index_t row = 0, word = 0; row < together; ++row) {
+      for (index_t byte = 0; byte < size; byte += 4) {
+        const index_t offset = row * from.row_step + byte / Bytes * from.column_step + byte % Bytes - lowest;
+        places.v[word++] = static_cast<std::int32_t>(offset / 4);
+      }
+    }
+    index_t top = 0;
+    for (const index_t end = rows - ceil_divide(room, std::min(size, from.row_step)); top < end; top += together) {
+      const auto loaded = simd::load_raw<std::int32_t, words>(to_pointer(from.at + top * from.row_step + lowest));
+      simd::store_raw(to_pointer(to.at + top * size), simd::permuted(loaded, places));
+    }
+    return top;
+#else
+    return 0;
+#endif
+  }
+
   static void copy_row(const block_operand& to, const block_operand& from, index_t count) {
     std::byte *out = to_pointer(to.at), *in = to_pointer(from.at);
     if (to.column_step == -Bytes && from.column_step == Bytes) return reverse(out - (count - 1) * Bytes, in, count);
@@ -124,11 +156,16 @@ struct copier {
   }
 
   ETL_LIKE_FLATTEN static void copy(const block_operand& to, const block_operand& from, index_t rows, index_t columns) {
-    const block_operand to_turned = flipped(to), from_turned = flipped(from);
     if (try_regroup<true>(from, to, rows, columns) || try_regroup<false>(to, from, rows, columns) ||
-        try_regroup<true>(from_turned, to_turned, columns, rows) ||
-        try_regroup<false>(to_turned, from_turned, columns, rows))
+        try_regroup<true>(flipped(from), flipped(to), columns, rows) ||
+        try_regroup<false>(flipped(to), flipped(from), columns, rows))
       return;
+    const index_t packed = pack_rows(to, from, rows, columns);
+    copy_rest(to.from(packed, 0), from.from(packed, 0), rows - packed, columns);
+  }
+
+  static void copy_rest(const block_operand& to, const block_operand& from, index_t rows, index_t columns) {
+    const block_operand to_turned = flipped(to), from_turned = flipped(from);
     const bool repeats = from.column_step == 0 && Bytes <= 8;
     if (to.column_step == Bytes && (from.column_step == Bytes || repeats) && 1 < columns && columns * Bytes <= 128)
       return copy_short_rows<64>(to, from, rows, columns * Bytes);

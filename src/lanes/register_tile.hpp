@@ -205,9 +205,38 @@ void multiply_in_width(const matrix_series& series) {
   }
 }
 
+// Many short rows by a matrix that stays in registers, as when points are turned. Each store runs over into the next
+// rows, so this leaves the last few, and returns how many it took.
+template <class T>
+__attribute__((noinline)) ETL_LIKE_FLATTEN index_t multiply_tall(matrices p) {
+  constexpr int most = lanes_of<T> < 4 ? lanes_of<T> : 4, least_rows = 32;
+  using row = simd::pack<T, most>;
+  if (p.m < least_rows || p.n > most || p.k < 1 || p.k > 4 || p.add || p.c.row != p.n * index_t{sizeof(T)}) return 0;
+  with_constant<4>(p.k, [&]<int Depth>(std::integral_constant<int, Depth>) {
+    T padded[Depth][most]{};
+    for (index_t i = 0; i < Depth * p.n; ++i)
+      padded[i / p.n][i % p.n] = element_at<T>(p.b.at + i / p.n * p.b.row + i % p.n * p.b.column);
+    row b[Depth];
+    unrolled<Depth>([&](int k) { b[k] = simd::load_raw<T, most>(to_pointer(as_address(padded[k]))); });
+#pragma GCC unroll 4
+    for (index_t left = p.m - most; left > 0; --left, p.a.at += p.a.row, p.c.at += p.c.row) {
+      row total = 0;
+      unrolled<Depth>([&](int k) { add_product(total, row(element_at<T>(p.a.at + k * p.a.column)), b[k]); });
+      store_at(p.c.at, total);
+    }
+  });
+  return p.m - most;
+}
+
 template <class T>
 void multiply_small(const matrix_series& series) {
   matrix_series part = series;
+  if (series.count == 1) {
+    const index_t done = multiply_tall<T>(series.first);
+    part.first.m -= done;
+    part.first.a.at += done * part.first.a.row;
+    part.first.c.at += done * part.first.c.row;
+  }
   for (index_t left = 0; left < series.first.n; left += lanes_of<T>) {
     part.first.n = lesser(series.first.n - left, lanes_of<T>);
     multiply_in_width<T>(part);

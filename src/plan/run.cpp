@@ -87,13 +87,20 @@ class runner {
     for (int s = 0; s < p_.size(); ++s) {
       if (!p_[s].live || !p_[s].is_output || !p_[s].type->copies) continue;
       const int from = p_.operands(p_[s])[0].producer;
-      if (from < 0 || from < last_check || results_[from].destination != nullptr) continue;
+      if (from < 0 || from < last_check || results_[from].destination != nullptr || is_better_woven(from)) continue;
       if (!(p_[from].runs_whole() || (from < last_external && unread_[from] > 1)) || !can_write_directly(from, p_[s]))
         continue;
       results_[from].destination = &p_[s].destination;
       results_[s].is_written = true;
       --unread_[from];
     }
+  }
+
+  // Single columns are slow to write one after another, and a reader of the unstored join interleaves them.
+  bool is_better_woven(int s) const {
+    const stage& own = p_[s];
+    return tiler_.reads_unstored && own.joins() && own.external().run == nullptr && own.external().join_axis == 0 &&
+           own.extents[0] == own.operand_count && own.extents[0] <= most_woven_columns && unread_[s] == 1;
   }
 
   bool can_write_directly(int from, const stage& output) const {
