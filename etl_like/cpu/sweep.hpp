@@ -116,12 +116,24 @@ struct sweep {
     // So little work on two operands would wait for its own sums, so alternate rows have their own.
     if constexpr (Terms == 1 && sizeof...(Valid) == 0 && Tree::operands == 2 && tree_cost<Tree> <= 5 &&
                   std::floating_point<lane>) {
-      for (; offset + rows.step < rows.end; offset += 2 * rows.step, row.skip_rows(1)) {
-        sum0 = fold(sum0, simd::convert<lane>(
-                              term(first, on_lanes<N>::template evaluate<0>(tree, row.operand, column), slot, offset)));
-        row.skip_rows(1);
-        sum1 = fold(sum1, simd::convert<lane>(term(first, on_lanes<N>::template evaluate<0>(tree, row.operand, column),
-                                                   slot, offset + rows.step)));
+      const auto take_pairs = [&] {
+        for (; offset + rows.step < rows.end; offset += 2 * rows.step, row.skip_rows(1)) {
+          sum0 = fold(sum0, simd::convert<lane>(term(
+                                first, on_lanes<N>::template evaluate<0>(tree, row.operand, column), slot, offset)));
+          row.skip_rows(1);
+          sum1 =
+              fold(sum1, simd::convert<lane>(term(first, on_lanes<N>::template evaluate<0>(tree, row.operand, column),
+                                                  slot, offset + rows.step)));
+        }
+      };
+      // In each of these copies the compiler knows which operand is broadcast, and drops the loop's tests of that.
+      const bool repeats[] = {row.operand[0].column_step == 0, row.operand[1].column_step == 0};
+      if (repeats[0] && !repeats[1]) {  // NOLINT(bugprone-branch-clone)
+        take_pairs();
+      } else if (!repeats[0] && repeats[1]) {
+        take_pairs();
+      } else {
+        take_pairs();
       }
       sum0 = fold(sum0, sum1);
     }

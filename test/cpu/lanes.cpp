@@ -1,4 +1,5 @@
-// What the kernels do on lanes beyond plain arithmetic: complex numbers, skipped branches, hoisting and users' reducers.
+// What the kernels do on lanes beyond plain arithmetic: complex numbers, skipped branches, hoisting and users'
+// reducers.
 #include "support/plans.hpp"
 #include "support/tuning.hpp"
 

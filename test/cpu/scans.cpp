@@ -41,8 +41,8 @@ TEST_CASE_TEMPLATE("running sums keep their bound, never fall, and have equal bi
     for (index_t i = 0; i < x.size(); ++i) {
       const bool starts = i % line < inner;
       totals[i] = (starts ? 0 : totals[i - inner]) + x.data()[i];
-      wrong += std::abs(got.data()[i] - totals[i]) > bound * totals[i] ||
-               (!starts && got.data()[i] < got.data()[i - inner]);
+      wrong +=
+          std::abs(got.data()[i] - totals[i]) > bound * totals[i] || (!starts && got.data()[i] < got.data()[i - inner]);
     }
     CHECK(wrong == 0);
   }

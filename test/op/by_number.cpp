@@ -57,7 +57,7 @@ void check_bytes(tensor<Byte, 2> (*library)(const el::view<const Byte, 2>&, cons
 
 }  // namespace
 
-#define CHECK_BY_NUMBER(library, plain)                                                 \
+#define CHECK_BY_NUMBER(library, plain)                                                  \
   CHECK(mistakes<T>([](const tensor<T, 1>& x, T by) -> tensor<T, 1> { return library; }, \
                     [](wide p, wide q) -> wide { return plain; }) == 0)
 
@@ -76,12 +76,12 @@ TEST_CASE_TEMPLATE("floors, shifts and powers by one integer", T, std::int8_t, s
   CHECK_BY_NUMBER(el::pow(x, static_cast<T>(by & 15)), wrapped_power(p, q & 15));
 }
 
-#define CHECK_BYTES(library, plain)                                                           \
-  check_bytes<T>(                                                                             \
-      [](const el::view<const T, 2>& column, const tensor<T, 1>& b, int k) -> tensor<T, 2> {  \
-        const auto a = el::cast<int>(column);                                                 \
-        return el::cast<T>(library);                                                          \
-      },                                                                                      \
+#define CHECK_BYTES(library, plain)                                                          \
+  check_bytes<T>(                                                                            \
+      [](const el::view<const T, 2>& column, const tensor<T, 1>& b, int k) -> tensor<T, 2> { \
+        const auto a = el::cast<int>(column);                                                \
+        return el::cast<T>(library);                                                         \
+      },                                                                                     \
       [](int a, int b, int k) { return plain; })
 
 TEST_CASE_TEMPLATE("bytes that are widened and narrowed again", T, std::int8_t, std::uint8_t) {
