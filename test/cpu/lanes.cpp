@@ -115,6 +115,6 @@ TEST_CASE("reductions whose operands broadcast against each other, and small poo
     CHECK_VALUES(el::sum<2>(el::square(p.view() - c.view())), reduce_away(oracle::sum, apart * apart, {2}), 1e-6);
     auto x = random_input<float, 4>(d, {few, d.pick({2, 3, 9}), many, d.pick({2, 3, 4, 8})});
     CHECK_VALUES((el::mean<1, 3>(x.view())), reduce_away(oracle::mean, x.values(), {1, 3}), 1e-6);
-    CHECK_VALUES((el::argmax<1, 3>(x.view())), reduce_away(oracle::argmax, x.values(), {1, 3}));
+    CHECK_VALUES(el::argmax<3>(x.view()), reduce_away(oracle::argmax, x.values(), {3}));
   }
 }

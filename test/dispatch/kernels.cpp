@@ -21,5 +21,5 @@ std::vector<double> results(int rows) {
   const el::tensor<float, 2> x = el::uniform<float>(el::seed{1}, rows, 100);
   const el::tensor<float, 2> gram = el::matmul(el::transpose(x), x);
   const el::tensor<float, 1> waves = el::sin(weights);
-  return {el::sum(el::exp(x) * weights).item(), el::sum(gram).item(), el::eval(el::cumsum<0>(waves))[-1].item()};
+  return {el::sum(el::exp(x) * weights).item(), el::sum(gram).item(), el::eval(el::cumsum<0>(waves))(99)};
 }
