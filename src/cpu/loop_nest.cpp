@@ -182,7 +182,7 @@ bool loop_nest::try_flatten(const tuning& sizes) {
       std::ranges::count_if(operands, is_dense) < std::ranges::count_if(operands, is_adjacent_down))
     return false;
   insert_unit_axis(rows);
-  strip_runs_ = std::min(extents[chained], round_up(ceil_divide(sizes.block_elements / 2, extents[0]), kernels_->step));
+  strip_runs_ = std::min(extents[chained], round_up(ceil_divide(sizes.block_elements, 2 * extents[0]), kernels_->step));
   return true;
 }
 

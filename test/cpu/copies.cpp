@@ -22,8 +22,8 @@ TEST_CASE_TEMPLATE("a few narrow parts, joined into a tensor that may be one of 
     const index_t rows = d.pick({1, 5, 40, 333, 20'000}), left = d.pick({1, 1, 2, 3}), right = d.pick({1, 1, 4});
     auto a = random_input<T, 2>(d, {rows, left}), b = random_input<T, 2>(d, {rows, right});
     tensor<T, 2> y = el::zeros<T>(rows, 2 * left + right);
-    auto last = y(el::range{}, el::range{left + right});
-    last = a.view();
+    const auto last = y(el::range{}, el::range{left + right});
+    y(el::range{}, el::range{left + right}) = a.view();
     y = el::concatenate<1>(d.one_in(3) ? last : a.view(), b.view(), a.view() + 1);
     const oracle::numbers first = a.values().values, second = b.values().values;
     oracle::array wanted({rows, 2 * left + right}, {});
