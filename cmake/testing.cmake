@@ -1,5 +1,7 @@
 # Functions that register tests.
 
+option(ETL_LIKE_TEST_IN_BATCHES "Compile a few test files at a time, which is faster" ON)
+
 # etl_like_skip_test(NAME REASON): lists a test that cannot be built among the skipped, so that nobody takes it to have
 # passed.
 function(etl_like_skip_test name reason)
@@ -26,13 +28,28 @@ function(etl_like_run_test name target)
   set_tests_properties(${tests} PROPERTIES TIMEOUT 900 SKIP_RETURN_CODE 77 ${arg_PROPERTIES})
 endfunction()
 
-# etl_like_add_test(NAME SOURCES file... [LIBRARIES target...] [APART suite...]): the doctest program test_NAME, run by
-# CTest as NAME.
+# etl_like_batch_sources(TARGET): compiles its sources a few at a time, since they share their headers and many of their
+# kernels. So the files of one test program must not use one name for two things.
+function(etl_like_batch_sources target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${ETL_LIKE_TEST_IN_BATCHES} UNITY_BUILD_BATCH_SIZE 4)
+endfunction()
+
+# etl_like_add_test(NAME SOURCES file... [UNOPTIMISED file...] [LIBRARIES target...] [APART suite...]): the doctest
+# program test_NAME, run by CTest as NAME. The UNOPTIMISED sources are those with many kernels and little data.
 function(etl_like_add_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;APART")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;UNOPTIMISED;LIBRARIES;APART")
   add_executable(test_${name} ${arg_SOURCES})
   target_link_libraries(test_${name} PRIVATE etl_like_test_main etl_like_test_settings ${arg_LIBRARIES})
   etl_like_warnings(test_${name})
+  etl_like_batch_sources(test_${name})
+  if(arg_UNOPTIMISED)
+    set(part test_${name}_unoptimised)
+    add_library(${part} OBJECT ${arg_UNOPTIMISED})
+    target_link_libraries(${part} PRIVATE etl_like_test_settings ${arg_LIBRARIES} etl_like_unoptimised)
+    etl_like_warnings(${part})
+    etl_like_batch_sources(${part})
+    target_link_libraries(test_${name} PRIVATE ${part})
+  endif()
   etl_like_run_test(${name} test_${name} APART ${arg_APART})
 endfunction()
 

@@ -23,6 +23,9 @@ target_include_directories(etl_like_test_settings INTERFACE ${CMAKE_CURRENT_SOUR
 target_compile_options(etl_like_test_settings INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${test_flags}>")
 target_compile_definitions(etl_like_test_settings INTERFACE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 
+add_library(etl_like_unoptimised INTERFACE)
+target_compile_options(etl_like_unoptimised INTERFACE -O0)
+
 add_library(etl_like_test_main OBJECT main.cpp)
 target_link_libraries(etl_like_test_main PRIVATE doctest::doctest)
 target_compile_features(etl_like_test_main PRIVATE cxx_std_20)
@@ -30,6 +33,7 @@ target_compile_options(etl_like_test_main PRIVATE -O0)
 
 # GCC fuses multiplications into additions only from -O2. A source's own flags come after its target's.
 set_source_files_properties(suite/rounding.cpp PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(plan/identity_elsewhere.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 set(folders ${ETL_LIKE_TEST_FOLDERS})
 if(NOT folders)

@@ -11,7 +11,7 @@ namespace {
 template <class T>
 tensor<std::complex<T>, 1> complex_numbers(dice& d, index_t count, T scale) {
   tensor<std::complex<T>, 1> z(count);
-  for (auto& value : z) value = {scale * T(d.below(2001) - 1000) / 512, scale * T(d.below(1000) + 1) / 512};
+  for (auto& value : z) value = {T(d.below(2001) - 1000) / 512 * scale, T(d.below(1000) + 1) / 512 * scale};
   return z;
 }
 

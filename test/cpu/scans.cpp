@@ -16,7 +16,7 @@ tensor<T, 3> random_lines(dice& d) {
 }
 
 template <class T>
-tensor<T, 3> on_threads(int count, const el::detail::cpu::tuning& sizes, const tensor<T, 3>& x, bool is_stored) {
+tensor<T, 3> scanned_on_threads(int count, const el::detail::cpu::tuning& sizes, const tensor<T, 3>& x, bool is_stored) {
   return tbb::task_arena(count).execute([&] {
     const tuning_scope scope(sizes);
     return is_stored ? el::eval(el::cumsum<1>(x)) : el::eval(el::cumsum<1>(el::abs(x)));
@@ -33,8 +33,8 @@ TEST_CASE_TEMPLATE("running sums keep their bound, never fall, and have equal bi
     dice d(seed);
     const tensor<T, 3> x = random_lines<T>(d);
     const auto sizes = random_tuning(d);
-    const tensor<T, 3> got = on_threads(1, sizes, x, true);
-    CHECK(std::ranges::equal(got, on_threads(3, sizes, x, d.one_in(2))));
+    const tensor<T, 3> got = scanned_on_threads(1, sizes, x, true);
+    CHECK(std::ranges::equal(got, scanned_on_threads(3, sizes, x, d.one_in(2))));
     const index_t inner = x.extent(2), line = x.extent(1) * inner;
     std::vector<long double> totals(static_cast<std::size_t>(x.size()));
     int wrong = 0;

@@ -8,12 +8,10 @@ endif()
 include(../nn/sources.cmake)
 include(sources.cmake)
 
-# These have many kernels and little data.
-set_source_files_properties(${grad_tests} checkpoint.cpp manual.cpp PROPERTIES COMPILE_OPTIONS -O0)
-etl_like_add_test(grad SOURCES ${grad_tests} tape.cpp LIBRARIES etl_like::nn nn_test_arrays)
+etl_like_add_test(grad SOURCES tape.cpp UNOPTIMISED ${grad_tests} LIBRARIES etl_like::nn nn_test_arrays)
 
 if(TARGET etl_like::io)
-  etl_like_add_test(checkpoint SOURCES checkpoint.cpp manual.cpp LIBRARIES etl_like::nn etl_like::io nn_test_arrays)
+  etl_like_add_test(checkpoint UNOPTIMISED checkpoint.cpp manual.cpp LIBRARIES etl_like::nn etl_like::io nn_test_arrays)
 else()
   etl_like_skip_test(checkpoint "it needs etl_like::io")
 endif()

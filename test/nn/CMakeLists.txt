@@ -6,8 +6,10 @@ if(NOT TARGET etl_like::nn)
 endif()
 
 include(sources.cmake)
-# These have many kernels and little data.
-set_source_files_properties(activations.cpp losses.cpp norms.cpp PROPERTIES COMPILE_OPTIONS -O0)
-etl_like_add_test(nn SOURCES ${nn_tests} threads.cpp LIBRARIES etl_like::nn nn_test_arrays)
+set(long_running "/(matmul|windows|attention)[.]cpp$")
+set(optimised ${nn_tests})
+list(FILTER optimised INCLUDE REGEX ${long_running})
+list(FILTER nn_tests EXCLUDE REGEX ${long_running})
+etl_like_add_test(nn SOURCES ${optimised} threads.cpp UNOPTIMISED ${nn_tests} LIBRARIES etl_like::nn nn_test_arrays)
 
 etl_like_add_test(allocations SOURCES allocations.cpp LIBRARIES etl_like::nn)

@@ -7,7 +7,7 @@ namespace {
 using matrix = tensor<float, 2>;
 using vector = tensor<float, 1>;
 using batch_norm = nn::batch_norm_layer<float, suite::space>;
-using sgd = nn::sgd<float, suite::space>;
+using plain_sgd = nn::sgd<float, suite::space>;
 
 TEST_CASE("each result of a batch norm has its own statistics") {
   batch_norm norm(1);
@@ -30,7 +30,7 @@ TEST_CASE("a gradient outlasts other calls and the optimiser's step") {
     layer.forward(b);
     const auto dx = layer.backward(dy, a);
     layer.backward(a, b);
-    sgd(layer.parameters(), {.lr = 1}).step();
+    plain_sgd(layer.parameters(), {.lr = 1}).step();
     CHECK(to_array(dx).values == wanted.values);
   };
   check(batch_norm(3));
@@ -49,7 +49,7 @@ TEST_CASE("with momentum 1 the running statistics are the last batch's") {
 
 TEST_CASE("an optimiser goes on training tensors that are assigned or moved") {
   vector value{1, 2}, grad(2);
-  sgd optimizer({{value, grad}}, {.lr = 1});
+  plain_sgd optimizer({{value, grad}}, {.lr = 1});
   value = vector{10, 20};
   grad = el::eval(value / 10);
   optimizer.step();

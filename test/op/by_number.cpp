@@ -22,7 +22,7 @@ tensor<T, 1> numbers() {
 }
 
 template <class T>
-int mistakes(tensor<T, 1> (*library)(const tensor<T, 1>&, T), wide (*plain)(wide, wide)) {
+int mistakes_by_number(tensor<T, 1> (*library)(const tensor<T, 1>&, T), wide (*plain)(wide, wide)) {
   const tensor<T, 1> x = numbers<T>();
   int wrong = 0;
   for (const T by : x) {
@@ -58,7 +58,7 @@ void check_bytes(tensor<Byte, 2> (*library)(const el::view<const Byte, 2>&, cons
 }  // namespace
 
 #define CHECK_BY_NUMBER(library, plain)                                                  \
-  CHECK(mistakes<T>([](const tensor<T, 1>& x, T by) -> tensor<T, 1> { return library; }, \
+  CHECK(mistakes_by_number<T>([](const tensor<T, 1>& x, T by) -> tensor<T, 1> { return library; }, \
                     [](wide p, wide q) -> wide { return plain; }) == 0)
 
 TEST_CASE_TEMPLATE("division by one integer", T, std::int8_t, std::uint8_t, std::int16_t, std::uint16_t, std::int32_t,
