@@ -8,6 +8,7 @@
 #include <string>
 
 #include "etl_like/etl_like.hpp"
+#include "etl_like/gpu/space.hpp"
 
 namespace etl_like {
 namespace detail::dlpack {
@@ -48,10 +49,49 @@ constexpr bool reaches(DLDeviceType device) {
 [[noreturn]] inline void refuse(const std::string& problem) { throw std::invalid_argument("dlpack: " + problem); }
 
 template <class Space>
-void check_device(DLDevice device) {
-  if (reaches<Space>(device.device_type)) return;
-  refuse("device type " + std::to_string(device.device_type) + " is not " + (Space::is_host ? "host" : "GPU") +
-         " memory");
+void check_device(DLDevice where) {
+  const std::string type = "device type " + std::to_string(where.device_type);
+  if (!reaches<Space>(where.device_type)) refuse(type + " is not " + (Space::is_host ? "host" : "GPU") + " memory");
+  if constexpr (std::same_as<Space, gpu::device>) {
+    if (device::is_amd() != (where.device_type == kDLROCM))
+      refuse(type + " is another vendor's, and this program uses " + (device::is_amd() ? "ROCm" : "CUDA"));
+  }
+}
+
+// Kernels run on the current device, and may not reach another's memory.
+template <class Space>
+void check_import(DLDevice where) {
+  check_device<Space>(where);
+  if constexpr (std::same_as<Space, gpu::device>) {
+    if (const int current = device::current_device(); where.device_type != kDLCUDAManaged && where.device_id != current)
+      refuse("the tensor is on GPU " + std::to_string(where.device_id) + ", but the current one is " +
+             std::to_string(current));
+  }
+}
+
+template <class Space>
+void check_export(DLDevice where, [[maybe_unused]] const void* data) {
+  check_device<Space>(where);
+  if constexpr (std::same_as<Space, gpu::device>) {
+    if (const auto home = device::residence_of(data); home && !home->is_managed && home->device != where.device_id)
+      refuse("the tensor is on GPU " + std::to_string(home->device) + ", not " + std::to_string(where.device_id));
+  }
+}
+
+// The producer may use its memory again as soon as its deleter has run, so queued kernels must first be done with it.
+template <class Space, class Managed>
+auto releaser(Managed* managed) {
+  const auto release = [managed] {
+    if (managed->deleter != nullptr) managed->deleter(managed);
+  };
+  if constexpr (std::same_as<Space, gpu::device>) {
+    return [release, owner = device::current_device()] {
+      device::wait_for_device(owner);
+      release();
+    };
+  } else {
+    return release;
+  }
 }
 
 template <class Managed, class View>
@@ -63,7 +103,7 @@ struct exported {
 }  // namespace detail::dlpack
 
 /// A view of the memory that `source` describes, which must outlive it. Throws `shape_error` for another rank, and
-/// `std::invalid_argument` for another element type or memory space, or an address that is misaligned for `T`.
+/// `std::invalid_argument` for another element type, memory space or GPU, or an address that is misaligned for `T`.
 template <class T, int Rank, class Space = host>
 view<T, Rank, Space> borrow_dlpack(const DLTensor& source) {
   namespace dlpack = detail::dlpack;
@@ -74,7 +114,7 @@ view<T, Rank, Space> borrow_dlpack(const DLTensor& source) {
   if (source.ndim != Rank) {
     throw shape_error("dlpack: the tensor has rank " + std::to_string(source.ndim) + ", not " + std::to_string(Rank));
   }
-  dlpack::check_device<Space>(source.device);
+  dlpack::check_import<Space>(source.device);
   void* const first = source.data == nullptr ? nullptr : static_cast<char*>(source.data) + source.byte_offset;
   if (reinterpret_cast<std::uintptr_t>(first) % alignof(T) != 0) dlpack::refuse("the elements are misaligned");
 
@@ -86,8 +126,8 @@ view<T, Rank, Space> borrow_dlpack(const DLTensor& source) {
 }
 
 /// Takes over a `DLManagedTensor` or `DLManagedTensorVersioned`, whose deleter runs when the last view or expression
-/// of it goes. Throws as `borrow_dlpack` does, and if it is read-only but `T` is not `const`; it then stays the
-/// caller's.
+/// of it goes, and the GPU has finished this thread's work. Throws as `borrow_dlpack` does, and if it is read-only but
+/// `T` is not `const`; it then stays the caller's.
 template <class T, int Rank, class Space = host, class Managed>
 view<T, Rank, Space> from_dlpack(Managed* managed) {
   namespace dlpack = detail::dlpack;
@@ -100,9 +140,7 @@ view<T, Rank, Space> from_dlpack(Managed* managed) {
   }
   const auto borrowed = borrow_dlpack<T, Rank, Space>(managed->dl_tensor);
   return {borrowed.data(), borrowed.shape(), borrowed.strides(),
-          detail::buffer::adopt(managed->dl_tensor.data, [managed] {
-            if (managed->deleter != nullptr) managed->deleter(managed);
-          })};
+          detail::buffer::adopt(managed->dl_tensor.data, dlpack::releaser<Space>(managed))};
 }
 
 /// Shares a tensor or view that lies on `device`, such as `{kDLCUDA, 0}`, and keeps it alive until the receiver calls
@@ -117,7 +155,7 @@ template <class Managed = DLManagedTensor, expression E>
   static_assert(!read_only || dlpack::versioned<Managed>,
                 "etl_like: DLManagedTensor cannot mark elements read-only; share eval(x), or with DLPack 1.0 use "
                 "to_dlpack<DLManagedTensorVersioned>");
-  dlpack::check_device<typename view_type::space>(device);
+  dlpack::check_export<typename view_type::space>(device, source.data());
 
   auto* const self = new holder{{}, detail::view_of(source)};
   Managed& managed = self->managed;

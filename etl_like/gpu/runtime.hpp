@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <stdexcept>
 
 /// @cond
@@ -51,7 +52,8 @@ class stream : public stream_ref {
   stream& operator=(const stream&) = delete;
 };
 
-/// Sends this thread's GPU work to a stream until the scope ends. Scopes nest, and never make the host wait.
+/// Sends this thread's work on the current device to one of its streams until the scope ends. Scopes nest, each
+/// device's apart from the others', and never make the host wait.
 ///
 /// Work inside a scope follows what the library did outside before it, and precedes what the library does outside
 /// after it. Two scopes with no work between them are not ordered, so their streams overlap.
@@ -62,12 +64,15 @@ class stream_scope {
   ~stream_scope();
   stream_scope(const stream_scope&) = delete;
   stream_scope& operator=(const stream_scope&) = delete;
+
+ private:
+  int device_;
 };
 
 /// The stream on which to launch a kernel of your own, so that it is ordered with this thread's expressions.
 stream_ref current_stream();
 
-/// Waits for this thread's GPU work, and throws if any of it failed.
+/// Waits for this thread's work on the current device, and throws if any of it failed.
 void synchronize();
 
 /// Waits, then hands back to the driver the freed memory that the library keeps for reuse on the current device.
@@ -83,6 +88,11 @@ struct properties {
   int processors;
 };
 properties current_properties();
+int current_device();
+bool is_amd();
+
+// Waits for this thread's work on a device, which need not be the current one.
+void wait_for_device(int device) noexcept;
 
 // All of these are ordered on the current stream. Memory is aligned to 256 bytes, and 0 bytes give null.
 void* allocate(std::size_t bytes);
@@ -93,8 +103,13 @@ void copy_on_device(void* to, const void* from, std::size_t bytes);
 void copy_to_device(void* to, const void* from, std::size_t bytes);
 void copy_to_host(void* to, const void* from, std::size_t bytes);
 
-// Whether kernels reach this address directly: device or managed memory. False for null.
-bool is_device_pointer(const void* pointer);
+struct residence {
+  int device;
+  bool is_managed;
+};
+// Nothing unless kernels reach this address directly: for the host's memory, and for null.
+std::optional<residence> residence_of(const void* pointer);
+inline bool is_device_pointer(const void* pointer) { return residence_of(pointer).has_value(); }
 
 // Starts a one-dimensional grid of a kernel that takes one argument by value.
 void launch_kernel(const void* kernel, unsigned blocks, unsigned threads, std::size_t shared_bytes,

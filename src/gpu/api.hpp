@@ -1,6 +1,7 @@
 // One spelling for the vendors' runtime calls, which differ in little but their prefix.
 #pragma once
 
+#include <memory>
 #include <string>
 
 #include "etl_like/gpu/runtime.hpp"
@@ -27,9 +28,10 @@
 
 namespace etl_like::detail::device {
 
-// A failure that is handled here must not surface in the user's next check of the last error.
+// A failure that is handled here must not surface in the user's next check of the last error, and one of the user's
+// must. Not every status is recorded: NotReady is by some runtimes, and not by others.
 inline bool succeeded(GPU_API(Error_t) status) {
-  if (status != GPU_API(Success)) static_cast<void>(GPU_API(GetLastError)());
+  if (status != GPU_API(Success) && GPU_API(PeekAtLastError)() == status) static_cast<void>(GPU_API(GetLastError)());
   return status == GPU_API(Success);
 }
 
@@ -43,5 +45,44 @@ inline void check(GPU_API(Error_t) status, const char* call) {
 }
 
 inline GPU_API(Stream_t) work_stream() { return gpu::current_stream(); }
+
+struct destroy_event {
+  void operator()(GPU_API(Event_t) handle) const { succeeded(GPU_API(EventDestroy)(handle)); }
+};
+using event = std::unique_ptr<std::remove_pointer_t<GPU_API(Event_t)>, destroy_event>;
+
+// The stream must be the current device's.
+inline event record(GPU_API(Stream_t) on) {
+  GPU_API(Event_t) handle{};
+  GPU_CALL(EventCreateWithFlags, &handle, GPU_API(EventDisableTiming));
+  event result(handle);
+  GPU_CALL(EventRecord, handle, on);
+  return result;
+}
+
+inline bool has_happened(const event& e) { return succeeded(GPU_API(EventQuery)(e.get())); }
+
+// For code that cannot report a failure. Without a device, the next call that needs one does.
+inline int current_device_or_first() noexcept {
+  int device = 0;
+  return succeeded(GPU_API(GetDevice)(&device)) ? device : 0;
+}
+
+// Makes a device current until the scope ends.
+class device_scope {
+ public:
+  explicit device_scope(int device) noexcept : outer_(current_device_or_first()), switches_(device != outer_) {
+    if (switches_) succeeded(GPU_API(SetDevice)(device));
+  }
+  ~device_scope() {
+    if (switches_) succeeded(GPU_API(SetDevice)(outer_));
+  }
+  device_scope(const device_scope&) = delete;
+  device_scope& operator=(const device_scope&) = delete;
+
+ private:
+  int outer_;
+  bool switches_;
+};
 
 }  // namespace etl_like::detail::device

@@ -12,6 +12,8 @@
 namespace etl_like::detail::device {
 namespace {
 
+constexpr std::size_t workspace_bytes = std::size_t{32} << 20;  // the most that its manual advises for any chip
+
 void check_blas(cublasStatus_t status, const std::string& call) {
   if (status != CUBLAS_STATUS_SUCCESS) throw gpu::error(call + ": " + cublasGetStatusString(status));
 }
@@ -20,9 +22,7 @@ void check_blas(cublasStatus_t status, const std::string& call) {
 cublasHandle_t current_handle() {
   using owner = std::unique_ptr<cublasContext, decltype(&cublasDestroy)>;
   thread_local std::map<int, owner> handles;
-  int ordinal = 0;
-  GPU_CALL(GetDevice, &ordinal);
-  owner& handle = handles.try_emplace(ordinal, nullptr, &cublasDestroy).first->second;
+  owner& handle = handles.try_emplace(current_device(), nullptr, &cublasDestroy).first->second;
   if (!handle) {
     cublasHandle_t created = nullptr;
     check_blas(cublasCreate(&created), "cublasCreate");
@@ -67,6 +67,9 @@ void multiply_batches(const product& p) {
   const cudaDataType type = data_type(p.type);
   const bool batched = count > 1;
   cublasHandle_t handle = current_handle();
+  // cuBLAS gives equal bits only if no two streams share a workspace.
+  const scratch workspace(workspace_bytes);
+  check_blas(cublasSetWorkspace(handle, workspace.get(), workspace_bytes), "cublasSetWorkspace");
   for (index_t place = 0; place < others.batch_size(); ++place) {
     check_blas(
         cublasGemmStridedBatchedEx(handle, flag(g.first), flag(g.second), g.rows, g.columns, g.depth, one,
@@ -82,10 +85,16 @@ void multiply_batches(const product& p) {
 }  // namespace
 
 bool vendor_multiply(const product& p) {
+  bool is_aligned = true;
   visit_dtype(p.type, [&]<class T>(std::type_identity<T>) {
-    if constexpr (floating<real_t<T>>) multiply_batches<T>(p);
+    // cuBLAS needs a complex number aligned to its whole size, and C++ only to a part's.
+    for (const void* data : {p.a.data, p.b.data, static_cast<const void*>(p.c.data)})
+      is_aligned = is_aligned && reinterpret_cast<std::uintptr_t>(data) % sizeof(T) == 0;
+    if constexpr (floating<real_t<T>>) {
+      if (is_aligned) multiply_batches<T>(p);
+    }
   });
-  return true;
+  return is_aligned;
 }
 
 }  // namespace etl_like::detail::device

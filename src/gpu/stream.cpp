@@ -1,5 +1,5 @@
-// Each thread's current stream, and the events that order a scope's work with the work around it.
-#include <memory>
+// Each thread's current stream on each device, and the events that order a scope's work with the work around it.
+#include <map>
 #include <utility>
 #include <vector>
 
@@ -8,22 +8,11 @@
 namespace etl_like::gpu {
 namespace {
 
+using detail::device::current_device_or_first;
+using detail::device::event;
+using detail::device::record;
 using detail::device::succeeded;
 using native_stream = GPU_API(Stream_t);
-using native_event = GPU_API(Event_t);
-
-struct destroy_event {
-  void operator()(native_event handle) const { succeeded(GPU_API(EventDestroy)(handle)); }
-};
-using event = std::unique_ptr<std::remove_pointer_t<native_event>, destroy_event>;
-
-event record(native_stream on) {
-  native_event handle{};
-  GPU_CALL(EventCreateWithFlags, &handle, GPU_API(EventDisableTiming));
-  event result(handle);
-  GPU_CALL(EventRecord, handle, on);
-  return result;
-}
 
 struct frame {
   native_stream stream{};
@@ -36,14 +25,15 @@ struct frame {
 // Static tensors are freed after the main thread's thread_local objects are gone, and then use the default stream.
 thread_local bool thread_has_ended = false;
 
-struct frame_stack {
-  std::vector<frame> frames = std::vector<frame>(1);
-  ~frame_stack() { thread_has_ended = true; }
+struct frame_stacks {
+  std::map<int, std::vector<frame>> of_device;
+  ~frame_stacks() { thread_has_ended = true; }
 };
 
-std::vector<frame>& frames() {
-  thread_local frame_stack stack;
-  return stack.frames;
+// The first frame is the device's default stream.
+std::vector<frame>& frames(int device) {
+  thread_local frame_stacks stacks;
+  return stacks.of_device.try_emplace(device, 1).first->second;
 }
 
 }  // namespace
@@ -56,24 +46,25 @@ stream::stream() {
 
 stream::~stream() { succeeded(GPU_API(StreamDestroy)(*this)); }
 
-stream_scope::stream_scope(stream_ref chosen) {
+stream_scope::stream_scope(stream_ref chosen) : device_(current_device_or_first()) {
   if (thread_has_ended) return;
   frame inner;
   inner.stream = chosen;
-  for (frame& outer : frames()) {
+  for (frame& outer : frames(device_)) {
     if (outer.has_new_work) outer.last_work = record(outer.stream);
     outer.has_new_work = false;
     if (outer.last_work) GPU_CALL(StreamWaitEvent, inner.stream, outer.last_work.get(), 0);
   }
-  frames().push_back(std::move(inner));
+  frames(device_).push_back(std::move(inner));
 }
 
 stream_scope::~stream_scope() {
   if (thread_has_ended) return;
-  frame inner = std::move(frames().back());
-  frames().pop_back();
-  std::vector<event>& unjoined = frames().back().unjoined;
-  std::erase_if(unjoined, [](const event& end) { return succeeded(GPU_API(EventQuery)(end.get())); });
+  const detail::device::device_scope on(device_);
+  frame inner = std::move(frames(device_).back());
+  frames(device_).pop_back();
+  std::vector<event>& unjoined = frames(device_).back().unjoined;
+  std::erase_if(unjoined, detail::device::has_happened);
   try {
     if (inner.has_new_work) inner.last_work = record(inner.stream);
     if (inner.last_work) unjoined.push_back(std::move(inner.last_work));
@@ -86,7 +77,7 @@ stream_scope::~stream_scope() {
 
 stream_ref current_stream() {
   if (thread_has_ended) return nullptr;
-  frame& top = frames().back();
+  frame& top = frames(current_device_or_first()).back();
   for (; !top.unjoined.empty(); top.unjoined.pop_back()) {
     GPU_CALL(StreamWaitEvent, top.stream, top.unjoined.back().get(), 0);
   }

@@ -6,9 +6,11 @@
 #include <string>
 #include <thread>
 
+#include "etl_like/gpu/space.hpp"
 #include "gpu/support/per_thread.hpp"
 
 #if defined(ETL_LIKE_TEST_RUNNER)
+#include "gpu/runner/api.hpp"
 #include "gpu/runner/runner.hpp"
 #endif
 
@@ -123,14 +125,113 @@ TEST_CASE("the runner catches a divergent shuffle and a barrier that some warps 
     if (thread < 64) device::sync_block();
     return 0U;
   };
-  CHECK(error_of([&] { test::per_thread<unsigned>(64, shuffle); }).find("diverged") != std::string::npos);
-  CHECK(error_of([&] { test::per_thread<unsigned>(128, barrier); }).find("barrier") != std::string::npos);
+  const auto fault_of = [](int threads, auto kernel) {
+    const runner::scoped_settings recovery;
+    return error_of([&] { test::per_thread<unsigned>(threads, kernel); });
+  };
+  CHECK(fault_of(64, shuffle).find("diverged") != std::string::npos);
+  CHECK(fault_of(128, barrier).find("barrier") != std::string::npos);
   CHECK(counter().read() == 0);
+}
+
+TEST_CASE("a kernel's fault fails all later work on its device, and none on another") {
+  const runner::scoped_settings recovery;
+  const auto stop = [](int) { return device::trap(), 0; };
+  CHECK(error_of([&] { test::per_thread<int>(1, stop); }).find("trapped") != std::string::npos);
+  CHECK(error_of([] { gpu::synchronize(); }).find("trapped") != std::string::npos);
+  runner::api::SetDevice(1);
+  CHECK(counter().read() == 0);
+  runner::api::SetDevice(0);
+}
+
+TEST_CASE("each device has its own scopes") {
+  const gpu::stream first;
+  const counter here;
+  {
+    const gpu::stream_scope on(first);
+    here.append(1);
+  }
+  runner::api::SetDevice(1);
+  {
+    const gpu::stream second;
+    const counter there;
+    there.append(7);
+    CHECK(there.read() == 7);
+    runner::api::SetDevice(0);
+    CHECK(here.read() == 1);
+    {
+      const gpu::stream_scope outer(first);
+      here.append(2);
+      runner::api::SetDevice(1);
+      CHECK((gpu::current_stream() == gpu::stream_ref()));
+      const gpu::stream_scope inner(second);
+      there.append(8);
+      runner::api::SetDevice(0);
+      CHECK((gpu::current_stream() == first));
+    }
+    runner::api::SetDevice(1);
+    CHECK(there.read() == 78);
+  }
+  runner::api::SetDevice(0);
+  CHECK(here.read() == 12);
+}
+
+TEST_CASE("storage goes back to its own device, whichever is current") {
+  const runner::scoped_settings settings;
+  auto storage = gpu::device::allocate(4321);
+  const void* const address = storage.data();
+  runner::api::SetDevice(1);
+  storage = {};
+  CHECK(device::current_device() == 1);
+  runner::api::SetDevice(0);
+  gpu::release_cached_memory();
+  CHECK_FALSE(device::is_device_pointer(address));
+}
+
+TEST_CASE("a scope that finds another still running leaves the user's last error alone") {
+  const gpu::stream first, second;
+  const counter number;
+  {
+    const gpu::stream_scope on(first);
+    number.append(1);
+  }
+  {
+    const gpu::stream_scope on(second);
+    CHECK(runner::api::LaunchKernel(nullptr, dim3(0), dim3(1), nullptr, 0, second) == runner::api::InvalidValue);
+  }
+  CHECK(runner::api::GetLastError() == runner::api::InvalidValue);
+}
+
+TEST_CASE("freeing never makes the host wait, and memory that another stream may still use is not handed out") {
+  const gpu::stream first, second;
+  runner::counted() = {};
+  const void* in_use = nullptr;
+  {
+    const gpu::stream_scope on(first);
+    const device::scratch memory(70001);
+    device::fill_bytes(memory.get(), 0, 70001);
+    in_use = memory.get();
+  }
+  const gpu::stream_scope on(second);
+  CHECK(device::scratch(70001).get() != in_use);
+  const device::scratch again(70001);
+  CHECK(runner::counted().waits == 0);
+  CHECK(runner::counted().allocations == (runner::current().pools ? 3 : 2));
+}
+
+TEST_CASE("cached memory is given up before a request fails") {
+  gpu::release_cached_memory();
+  const runner::scoped_settings settings;
+  settings->memory_bytes = 3'500'000;
+  device::deallocate(device::allocate(1'000'000));
+  gpu::synchronize();
+  CHECK(error_of([] { device::deallocate(device::allocate(3'000'000)); }) == "no error");
 }
 
 TEST_CASE("the runner poisons new shared and device memory") {
   const auto peek = [](int) { return *static_cast<const int*>(device::shared_memory()); };
   CHECK(test::per_thread<int>(1, peek, sizeof(int))[0] == -1);
+  gpu::release_cached_memory();
   const device::scratch memory(sizeof(int));
   int value = 0;
   device::copy_to_host(&value, memory.get(), sizeof value);

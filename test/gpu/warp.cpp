@@ -151,6 +151,7 @@ TEST_CASE_TEMPLATE("a chip without a matrix unit gives the same meaning", T, hal
 }
 
 TEST_CASE("a lane group wider than the chip's warp stops the kernel") {
+  const runner::scoped_settings recovery;
   if (lanes() == 64) {
     CHECK(check_groups<4, 16>() == 96);
   } else {

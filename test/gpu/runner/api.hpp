@@ -18,7 +18,7 @@ struct dim3 {
 
 namespace runner::api {
 
-enum Error_t { Success, NoDevice, OutOfMemory, InvalidValue, NotReady, LaunchFailure };
+enum Error_t { Success, NoDevice, OutOfMemory, InvalidValue, NotReady, InvalidHandle, LaunchFailure };
 enum class attribute { lanes, processors, pools };
 enum MemcpyKind { MemcpyHostToDevice, MemcpyDeviceToHost, MemcpyDeviceToDevice };
 enum MemoryType { MemoryTypeUnregistered, MemoryTypeDevice, MemoryTypeManaged };
@@ -37,12 +37,15 @@ struct MemPoolProps {
 };
 struct PointerAttributes {
   MemoryType type;
+  int device;
 };
 
 Error_t GetLastError();
+Error_t PeekAtLastError();
 const char* GetErrorString(Error_t status);
 Error_t GetDeviceCount(int* count);
 Error_t GetDevice(int* device);
+Error_t SetDevice(int device);
 Error_t DeviceGetAttribute(int* value, attribute which, int device);
 
 Error_t StreamCreateWithFlags(Stream_t* stream, unsigned flags);

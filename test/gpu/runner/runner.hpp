@@ -15,7 +15,8 @@ struct settings {
   bool reversed = false;    // ETL_LIKE_RUNNER_ORDER: "forward" or "reverse", for blocks, warps and lanes alike
   bool matrix_unit = true;  // mma at 32 lanes, MFMA at 64
   int processors = 2;       // Few, so that small inputs reach the loops that large ones do on hardware.
-  int devices = 1;
+  bool pools = true;        // ETL_LIKE_RUNNER_POOLS: "on" or "off". The library asks each device once.
+  int devices = 2;          // or fewer
   std::size_t memory_bytes = std::size_t{1} << 33;
   int skipped_barrier = -1;  // Each thread passes straight through its barrier of this number, counted from 0.
 };
@@ -23,7 +24,8 @@ struct settings {
 // Read when work executes.
 settings& current();
 
-// Waits for all work on entry and on exit, and then puts the settings back.
+// Waits for all work on entry and on exit, and then puts the settings back. It also clears a kernel's fault, which as
+// on hardware otherwise fails every later call on that device.
 class scoped_settings {
  public:
   scoped_settings();
@@ -40,7 +42,7 @@ struct counters {
   std::int64_t launches = 0;
   std::int64_t allocations = 0;
   std::int64_t allocated_bytes = 0;
-  std::int64_t waits = 0;
+  std::int64_t waits = 0;  // of the host, for a stream or for a plain free
   std::int64_t wide_accesses = 0;
   std::int64_t matrix_instructions = 0;
 };

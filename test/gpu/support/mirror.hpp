@@ -122,7 +122,9 @@ std::int64_t launches([[maybe_unused]] const el::explanation& plan, Work work) {
   runner::counted() = {};
   work();
   CHECK(runner::counted().launches == static_cast<std::int64_t>(plan.sweeps.size()));
-  CHECK(runner::counted().allocated_bytes == static_cast<std::int64_t>(plan.scratch_bytes));
+  const auto scratch_bytes = static_cast<std::int64_t>(plan.scratch_bytes);
+  const bool is_reused = !runner::current().pools && runner::counted().allocated_bytes == 0;
+  CHECK((is_reused || runner::counted().allocated_bytes == scratch_bytes));
   CHECK(runner::counted().waits == 0);
 #else
   work();
