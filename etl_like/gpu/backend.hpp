@@ -1,4 +1,4 @@
-// The GPU's lowering: one kernel for each statement or `formula`, which the compiled scheduler launches as often as the
+// The GPU's lowering: two kernels for each statement or `formula`, which the compiled scheduler launches as the
 // shapes need. See plan/backend.hpp.
 #pragma once
 
@@ -11,9 +11,9 @@
 #if defined(__CUDACC__) || defined(__HIPCC__) || defined(ETL_LIKE_GPU_VENDOR_HEADER)
 /// Whether this file's compiler can build kernels.
 #define ETL_LIKE_GPU_KERNELS 1
+#include "etl_like/gpu/formula_kernels.hpp"
 #include "etl_like/gpu/gemm.hpp"
 #include "etl_like/gpu/pixels.hpp"
-#include "etl_like/gpu/program_kernel.hpp"
 #include "etl_like/gpu/scan.hpp"
 #else
 #define ETL_LIKE_GPU_KERNELS 0
@@ -25,24 +25,24 @@ extern const tiler the_tiler;
 
 #if !ETL_LIKE_GPU_KERNELS
 template <class... Ts>
-const void* program_kernel(Ts...) {
+const void* kernels_for(Ts...) {
   static_assert(never<Ts...>, "etl_like: a formula on GPU tensors is a kernel; compile this file with nvcc or hipcc");
   return nullptr;
 }
 
 template <class... Ts>
 void scan_lines(Ts... arguments) {
-  program_kernel(arguments...);
+  kernels_for(arguments...);
 }
 
 template <class... Ts>
 void multiply(const product&) {
-  program_kernel(Ts{}...);
+  kernels_for(Ts{}...);
 }
 
 template <class... Ts>
 void each_pixel(Ts... arguments) {
-  program_kernel(arguments...);
+  kernels_for(arguments...);
 }
 #endif
 
@@ -83,7 +83,7 @@ struct backend<gpu::device> {
                       [[maybe_unused]] stage_list<Stages...> stages) {
     if constexpr (sizeof...(Stages) > 0) {
       const stage_type* const types[] = {&type_of_stage<gpu::device, Stages>...};
-      p.assign_kernel(first, device::program_kernel(stages), types);
+      p.assign_kernel(first, device::kernels_for(stages), types);
     }
   }
 

@@ -80,4 +80,40 @@ ETL_LIKE_DEVICE T block_merge(T value, int count, int stride, const Merge& merge
   return value;
 }
 
+// As `block_merge`, in fewer instructions, where only the first thread of each group needs the result.
+template <class T, class Merge>
+ETL_LIKE_DEVICE T merge_to_first(T value, int count, int stride, const Merge& merge) {
+  if constexpr (sizeof(T) > tuning::max_shared_value) {
+    return block_merge(value, count, stride, merge);
+  } else {
+    const int span = count * stride, within_warp = span < lane_count() ? span : lane_count();
+    ETL_LIKE_NO_UNROLL
+    for (int mask = stride; mask < within_warp; mask *= 2) value = merge(value, shuffle_xor(value, mask));
+    const int step = stride > lane_count() ? stride : lane_count();
+    if (span <= step) return value;
+    T* const own = static_cast<T*>(shared_memory()) + thread_index();
+    __builtin_memcpy(static_cast<void*>(own), &value, sizeof(T));
+    sync_block();
+    if ((thread_index() & (span - stride)) == 0) {
+      ETL_LIKE_NO_UNROLL
+      for (int offset = step; offset < span; offset += step) value = merge(value, own[offset]);
+    }
+    sync_block();
+    return value;
+  }
+}
+
+// Each thread gets the value of the first of its group of `count` neighbours. The whole block must call it, and a group
+// larger than a warp needs room for a T in shared memory for each thread.
+template <class T>
+ETL_LIKE_DEVICE T from_first(T value, int count) {
+  if (count <= lane_count()) return exchange_words(value, [=](std::uint32_t word) { return first_word(word, count); });
+  T* const slot = static_cast<T*>(shared_memory()) + (thread_index() & -count);
+  if ((thread_index() & (count - 1)) == 0) __builtin_memcpy(static_cast<void*>(slot), &value, sizeof(T));
+  sync_block();
+  value = *slot;
+  sync_block();
+  return value;
+}
+
 }  // namespace etl_like::detail::device

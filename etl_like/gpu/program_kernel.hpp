@@ -1,4 +1,4 @@
-// The kernel of a formula: each block runs its share of the table's steps, one after another.
+// A formula's kernel for any shapes and layouts: each block runs its share of the table's steps, one after another.
 #pragma once
 
 #include "etl_like/gpu/accumulate.hpp"
@@ -15,10 +15,11 @@ struct tile_of {
 };
 
 template <class Stage, int Operands>
-ETL_LIKE_DEVICE on_tile<typename tile_of<Stage>::type> tile_at(const step_header& step, const position<Operands>& p) {
+ETL_LIKE_DEVICE tracked_tile<typename tile_of<Stage>::type> tile_at(const step_header& step,
+                                                                    const position<Operands>& p) {
   const track* tracks = position<Operands>::tracks(step);
   const index_t left[2] = {p.at[Operands + columns_left_track], p.at[Operands + packs_left_track]};
-  return {{tracks + Operands + columns_left_track, left}, tracks};
+  return {{tracks + Operands + columns_left_track, left}, tracks, p.at};
 }
 
 ETL_LIKE_DEVICE index_t span_end(const step_header& step, index_t begin) {
@@ -33,8 +34,7 @@ ETL_LIKE_DEVICE void run_step(const step_header& step, const map_stage<Tree>& st
   for (index_t kept = begin + thread_index(); kept < end; kept += tuning::threads) {
     const auto p = position<Tree::operands>::of_kept(step, kept);
     const auto here = tile_at<map_stage<Tree>>(step, p);
-    here.tile.template store<typename Tree::value_type>(here.tracks[result], p.at[result],
-                                                        here.template evaluate<0>(stage.tree, p));
+    here.tile.template store<typename Tree::value_type>(here.tracks[result], p.at[result], values_at(here, stage.tree));
   }
 }
 
@@ -60,9 +60,7 @@ ETL_LIKE_DEVICE void run_step(const step_header& step, const reduce_stage<Reduce
   const bool is_split = step.part == phase::to_partials;
   const unsigned split = is_split ? block_index() / step.kept_blocks : 0;
   const index_t begin = step.span * (block_index() - split * step.kept_blocks), end = span_end(step, begin);
-  const auto partials = [&](index_t part, index_t kept) {
-    return &at_address<state>(step.partials) + (part * step.kept_tiles + kept) * width;
-  };
+  state* const partials = &at_address<state>(step.partials);
 
   ETL_LIKE_NO_UNROLL
   for (index_t first = begin; first < end; first += tuning::threads >> step.group_log2) {
@@ -72,25 +70,28 @@ ETL_LIKE_DEVICE void run_step(const step_header& step, const reduce_stage<Reduce
     accumulator<Reducer, tile_type> totals(stage.reducer);
     if (exists && step.part == phase::from_partials) {
       ETL_LIKE_NO_UNROLL
-      for (unsigned part = member; part < step.splits; part += group) totals.add_states(partials(part, kept), width);
+      for (unsigned part = member; part < step.splits * step.adjacent_parts; part += group) {
+        const unsigned from = part / step.adjacent_parts, within = part - from * step.adjacent_parts;
+        totals.add_states(partials + ((from * step.kept_tiles + kept) * step.adjacent_parts + within) * width, width);
+      }
     } else if (exists) {
       ETL_LIKE_NO_UNROLL
       for (index_t next = index_t{split} * group + member; next < step.reduced_tiles;
            next += index_t{step.splits} * group) {
         const auto p = row.with_reduced(step, next);
         const auto here = tile_at<stage_kind>(step, p);
-        totals.add(here.tile, here.template evaluate<0>(stage.tree, p), step.along_row, tracks[Tree::operands],
+        totals.add(here.tile, values_at(here, stage.tree), step.along_row, tracks[Tree::operands],
                    p.at[Tree::operands]);
       }
     }
 
     ETL_LIKE_NO_UNROLL
     for (int column = 0; column < width; ++column) {
-      const state total = block_merge(step.along_row ? totals.take_row() : totals.take_column(), group, stride,
-                                      [&](const state& a, const state& b) { return stage.reducer.merge(a, b); });
+      const state total = merge_to_first(step.along_row ? totals.take_row() : totals.take_column(), group, stride,
+                                         [&](const state& a, const state& b) { return stage.reducer.merge(a, b); });
       if (!exists || member != 0) continue;
       if (is_split) {
-        partials(split, kept)[column] = total;
+        partials[(split * step.kept_tiles + kept) * width + column] = total;
       } else if (step.along_row || row.at[columns_left] + column * tracks[columns_left].column_step > 0) {
         at_address<stored>(row.at[result] + column * tracks[result].column_step) =
             bit_cast<stored>(stage.reducer.finish(total, step.count));
@@ -122,11 +123,5 @@ struct program_body {
     }
   }
 };
-
-template <class... Kinds>
-const void* program_kernel(stage_list<Kinds...>) {
-  static_assert(sizeof(program_body<Kinds...>) == sizeof(table));
-  return reinterpret_cast<const void*>(&kernel<program_body<Kinds...>>);
-}
 
 }  // namespace etl_like::detail::device

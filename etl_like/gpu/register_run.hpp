@@ -2,9 +2,32 @@
 #pragma once
 
 #include "etl_like/gpu/vendor.hpp"
+#include "etl_like/op/extrema.hpp"
 #include "etl_like/op/run.hpp"
 
 namespace etl_like::detail::device {
+
+template <class Fold, class T>
+ETL_LIKE_DEVICE T folded(Fold fold, T total, T value) {
+  return fold(total, value);
+}
+
+template <class Reducer, class State>
+ETL_LIKE_DEVICE State merged(const Reducer& reducer, const State& a, const State& b) {
+  return reducer.merge(a, b);
+}
+
+#if defined(ETL_LIKE_GPU_EXTREMUM)
+// One instruction in place of four.
+template <extreme Which>
+ETL_LIKE_DEVICE float folded(extreme_fold<float, Which>, float best, float value) {
+  return extremum<Which == extreme::least>(best, value);
+}
+template <extreme Which, class Result>
+ETL_LIKE_DEVICE float merged(const extreme_reducer<float, Which, Result>&, float a, float b) {
+  return extremum<Which == extreme::least>(a, b);
+}
+#endif
 
 // The elements are value_at(i) for the i below Count that has(i), and the first of them exists.
 template <class Reducer, int Count, class ValueAt, class Has>
@@ -28,7 +51,7 @@ struct register_run : run_size {
       total<Fold> sum = Fold::identity;
       ETL_LIKE_UNROLL
       for (int i = 0; i < Count; ++i) {
-        const total<Fold> with = Fold{}(sum, static_cast<total<Fold>>(term(k, value_at(i), 0, i)));
+        const total<Fold> with = folded(Fold{}, sum, static_cast<total<Fold>>(term(k, value_at(i), 0, i)));
         sum = has(i) ? with : sum;
       }
       return sum;

@@ -1,5 +1,6 @@
-// What the scheduler tells a kernel. A kernel is compiled for a formula's kinds of stage, and its one argument is a
-// table of the steps to run, so shapes, layouts and fusion are all decided at run time, by code that is not a template.
+// What the scheduler tells the general kernel. A kernel is compiled for a formula's kinds of stage, and its one
+// argument is a table of the steps to run, so shapes, layouts and fusion are all decided at run time, by code that is
+// not a template.
 //
 // A step is a step_header, its tracks, its kept and then its reduced axes, and at `payload` its stage. The tracks are
 // the stage's operands, then the `extra_tracks`. An axis is a divider and then one stride for each track.
@@ -30,10 +31,12 @@ constexpr tile_shape tile_for(int stored_bytes, int widest_bytes, int state_byte
   return {columns, packs < 2 ? 2 : packs > 4 ? 4 : packs};
 }
 
-// What the scheduler must know of a kind of stage; stage_type::kernels points to one.
-struct stage_facts {
-  tile_shape tile;
-  int state_bytes;
+// What stage::kernel points to.
+struct formula_kernels {
+  const void* general;
+  const void* rows;  // null if no stage runs on rows
+  tile_shape row_tile;
+  bool may_fuse;  // The row kernel has slots.
 };
 
 // Divides numbers under 2^63 by a multiplication and a shift (Granlund and Montgomery, 1994).
@@ -73,8 +76,8 @@ enum class phase { whole, to_partials, from_partials };
 struct step_header {
   index_t kept_tiles, reduced_tiles, span;
   index_t count;     // of the elements in each result
-  index_t partials;  // the address of [split][kept tile][column] states
-  std::uint32_t splits, kept_blocks;
+  index_t partials;  // the address of [split][kept tile][adjacent part][column] states
+  std::uint32_t splits, adjacent_parts, kept_blocks;
   int kind, bytes, payload;
   int kept_rank, reduced_rank;
   int group_log2, stride_log2;  // of the threads in a group, and of their distance apart

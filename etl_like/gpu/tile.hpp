@@ -79,6 +79,53 @@ struct values {
   T at[Size];
 };
 
+// A tile's elements as they lie in memory. They stay whole words until they are used, so that nothing waits for a load.
+template <class T, int Columns, int Packs>
+struct packed_tile {
+  using elements = values<stored_t<T>, Columns>;
+  using pack = words_t<sizeof(elements)>;
+
+  pack packs[Packs];
+
+  ETL_LIKE_DEVICE static pack repeated(const stored_t<T>& value) {
+    elements all;
+    ETL_LIKE_UNROLL
+    for (int i = 0; i < Columns; ++i) all.at[i] = value;
+    return bit_cast<pack>(all);
+  }
+
+  ETL_LIKE_DEVICE static packed_tile filled(const stored_t<T>& value) {
+    packed_tile out;
+    ETL_LIKE_UNROLL
+    for (int p = 0; p < Packs; ++p) out.packs[p] = repeated(value);
+    return out;
+  }
+
+  template <class From>
+  ETL_LIKE_DEVICE static packed_tile packed(const values<From, Columns * Packs>& in) {
+    packed_tile out;
+    ETL_LIKE_UNROLL
+    for (int p = 0; p < Packs; ++p) {
+      elements own;
+      ETL_LIKE_UNROLL
+      for (int i = 0; i < Columns; ++i) own.at[i] = in.at[p * Columns + i];
+      out.packs[p] = bit_cast<pack>(own);
+    }
+    return out;
+  }
+
+  ETL_LIKE_DEVICE values<compute_t<T>, Columns * Packs> unpacked() const {
+    values<compute_t<T>, Columns * Packs> out;
+    ETL_LIKE_UNROLL
+    for (int p = 0; p < Packs; ++p) {
+      const auto own = bit_cast<elements>(packs[p]);
+      ETL_LIKE_UNROLL
+      for (int i = 0; i < Columns; ++i) out.at[p * Columns + i] = own.at[i];
+    }
+    return out;
+  }
+};
+
 // Which of a tile's elements exist. Loads give 0 for the others, and stores skip them.
 template <int Columns, int Packs>
 class tile {
@@ -126,29 +173,25 @@ class tile {
 
   // Each branch issues all of its loads before any is used, so their latencies overlap.
   template <class T>
-  ETL_LIKE_DEVICE values<compute_t<T>, size> load(const track& t, index_t address) const {
-    using pack_type = values<stored_t<T>, Columns>;
-    pack_type loaded[Packs] = {};
+  ETL_LIKE_DEVICE packed_tile<T, Columns, Packs> load(const track& t, index_t address) const {
+    using words = packed_tile<T, Columns, Packs>;
+    words out = {};
     if (t.is_wide != 0 && has_whole_packs_) {
-      words_t<sizeof(pack_type)> words[Packs] = {};
       walk_present_packs(t, address,
-                         [&](int pack, index_t at) { words[pack] = load_global<words_t<sizeof(pack_type)>>(at); });
-      ETL_LIKE_UNROLL
-      for (int pack = 0; pack < Packs; ++pack) loaded[pack] = bit_cast<pack_type>(words[pack]);
+                         [&](int pack, index_t at) { out.packs[pack] = load_global<typename words::pack>(at); });
     } else if (Columns == 1 || t.column_step == 0) {
-      walk_present_packs(t, address,
-                         [&](int pack, index_t at) { loaded[pack].at[0] = at_address<const stored_t<T>>(at); });
+      stored_t<T> loaded[Packs] = {};
+      walk_present_packs(t, address, [&](int pack, index_t at) { loaded[pack] = at_address<const stored_t<T>>(at); });
       ETL_LIKE_UNROLL
-      for (int i = 0; i < size; ++i) loaded[i / Columns].at[i % Columns] = loaded[i / Columns].at[0];
+      for (int pack = 0; pack < Packs; ++pack) out.packs[pack] = words::repeated(loaded[pack]);
     } else {
+      values<stored_t<T>, size> loaded = {};
       walk(t, address, [&](int i, index_t at) {
-        if (has(i)) loaded[i / Columns].at[i % Columns] = at_address<const stored_t<T>>(at);
+        if (has(i)) loaded.at[i] = at_address<const stored_t<T>>(at);
       });
+      out = words::packed(loaded);
     }
-    values<compute_t<T>, size> result;
-    ETL_LIKE_UNROLL
-    for (int i = 0; i < size; ++i) result.at[i] = loaded[i / Columns].at[i % Columns];
-    return result;
+    return out;
   }
 
   template <class T>
@@ -171,6 +214,35 @@ class tile {
  private:
   std::uint32_t mask_ = ~0U >> (32 - size);
   bool has_whole_packs_ = true;
+};
+
+// A tile as a Place for evaluate.hpp.
+template <class Tile>
+struct tracked_tile {
+  static constexpr int size = Tile::size;
+  static constexpr bool remembers = false;
+
+  Tile tile;
+  const track* tracks;
+  const index_t* at;
+
+  ETL_LIKE_DEVICE bool has(int element) const { return tile.has(element); }
+
+  template <class T>
+  ETL_LIKE_DEVICE packed_tile<T, Tile::columns, Tile::packs> fetch(int operand) const {
+    return tile.template load<T>(tracks[operand], at[operand]);
+  }
+
+  template <class T>
+  ETL_LIKE_DEVICE values<compute_t<T>, size> use(int, const packed_tile<T, Tile::columns, Tile::packs>& fetched) const {
+    return fetched.unpacked();
+  }
+
+  ETL_LIKE_DEVICE values<index_t, size> counted(int operand) const {
+    values<index_t, size> out;
+    Tile::walk(tracks[operand], at[operand], [&](int i, index_t value) { out.at[i] = value; });
+    return out;
+  }
 };
 
 }  // namespace etl_like::detail::device

@@ -17,20 +17,30 @@ inline constexpr int tile_bytes = 64;
 inline constexpr int tile_elements = 16;  // unless that is fewer than two packs
 inline constexpr int state_bytes = 128;   // of the reducer's states that a thread holds, one for each column of a pack
 
+// The loads of this many operands are in flight at once, and each takes a tile of registers.
+inline constexpr int operands_together = 3;
+
 // A row longer than a warp's tiles gives each thread this many, which spreads the cost of merging.
 inline constexpr index_t row_tiles = 2;
 
-// A reduction with fewer than `busy_blocks` for each processor is split to give about `split_blocks`, but not below
-// `split_tiles` for each thread.
+// A reduction with fewer than `busy_blocks` for each processor is split to give about `split_blocks`. Each thread keeps
+// `split_tiles`, unless processors would then stand idle.
 inline constexpr index_t busy_blocks = 8;
 inline constexpr index_t split_blocks = 32;
 inline constexpr index_t split_tiles = 4;
 inline constexpr index_t max_splits = 16384;
 
+// A reduction whose packs straddle its results keeps whole packs for a first launch, if each then has this many rows.
+inline constexpr index_t chained_rows = 128;
+inline constexpr index_t chained_elements = 32768;
+
 // Stages share a launch if a row is at most this long, or if there are `fused_rows` for each processor.
-inline constexpr index_t fused_row_elements = 32768;
+inline constexpr index_t fused_row_elements = 16384;
 inline constexpr index_t fused_rows = 2;
 inline constexpr index_t fused_shared_bytes = 16384;
+
+// The shared memory of a block that holds its rows. A launch gets up to 48 KiB without asking.
+inline constexpr index_t held_bytes = 49152;
 
 // A larger value is merged through shared memory a word at a time, so that any reducer's state fits.
 inline constexpr std::size_t max_shared_value = 64;

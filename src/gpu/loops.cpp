@@ -2,19 +2,16 @@
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
+#include <numeric>
 
 #include "schedule.hpp"
 
 namespace etl_like::detail::device {
 namespace {
 
-index_t ceil_power(index_t value) {
-  return static_cast<index_t>(std::bit_ceil(static_cast<std::uint64_t>(std::clamp<index_t>(value, 1, 1 << 30))));
-}
 index_t floor_power(index_t value) {
   return static_cast<index_t>(std::bit_floor(static_cast<std::uint64_t>(std::max<index_t>(value, 1))));
 }
-int log2_of(index_t power) { return std::countr_zero(static_cast<std::uint64_t>(power)); }
 
 bool is_memory(const access& a) { return a.producer >= access::memory; }
 
@@ -161,7 +158,7 @@ loop_nest tile_loops(std::span<const step> steps) {
   header.kept_tiles = tile_count(nest.kept);
   header.reduced_tiles = first.source->elements == 0 ? 0 : tile_count(nest.reduced);
   header.count = first.source->elements / first.source->results;
-  header.splits = 1;
+  header.splits = header.adjacent_parts = 1;
   return nest;
 }
 
@@ -170,7 +167,18 @@ index_t threads_for_row(index_t tiles, properties chip) {
   return std::min<index_t>(one_each, std::clamp<index_t>(one_each / tuning::row_tiles, chip.lanes, tuning::threads));
 }
 
-void spread_over_chip(loop_nest& nest, std::span<const step> steps, properties chip) {
+index_t split_count(index_t blocks, index_t turns, std::size_t steps, properties chip) {
+  const index_t busy = tuning::busy_blocks * chip.processors;
+  if (turns < 2 * tuning::split_tiles) return 1;
+  // Later steps find a block's elements in cache only if it takes few.
+  const index_t wanted = steps > 1       ? std::min(tuning::max_splits, tuning::max_blocks / blocks)
+                         : blocks < busy ? tuning::split_blocks * chip.processors / blocks
+                                         : 1;
+  const index_t most = std::max(turns / tuning::split_tiles, std::min(turns, chip.processors / blocks));
+  return std::max<index_t>(1, std::min(wanted, most));
+}
+
+void spread_over_chip(loop_nest& nest, std::size_t steps, properties chip) {
   step_header& header = nest.header;
   const index_t busy = tuning::busy_blocks * chip.processors;
   const index_t usual = header.along_row ? threads_for_row(header.reduced_tiles, chip)
@@ -178,14 +186,63 @@ void spread_over_chip(loop_nest& nest, std::span<const step> steps, properties c
   const index_t idle = floor_power(busy * tuning::threads / header.kept_tiles);
   set_group(nest, std::max(usual, std::min(idle, ceil_power(header.reduced_tiles))), chip);
   set_span(header);
-
-  // Later steps find a block's elements in cache only if it takes few.
-  const index_t wanted = steps.size() > 1 ? std::min(tuning::max_splits, tuning::max_blocks / header.kept_blocks)
-                         : header.kept_blocks < busy ? tuning::split_blocks * chip.processors / header.kept_blocks
-                                                     : 1;
-  const index_t most = header.reduced_tiles / (tuning::split_tiles << header.group_log2);
-  header.splits = static_cast<std::uint32_t>(std::max<index_t>(1, std::min(wanted, most)));
+  header.splits = static_cast<std::uint32_t>(
+      split_count(header.kept_blocks, header.reduced_tiles >> header.group_log2, steps, chip));
   header.part = header.splits > 1 ? phase::to_partials : phase::whole;
+}
+
+std::optional<std::pair<loop_nest, loop_nest>> chain_rows(const loop_nest& nest, std::span<const step> steps,
+                                                          properties chip) {
+  const step& first = steps.front();
+  const auto [columns, packs] = first.facts.tile;
+  if (!first.reduces() || first.source->elements < tuning::chained_elements || nest.kept.size() != 1 ||
+      nest.reduced.size() != (nest.header.along_row ? 2 : 1))
+    return {};
+
+  // The elements must be one dense run of [rows][kept][inner], with the rows and the inner axis reduced.
+  const loop &kept = nest.kept.front(), &rows = nest.reduced.back();
+  const int axis = nest.columns.axis;
+  const index_t inner = nest.header.along_row ? nest.columns.extent : 1, row = inner * kept.extent;
+  const auto is_dense = [&](const access& a) {
+    return a.strides[kept.axis] == a.strides[axis] * inner && a.strides[rows.axis] == a.strides[axis] * row;
+  };
+  const access& lead = leading_access(first);
+  const index_t chain = columns / std::gcd<index_t>(row, columns), width = chain * row;
+  if (nest.columns.extent % columns == 0 || rows.extent < chain * tuning::chained_rows ||
+      lead.strides[axis] != lead.bytes || lead.origin % (index_t{lead.bytes} * columns) != 0 ||
+      !std::ranges::all_of(steps, [&](const step& s) { return std::ranges::all_of(s.operands, is_dense); }))
+    return {};
+
+  // Every loop moves along the one run, so the distance to its end tells which elements exist.
+  const index_t total = first.source->elements, tiles = ceil_div(ceil_div(total, width), packs);
+  loop_nest wide{{{axis, width, width / columns, columns}},
+                 {{axis, total, tiles, width}},
+                 {axis, total, columns, 1},
+                 {axis, total, packs, tiles * width},
+                 nest.header};
+  wide.header.along_row = 0;
+  wide.header.reduced_rank = 1;
+  wide.header.kept_tiles = width / columns;
+  wide.header.reduced_tiles = tiles;
+  spread_over_chip(wide, steps.size(), chip);
+  // Few threads merge each result's parts, so a chain takes the place of as many splits.
+  const index_t enough = ceil_div(tuning::busy_blocks * chip.processors, wide.header.kept_blocks);
+  wide.header.splits =
+      static_cast<std::uint32_t>(std::min<index_t>(wide.header.splits, std::max(enough, wide.header.splits / chain)));
+  wide.header.part = phase::to_partials;
+
+  loop_nest merging{{{kept.axis, kept.extent, kept.extent, 1}},
+                    {},
+                    {spare_column_axis, 1, 1, 1},
+                    {spare_pack_axis, 1, 1, 1},
+                    nest.header};
+  merging.header.along_row = 1;
+  merging.header.reduced_rank = 0;
+  merging.header.kept_tiles = kept.extent;
+  merging.header.splits = static_cast<std::uint32_t>(wide.header.splits * chain);
+  merging.header.adjacent_parts = static_cast<std::uint32_t>(inner);
+  if (index_t{merging.header.splits} * inner > tuning::max_blocks) return {};
+  return std::pair(std::move(wide), std::move(merging));
 }
 
 void spread_over_block(loop_nest& nest, index_t kept_tiles, properties chip) {
@@ -199,7 +256,8 @@ void spread_partials(loop_nest& nest, properties chip) {
   header.part = phase::from_partials;
   // There is little to read, so many threads for each result matter more than their reading side by side.
   const index_t idle = floor_power(tuning::busy_blocks * chip.processors * tuning::threads / header.kept_tiles);
-  const index_t threads = std::min<index_t>({idle, ceil_power(header.splits), tuning::threads});
+  const index_t threads =
+      std::min<index_t>({idle, ceil_power(index_t{header.splits} * header.adjacent_parts), tuning::threads});
   header.group_log2 = log2_of(threads);
   header.stride_log2 = log2_of(tuning::threads / threads);
   set_span(header);

@@ -1,9 +1,8 @@
-// Gives each result a place, writes each launch's table, and runs or explains the launches.
+// Gives each pass its launches and each result a place, and runs or explains the launches.
 #include "schedule.hpp"
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 #include <string>
 
 #include "../plan/scratch_space.hpp"
@@ -11,71 +10,6 @@
 
 namespace etl_like::detail::device {
 namespace {
-
-struct launch_plan {
-  std::span<step> steps;
-  std::vector<loop_nest> nests;  // one for each step
-  index_t shared_bytes = 0;
-
-  const step_header& header() const { return nests.front().header; }
-  index_t blocks() const {
-    return index_t{header().kept_blocks} * (header().part == phase::to_partials ? header().splits : 1);
-  }
-};
-
-class table_writer {
- public:
-  table_writer() { table_.used = 0; }
-
-  std::size_t used() const { return static_cast<std::size_t>(table_.used); }
-  const table& get() const { return table_; }
-
-  void write(const void* data, std::size_t bytes) {
-    if (used() + bytes > sizeof table_.bytes) {
-      throw gpu::error(
-          "launch: this formula has too many operands or captures for one kernel; store a part of it with eval");
-    }
-    std::memcpy(table_.bytes + used(), data, bytes);
-    table_.used += static_cast<int>(bytes);
-  }
-  template <class T>
-  void write(const T& value) {
-    write(&value, sizeof value);
-  }
-  template <class T>
-  void rewrite(std::size_t offset, const T& value) {
-    std::memcpy(table_.bytes + offset, &value, sizeof value);
-  }
-  void align() { table_.used = static_cast<int>(round_up(table_.used, table::alignment)); }
-
- private:
-  table table_;
-};
-
-// A track with a stride for each of its step's axes, the two spare ones included.
-struct walk {
-  index_t origin = 0, shared_bytes = 0;
-  int element_bytes = 0;  // 0 unless it is an address
-  std::array<index_t, max_rank + 2> strides{};
-
-  index_t stride(const loop& l) const { return strides[l.axis] * l.step; }
-
-  static walk to_end_of(const loop& l) {
-    walk result{.origin = l.extent};
-    result.strides[l.axis] = -1;
-    return result;
-  }
-
-  track in(const loop_nest& nest, int columns) const {
-    const index_t pack_bytes = index_t{element_bytes} * columns;
-    const auto aligned = [&](const loop& l) { return l.tiles == 1 || stride(l) % pack_bytes == 0; };
-    const bool is_wide = element_bytes != 0 && shared_bytes == 0 &&
-                         (columns == 1 || stride(nest.columns) == element_bytes) && origin % pack_bytes == 0 &&
-                         aligned(nest.packs) && std::ranges::all_of(nest.kept, aligned) &&
-                         std::ranges::all_of(nest.reduced, aligned);
-    return {origin, stride(nest.columns), stride(nest.packs), static_cast<std::int32_t>(shared_bytes), is_wide};
-  }
-};
 
 bool reduces_input(const step& s) {
   return s.reduces() && std::ranges::find(s.operands, access::memory, &access::producer) != s.operands.end();
@@ -87,7 +21,7 @@ class schedule {
     if (steps_.empty()) return;
     chip_ = current_properties();
     for (const pass& g : choose_passes(steps_, chip_)) {
-      g.rows > 0 ? add_rows(g) : add_siblings(g.steps);
+      g.rows > 0 ? add_rows(g) : add_siblings(g);
       place_results(g.steps);
     }
   }
@@ -95,18 +29,13 @@ class schedule {
   void run() const {
     const scratch memory(static_cast<std::size_t>(space_.size()));
     // All tables come first, so that one that is too large throws before the segment writes anything.
-    std::vector<table_writer> tables(launches_.size());
-    for (std::size_t i = 0; i < launches_.size(); ++i) {
-      for (std::size_t k = 0; k < launches_[i].steps.size(); ++k) {
-        const step& s = launches_[i].steps[k];
-        const int kind = s.copies ? std::countr_zero(static_cast<unsigned>(s.result.bytes)) : s.source->entry;
-        write_step(tables[i], s, launches_[i].nests[k], kind, as_address(memory.get()));
-      }
-    }
+    std::vector<table> tables(launches_.size());
+    for (std::size_t i = 0; i < launches_.size(); ++i)
+      write_table(tables[i], launches_[i], steps_, as_address(memory.get()));
     for (std::size_t i = 0; i < launches_.size(); ++i) {
       const launch_plan& l = launches_[i];
-      launch_kernel(l.steps.front().kernel(), static_cast<unsigned>(l.blocks()), tuning::threads,
-                    static_cast<std::size_t>(l.shared_bytes), &tables[i].get());
+      launch_kernel(l.kernel(), static_cast<unsigned>(l.blocks()), tuning::threads,
+                    static_cast<std::size_t>(l.shared_bytes), &tables[i]);
     }
   }
 
@@ -126,7 +55,7 @@ class schedule {
       sweep.tile_elements =
           ceil_div(l.header().part == phase::from_partials ? l.steps.front().source->results * l.header().splits : most,
                    l.blocks());
-      for (std::size_t k = 0; k < l.steps.size(); ++k) sweep.loops.push_back(describe(l.steps[k], l.nests[k]));
+      for (std::size_t k = 0; k < l.steps.size(); ++k) sweep.loops.push_back(describe(l.steps[k], l.header()));
       plan.passes += sweep.minor ? 0 : 1;
     }
     return plan;
@@ -158,28 +87,59 @@ class schedule {
     return l;
   }
 
-  void add_siblings(std::span<step> steps) {
-    loop_nest nest = tile_loops(steps);
-    spread_over_chip(nest, steps, chip_);
-    std::vector<loop_nest> nests(steps.size(), nest);
-    if (nest.header.splits > 1) {
-      const index_t states =
-          nest.header.splits * nest.header.kept_tiles * (nest.header.along_row ? 1 : steps.front().facts.tile.columns);
-      for (std::size_t k = 0; k < steps.size(); ++k)
-        nests[k].header.partials = partials_.emplace_back(space_.take(states * steps[k].facts.state_bytes));
-      add_launch(steps, nests);
-      for (loop_nest& merging : nests) spread_partials(merging, chip_);
+  void add_launch(std::span<step> steps, std::vector<loop_nest> nests, row_plan rows) {
+    for (std::size_t k = 0; k < steps.size(); ++k) {
+      if (rows.work[k].header.result.kind == source::held_one) steps[k].where = home::shared;
     }
-    add_launch(steps, std::move(nests));
+    launches_.push_back({steps, std::move(nests), rows.shared_bytes, std::move(rows)});
+  }
+
+  void add_siblings(const pass& g) {
+    loop_nest first = tile_loops(g.steps), merging = first;
+    std::optional<row_plan> rows = plan_rows(g, std::vector(g.steps.size(), first), steps_, chip_);
+    if (rows) {
+      const bool is_split = g.steps.front().reduces() && rows->grid.segments > 1;
+      first.header.splits = merging.header.splits = is_split ? static_cast<std::uint32_t>(rows->grid.segments) : 1;
+      first.header.part = is_split ? phase::to_partials : phase::whole;
+    } else if (auto chained = chain_rows(first, g.steps, chip_)) {
+      std::tie(first, merging) = std::move(*chained);
+    } else {
+      spread_over_chip(first, g.steps.size(), chip_);
+      merging = first;
+    }
+
+    std::vector<loop_nest> nests(g.steps.size(), first), mergings;
+    if (first.header.part == phase::to_partials) {
+      spread_partials(merging, chip_);
+      const index_t states = first.header.splits * first.header.kept_tiles *
+                             (first.header.along_row ? 1 : g.steps.front().facts.tile.columns);
+      for (std::size_t k = 0; k < g.steps.size(); ++k) {
+        merging.header.partials = nests[k].header.partials =
+            partials_.emplace_back(space_.take(states * g.steps[k].facts.state_bytes));
+        mergings.push_back(merging);
+      }
+    }
+    rows ? add_launch(g.steps, std::move(nests), std::move(*rows)) : void(add_launch(g.steps, std::move(nests)));
+    if (!mergings.empty()) add_launch(g.steps, std::move(mergings));
+  }
+
+  void add_rows(const pass& g) {
+    std::vector<loop_nest> nests;
+    for (const step& s : g.steps) nests.push_back(tile_loops({&s, 1}));
+    if (auto rows = plan_rows(g, nests, steps_, chip_)) {
+      add_launch(g.steps, std::move(nests), std::move(*rows));
+    } else {
+      add_general_rows(g, std::move(nests));
+    }
   }
 
   // A result that only its own pass reads stays in shared memory, if there is room.
-  void add_rows(const pass& g) {
-    std::vector<loop_nest> nests;
+  void add_general_rows(const pass& g, std::vector<loop_nest> nests) {
     std::vector<step*> held;
     index_t row_tiles = 1, row_bytes = 0;
-    for (step& s : g.steps) {
-      const step_header& header = nests.emplace_back(tile_loops({&s, 1})).header;
+    for (std::size_t k = 0; k < g.steps.size(); ++k) {
+      step& s = g.steps[k];
+      const step_header& header = nests[k].header;
       row_tiles = std::max(row_tiles, header.kept_tiles / g.rows * header.reduced_tiles);
       const index_t bytes = s.source->results / g.rows * s.result.bytes;
       const auto reads_it = [&](const step& other) { return other.reads(s); };
@@ -207,53 +167,13 @@ class schedule {
     }
   }
 
-  // `holder` is the step whose result `a` lies in, if there is one.
-  static walk walk_of(const access& a, index_t offset, const step* holder, index_t scratch_address) {
-    walk result{.origin = offset, .element_bytes = a.producer >= access::memory ? a.bytes : 0};
-    std::ranges::copy(a.strides, result.strides.begin());
-    if (holder != nullptr) {
-      result.origin += holder->result.origin + (holder->where == home::scratch ? scratch_address : 0);
-      result.shared_bytes = holder->shared_bytes;
-    }
-    return result;
-  }
-
-  void write_step(table_writer& out, const step& s, const loop_nest& nest, int kind, index_t scratch_address) const {
-    std::vector<walk> walks;
-    walks.reserve(s.operands.size() + extra_tracks);
-    for (const access& a : s.operands) {
-      walks.push_back(walk_of(
-          a, a.origin, a.producer < 0 ? nullptr : &*std::ranges::find(steps_, a.producer, &step::id), scratch_address));
-    }
-    walks.insert(walks.end(), {walk_of(s.result, 0, &s, scratch_address), walk::to_end_of(nest.columns),
-                               walk::to_end_of(nest.packs)});
-
-    const std::size_t start = out.used();
-    step_header header = nest.header;
-    out.write(header);
-    for (const walk& w : walks) out.write(w.in(nest, s.facts.tile.columns));
-    for (const auto* loops : {&nest.kept, &nest.reduced}) {
-      for (const loop& l : *loops) {
-        out.write(divider::by(l.tiles));
-        for (const walk& w : walks) out.write(w.stride(l));
-      }
-    }
-    out.align();
-    header.payload = static_cast<int>(out.used() - start);
-    if (s.payload_bytes > 0) out.write(s.payload, static_cast<std::size_t>(s.payload_bytes));
-    out.align();
-    header.bytes = static_cast<int>(out.used() - start);
-    header.kind = kind;
-    header.partials += scratch_address;
-    out.rewrite(start, header);
-  }
-
-  explanation::loop describe(const step& s, const loop_nest& nest) const {
+  explanation::loop describe(const step& s, const step_header& launch) const {
+    const loop_nest nest = tile_loops({&s, 1});
     explanation::loop result;
     const bool is_narrow = nest.columns.extent < chip_.lanes;
     result.operation = s.payload_bytes == 0 ? "copy" : s.source->is_output ? "output" : s.source->name;
     result.shape = !s.reduces() ? "element-wise" : is_narrow ? "narrow" : nest.header.along_row ? "row" : "column";
-    result.split = nest.header.splits > 1;
+    result.split = launch.part != phase::whole;
     result.extents.assign(s.source->extents.rend() - s.source->rank, s.source->extents.rend());
     return result;
   }
@@ -266,7 +186,7 @@ class schedule {
 };
 
 template <int Bytes>
-constexpr stage_facts copy_facts{tile_for(Bytes, Bytes), 0};
+constexpr stage_facts copy_facts{tile_for(Bytes, Bytes)};
 template <int Bytes>
 constexpr stage_type copy_stage{stage_kind::map, &copy_facts<Bytes>, nullptr, "copy", 0, Bytes, 0, true};
 
@@ -276,13 +196,6 @@ const stage_type& copy_type(int bytes) {
 }
 
 }  // namespace
-
-std::size_t step::table_bytes() const {
-  const std::size_t tracks = operands.size() + extra_tracks;
-  const std::size_t loops = axes_by_speed(*this).size();
-  return sizeof(step_header) + tracks * sizeof(track) + loops * (sizeof(divider) + tracks * sizeof(index_t)) +
-         table::alignment / 2 + static_cast<std::size_t>(round_up(payload_bytes, table::alignment));
-}
 
 constinit const tiler the_tiler{[](const program& p) { schedule(p).run(); },
                                 [](const program& p) { return schedule(p).explain(); }, copy_type,

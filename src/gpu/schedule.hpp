@@ -1,18 +1,27 @@
-// From a program to launches: steps.cpp orders the work, passes.cpp decides what shares a launch, loops.cpp spreads
-// each step over threads, and schedule.cpp places results and writes the tables. Axes are numbered as in the program.
+// From a program to launches: steps.cpp orders the work, and passes.cpp decides what shares a launch. rows.cpp and
+// slots.cpp fit a pass to the row kernel, and loops.cpp spreads any other over the general kernel's threads. Then
+// schedule.cpp places results, and tables.cpp writes the kernels' arguments. Axes are numbered as in the program.
 #pragma once
 
+#include <algorithm>
+#include <bit>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "../plan/dependence.hpp"
+#include "etl_like/gpu/row_table.hpp"
 #include "etl_like/gpu/runtime.hpp"
-#include "etl_like/gpu/table.hpp"
+#include "etl_like/gpu/stage_facts.hpp"
 
 namespace etl_like::detail::device {
 
 constexpr index_t ceil_div(index_t a, index_t b) { return a == 0 ? 0 : (a - 1) / b + 1; }
 constexpr index_t round_up(index_t a, index_t b) { return ceil_div(a, b) * b; }
+constexpr index_t ceil_power(index_t value) {
+  return static_cast<index_t>(std::bit_ceil(static_cast<std::uint64_t>(std::clamp<index_t>(value, 1, 1 << 30))));
+}
+constexpr int log2_of(index_t power) { return std::countr_zero(static_cast<std::uint64_t>(power)); }
 
 enum class home { destination, scratch, shared };
 
@@ -35,10 +44,15 @@ struct step {
   bool reduces() const { return source->reduces(); }
   bool is_reduced(int axis) const { return contains(source->reduced, axis); }
   bool reads(const step& other) const;
-  const void* kernel() const;
+  const formula_kernels* kernel() const;
   // At most this much of a table.
   std::size_t table_bytes() const;
 };
+
+// Null if `a` reads no step's result.
+inline const step* producer_of(const access& a, std::span<const step> steps) {
+  return a.producer < 0 ? nullptr : &*std::ranges::find(steps, a.producer, &step::id);
+}
 
 // In an order in which each may write its result without changing what a later one reads.
 std::vector<step> ordered_steps(const program& p);
@@ -76,18 +90,60 @@ struct loop_nest {
 loop_nest tile_loops(std::span<const step> steps);
 
 // These set the header's groups and spans.
-void spread_over_chip(loop_nest& nest, std::span<const step> steps, properties chip);
+void spread_over_chip(loop_nest& nest, std::size_t steps, properties chip);
 void spread_over_block(loop_nest& nest, index_t kept_tiles, properties chip);
 void spread_partials(loop_nest& nest, properties chip);
 
+// Two nests for a reduction whose packs would straddle its results, if it is large enough to gain by them. The first
+// keeps a whole number of packs, and so several parts of each result; the second merges those.
+std::optional<std::pair<loop_nest, loop_nest>> chain_rows(const loop_nest& nest, std::span<const step> steps,
+                                                          properties chip);
+
+// The blocks among which to split each of `blocks` blocks' results, when each thread would take `turns` tiles.
+index_t split_count(index_t blocks, index_t turns, std::size_t steps, properties chip);
+
 // The threads that should share `tiles` adjacent tiles.
 index_t threads_for_row(index_t tiles, properties chip);
+
+// A step as the row kernel takes it, without the addresses.
+struct row_work {
+  row_step header;
+  std::vector<row_access> operands;
+  std::vector<memo> memos;
+};
+
+struct row_plan {
+  row_grid grid;
+  index_t blocks, shared_bytes;
+  std::vector<row_work> work;
+};
+
+// These fail if the row kernel cannot take the pass. `steps` are all of the program's.
+std::optional<row_plan> plan_rows(const pass& g, std::span<const loop_nest> nests, std::span<const step> steps,
+                                  properties chip);
+bool assign_slots(row_plan& plan, const pass& g, std::span<const step> steps, properties chip);
+
+struct launch_plan {
+  std::span<step> steps;
+  std::vector<loop_nest> nests;  // one for each step
+  index_t shared_bytes = 0;
+  std::optional<row_plan> rows = {};
+
+  const step_header& header() const { return nests.front().header; }
+  const void* kernel() const { return rows ? steps.front().kernel()->rows : steps.front().kernel()->general; }
+  index_t blocks() const {
+    if (rows) return rows->blocks;
+    return index_t{header().kept_blocks} * (header().part == phase::to_partials ? header().splits : 1);
+  }
+};
+
+void write_table(table& out, const launch_plan& launch, std::span<const step> steps, index_t scratch_address);
 
 // What writing the result of `writer` may do to an operand of `reader`.
 inline hazard hazard_between(const step& writer, const step& reader, const access& operand) {
   return hazard_of(writer.result, extents_of(*writer.source), operand, extents_of(*reader.source));
 }
 
-const void* copy_kernel();
+const formula_kernels* copy_kernel();
 
 }  // namespace etl_like::detail::device

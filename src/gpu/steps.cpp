@@ -62,7 +62,7 @@ step defer(step& output, int id) {
   copy.id = id;
   copy.payload_bytes = 0;
   copy.copies = true;
-  copy.facts = {tile_for(output.result.bytes, output.result.bytes), 0};
+  copy.facts = {tile_for(output.result.bytes, output.result.bytes)};
   copy.operands = {output.result};
   copy.operands[0].producer = output.id;
   return copy;
@@ -84,7 +84,9 @@ bool step::reads(const step& other) const {
   return std::ranges::find(operands, other.id, &access::producer) != operands.end();
 }
 
-const void* step::kernel() const { return copies ? copy_kernel() : source->kernel; }
+const formula_kernels* step::kernel() const {
+  return copies ? copy_kernel() : static_cast<const formula_kernels*>(source->kernel);
+}
 
 std::vector<step> ordered_steps(const program& p) {
   std::vector<step> steps, outputs, copies;

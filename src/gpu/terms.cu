@@ -44,7 +44,7 @@ ETL_LIKE_DEVICE void run_step(const step_header& step, const map_stage<term_list
     ETL_LIKE_NO_UNROLL
     for (int k = 0; k < list.count; ++k) {
       with_type<C>(list.types[k], [&]<class T>(T) {
-        const auto in = here.tile.template load<T>(here.tracks[k], p.at[0]);
+        const auto in = here.tile.template load<T>(here.tracks[k], p.at[0]).unpacked();
         ETL_LIKE_UNROLL
         for (int i = 0; i < size; ++i) totals[i] += simd::rounded_product(static_cast<C>(in.at[i]), list.scales[k]);
       });
@@ -78,7 +78,7 @@ void launch_terms(std::span<const scaled_term> terms, const strided_result& to) 
   program p(the_tiler);
   bind_terms(p, type, &stage, terms, term_list<C>::operands - stage.tree.count, to);
   const stage_type* const types[] = {&type};
-  p.assign_kernel(0, program_kernel(stage_list<kind>{}), types);
+  p.assign_kernel(0, kernels_for(stage_list<kind>{}), types);
   run(p);
 }
 

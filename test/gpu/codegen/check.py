@@ -135,12 +135,13 @@ def main() -> int:
         kernels = compile_for(architecture, flags, Path(folder))
 
     failed = False
-    for label, pattern in (FORMULAS | WARP_SUMS).items():
-        matches = [kernel for name, kernel in kernels.items() if re.search(pattern, name)]
+    wanted = [(label, body, pattern) for label, pattern in FORMULAS.items() for body in ("program_body", "row_body")]
+    for label, body, pattern in wanted + [(label, "", pattern) for label, pattern in WARP_SUMS.items()]:
+        matches = [kernel for name, kernel in kernels.items() if body in name and re.search(pattern, name)]
         if len(matches) != 1:
             sys.exit(f"{architecture}: {len(matches)} kernels match {label}")
         faults = faults_of(label, matches[0], spelling, architecture not in WITHOUT_MATRIX_UNIT)
-        print(f"{architecture:8} {label:14} {matches[0].registers:3} registers  {', '.join(faults) or 'ok'}")
+        print(f"{architecture:8} {label:14} {body:13} {matches[0].registers:3} registers  {', '.join(faults) or 'ok'}")
         failed = failed or bool(faults)
     return int(failed)
 

@@ -1,4 +1,4 @@
-// Representative kernels, compiled only so that check.py can read their code. Each formula is one kernel.
+// Representative kernels, compiled only so that check.py can read their code. Each formula has two.
 #include <etl_like/gpu.hpp>
 
 namespace el = etl_like;

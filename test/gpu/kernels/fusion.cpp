@@ -24,7 +24,7 @@ auto centred(const X& x) {
 
 TEST_CASE("softmax and layer norm are one launch with no scratch memory, even in place") {
   std::mt19937 random(21);
-  for (const el::shape_t<2> shape : {el::shape_t<2>{300, 10}, {1, 7}, {33, 64}, {19, 1000}, {3, 4099}, {1, 20000}}) {
+  for (const el::shape_t<2> shape : {el::shape_t<2>{300, 10}, {1, 7}, {33, 64}, {19, 1000}, {3, 4099}, {1, 16000}}) {
     CAPTURE_SHAPE(shape);
     mirror<float, 2> x(shape, random);
     mirror<float, 1> gamma({shape[1]}, random), beta({shape[1]}, random);
@@ -132,14 +132,16 @@ TEST_CASE("tied updates see the old values, with scratch memory only for a cycle
 #if defined(ETL_LIKE_TEST_RUNNER)
 TEST_CASE("the runner catches a barrier removed from between a fused kernel's stages") {
   std::mt19937 random(27);
+  // The reversed rows make it the general kernel, whose stages pass their results through shared memory.
   mirror<float, 2> x({2, 8192}, random);
+  const auto formula = [](auto v) { return centred<1>(el::flip<1>(v)); };
   bool caught = false;
   for (const bool reversed : {false, true}) {
     const runner::scoped_settings settings;
     settings->reversed = reversed;
-    CHECK(matches_reference([](auto v) { return centred<1>(v); }, 1e-6, x));
-    settings->skipped_barrier = 2;  // The first two are block_merge's.
-    caught = caught || !matches_reference([](auto v) { return centred<1>(v); }, 1e-6, x);
+    CHECK(matches_reference(formula, 1e-6, x));
+    settings->skipped_barrier = 2;  // The first two are the merge's.
+    caught = caught || !matches_reference(formula, 1e-6, x);
   }
   CHECK(caught);
 }

@@ -218,13 +218,25 @@ void sync_block() {
   if (runner::running->barriers++ != runner::current().skipped_barrier) runner::pause(runner::state::at_barrier);
 }
 
-std::uint32_t shuffle_word(std::uint32_t word, int mask) {
-  if (mask < 0 || mask >= lane_count()) throw std::runtime_error("a shuffle reaches outside its warp");
+namespace {
+
+std::uint32_t word_of_lane(int operation, std::uint32_t word, int lane) {
   runner::lane_message mine{};
   std::memcpy(mine.data(), &word, sizeof word);
-  const runner::lane_message* all = runner::gather_warp(mask, mine);
-  std::memcpy(&word, all[lane_index() ^ mask].data(), sizeof word);
+  std::memcpy(&word, runner::gather_warp(operation, mine)[lane].data(), sizeof word);
   return word;
+}
+
+}  // namespace
+
+std::uint32_t shuffle_word(std::uint32_t word, int mask) {
+  if (mask < 0 || mask >= lane_count()) throw std::runtime_error("a shuffle reaches outside its warp");
+  return word_of_lane(mask, word, lane_index() ^ mask);
+}
+
+std::uint32_t first_word(std::uint32_t word, int count) {
+  if (count < 1 || count > lane_count()) throw std::runtime_error("a shuffle reaches outside its warp");
+  return word_of_lane(max_lanes + count, word, lane_index() & -count);
 }
 
 std::function<void()> bind_body(const void* body, std::size_t bytes, int max_threads, void (*call)(const void*)) {

@@ -50,7 +50,10 @@ int lane_index();
 void sync_block();
 void trap();
 std::uint32_t shuffle_word(std::uint32_t word, int mask);
+std::uint32_t first_word(std::uint32_t word, int count);
 void* shared_memory();
+inline void* pinned(void* in_shared) { return in_shared; }
+inline int opaque(int value) { return value; }
 bool has_mma();
 bool has_mfma();
 
