@@ -19,7 +19,7 @@ runner saving(Compute compute) {
 
 runner embedder(const std::filesystem::path& model, const std::filesystem::path& tokens) {
   return saving(
-      [m = std::make_shared<models::bert>(model), x = el::load_npy<el::index_t, 2>(tokens)] { return m->embed(x); });
+      [m = std::make_shared<models::bert<>>(model), x = el::load_npy<el::index_t, 2>(tokens)] { return m->embed(x); });
 }
 
 runner classifier(const std::filesystem::path& model, const std::filesystem::path& images) {

@@ -5,9 +5,13 @@
 #include "char_transformer/text.hpp"
 #include "support/command_line.hpp"
 #include "support/progress.hpp"
+#include "support/space.hpp"
 
 namespace characters {
 namespace {
+
+using samples::placed;
+using samples::space;
 
 constexpr const char* usage = R"(Usage: char_transformer TEXT_FILE [OPTION...]
 Trains a character-level transformer on a UTF-8 text file, saves a checkpoint, and prints text that it generates.
@@ -57,24 +61,25 @@ options parse_options(std::span<char*> arguments) {
 }
 
 // The batch depends only on the seed and the step, so a resumed run sees the same ones.
-el::variable<float, 0> loss_at(const transformer<>& model, const text& source, el::index_t context, std::int64_t seed,
-                               el::index_t step) {
+el::variable<float, 0, space> loss_at(const transformer<space>& model, const text& source, el::index_t context,
+                                      std::int64_t seed, el::index_t step) {
   std::seed_seq both{seed, seed >> 32, step};
   std::mt19937_64 random(both);
   el::tensor<el::index_t, 2> passages(batch_size, context + 1);
   const std::size_t starts = source.letters.size() - static_cast<std::size_t>(context);
   for (el::index_t row = 0; row < batch_size; ++row)
     std::copy_n(&source.letters[random() % starts], context + 1, &passages(row, 0));
-  return model.loss(el::slice<1>(passages, 0, context), el::slice<1>(passages, 1, context + 1));
+  const auto letters = placed<space>(passages);
+  return model.loss(el::slice<1>(letters, 0, context), el::slice<1>(letters, 1, context + 1));
 }
 
-std::string generate(const transformer<>& model, const text& source, el::index_t context, const options& chosen) {
+std::string generate(const transformer<space>& model, const text& source, el::index_t context, const options& chosen) {
   const el::no_grad scope;
   std::mt19937_64 random(static_cast<std::uint64_t>(chosen.seed));
   std::vector<std::int64_t> letters{source.letters.front()};
   while (std::ssize(letters) <= chosen.length) {
     const el::index_t seen = std::min(context, std::ssize(letters));
-    const auto logits = model(el::borrow(&*(letters.end() - seen), 1, seen)).value();
+    const auto logits = samples::on_host(model(placed<space>(el::borrow(&*(letters.end() - seen), 1, seen))).value());
     letters.push_back(el::multinomial(el::seed{random()}, nn::softmax<0>(logits[0][-1]), 1).item());
   }
   return source.spelled(std::span(letters).subspan(1));
@@ -88,10 +93,10 @@ void run(const options& chosen) {
                              " characters");
 
   std::mt19937_64 random(static_cast<std::uint64_t>(chosen.seed));
-  const transformer<> model(size, random);
-  nn::state_dict<float> state;
+  const transformer<space> model(size, random);
+  nn::state_dict<float, space> state;
   model.each_parameter([&](const std::string& name, const auto& values) { state.add(name, values); });
-  nn::adamw<float> optimizer(state.parameters());
+  nn::adamw<float, space> optimizer(state.parameters());
   state.add("optimizer", optimizer);
   el::tensor<el::index_t, 0> steps_done;
   state.add("steps", steps_done);
@@ -110,7 +115,7 @@ void run(const options& chosen) {
 
   samples::progress_bar bar("training", chosen.steps - steps_done.item());
   for (el::index_t step = steps_done.item() + 1; step <= chosen.steps; ++step) {
-    const el::variable<float, 0> loss = loss_at(model, source, size.context, chosen.seed, step);
+    const el::variable<float, 0, space> loss = loss_at(model, source, size.context, chosen.seed, step);
     loss.backward();
     nn::clip_grad_norm(state.parameters(), 1);
     optimizer.options.lr = 3e-3 * std::min(1.0, static_cast<double>(step) / 50);

@@ -1,27 +1,40 @@
 // A BERT encoder with mean pooling, such as sentence-transformers/all-MiniLM-L6-v2.
 #pragma once
 
+#include "../support/space.hpp"
 #include "folder.hpp"
 
 namespace models {
 
+template <class Space = el::host>
 class bert {
+  template <int Rank>
+  using weights = el::view<const float, Rank, Space>;
+  template <int Rank>
+  using floats = el::tensor<float, Rank, Space>;
+
+  template <int Rank>
+  static weights<Rank> load(const folder& f, const std::string& name) {
+    const auto values = samples::placed<Space>(f.weights().map<float, Rank>(name));
+    return values;
+  }
+
   struct linear {
-    el::view<const float, 2> weight;
-    el::view<const float, 1> bias;
+    weights<2> weight;
+    weights<1> bias;
 
     linear(const folder& f, const std::string& name)
-        : weight(f.weights().map<float, 2>(name + ".weight")), bias(f.weights().map<float, 1>(name + ".bias")) {}
+        : weight(load<2>(f, name + ".weight")), bias(load<1>(f, name + ".bias")) {}
     auto operator()(const auto& x) const { return nn::dense(x, weight, bias); }
   };
 
   struct norm {
-    el::view<const float, 1> gamma, beta;
+    weights<1> gamma, beta;
     double eps;
 
     norm(const folder& f, const std::string& name)
-        : gamma(f.weights().map<float, 1>(name + ".LayerNorm.weight")),
-          beta(f.weights().map<float, 1>(name + ".LayerNorm.bias")),
+        : gamma(load<1>(f, name + ".LayerNorm.weight")),
+          beta(load<1>(f, name + ".LayerNorm.bias")),
           eps(f.setting<double>("layer_norm_eps")) {}
     auto operator()(const auto& x) const { return nn::layer_norm(x, gamma, beta, eps); }
   };
@@ -36,21 +49,21 @@ class bert {
       : bert(folder(path, {{"model_type", "bert"}, {"hidden_act", "gelu"}, {"position_embedding_type", "absolute"}})) {}
 
   // From tokens [sentences, length], where -1 is padding, to a unit vector for each sentence.
-  el::tensor<float, 2> embed(const el::tensor<index_t, 2>& tokens) const {
+  floats<2> embed(const el::tensor<index_t, 2, Space>& tokens) const {
     const index_t batch = tokens.extent(0), length = tokens.extent(1);
     if (length > positions_.extent(0))
       throw std::invalid_argument("the model takes at most " + std::to_string(positions_.extent(0)) +
                                   " tokens a sentence");
-    const el::tensor<float, 2> used = el::cast<float>(tokens != -1);
-    const el::tensor<float, 4> mask = el::reshape((1 - used) * -1e30F, batch, 1, 1, length);
-    const auto by_head = [&](el::tensor<float, 3>& x) {
+    const floats<2> used = el::cast<float>(tokens != -1);
+    const floats<4> mask = el::reshape((1 - used) * -1e30F, batch, 1, 1, length);
+    const auto by_head = [&](floats<3>& x) {
       return el::permute<0, 2, 1, 3>(el::reshape(x, batch, length, heads_, -1));
     };
     const float scale = 1 / std::sqrt(static_cast<float>(words_.extent(1)) / static_cast<float>(heads_));
 
-    el::tensor<float, 3> h = first_norm_(nn::embedding(el::where(tokens == -1, 0, tokens), words_) +
-                                         el::slice<0>(positions_, 0, length) + segments_[0]);
-    el::tensor<float, 3> q, k, v, mixed(h.shape());
+    floats<3> h = first_norm_(nn::embedding(el::where(tokens == -1, 0, tokens), words_) +
+                              el::slice<0>(positions_, 0, length) + segments_[0]);
+    floats<3> q, k, v, mixed(h.shape());
     for (const layer& l : layers_) {
       q = l.query(h), k = l.key(h), v = l.value(h);
       const auto scores = el::matmul(by_head(q), el::matrix_transpose(by_head(k))) * scale + mask;
@@ -64,9 +77,9 @@ class bert {
 
  private:
   explicit bert(const folder& f)
-      : words_(f.weights().map<float, 2>("embeddings.word_embeddings.weight")),
-        positions_(f.weights().map<float, 2>("embeddings.position_embeddings.weight")),
-        segments_(f.weights().map<float, 2>("embeddings.token_type_embeddings.weight")),
+      : words_(load<2>(f, "embeddings.word_embeddings.weight")),
+        positions_(load<2>(f, "embeddings.position_embeddings.weight")),
+        segments_(load<2>(f, "embeddings.token_type_embeddings.weight")),
         first_norm_(f, "embeddings"),
         heads_(f.setting<index_t>("num_attention_heads")) {
     for (int i = 0; i < f.setting<int>("num_hidden_layers"); ++i) {
@@ -82,7 +95,7 @@ class bert {
     }
   }
 
-  el::view<const float, 2> words_, positions_, segments_;
+  weights<2> words_, positions_, segments_;
   norm first_norm_;
   index_t heads_;
   std::vector<layer> layers_;

@@ -1,0 +1,37 @@
+// The sample's transformer trains on the GPU as it does on the host.
+#include "char_transformer/model.hpp"
+#include "gpu/support/mirror.hpp"
+#include "support/space.hpp"
+
+namespace transformer_test {
+
+template <class Space>
+el::tensor<float, 1> losses() {
+  std::mt19937_64 random(1);
+  const characters::transformer<Space> model({.alphabet = 7, .context = 5, .width = 16, .heads = 2, .blocks = 1},
+                                             random);
+  std::vector<el::nn::parameter<float, Space>> parameters;
+  model.each_parameter([&](const std::string&, const auto& values) { parameters.emplace_back(values); });
+  el::nn::adamw<float, Space> optimizer(parameters);
+  optimizer.options.lr = 1e-2;
+  const auto letters = samples::placed<Space>(el::tensor<el::index_t, 2>{{0, 1, 2, 3, 4}, {6, 5, 4, 3, 2}});
+  const auto successors = samples::placed<Space>(el::tensor<el::index_t, 2>{{1, 2, 3, 4, 5}, {5, 4, 3, 2, 1}});
+
+  el::tensor<float, 1> all(3);
+  for (float& own : all) {
+    const auto loss = model.loss(letters, successors);
+    loss.backward();
+    optimizer.step();
+    optimizer.zero_grad();
+    own = loss.item();
+  }
+  return all;
+}
+
+TEST_CASE("three training steps give the host's losses") {
+  const auto there = losses<el::gpu::device>();
+  CHECK(test::close(there, losses<el::host>(), 1e-3));
+  CHECK(there(2) < there(0));
+}
+
+}  // namespace transformer_test
