@@ -34,12 +34,28 @@ target_link_libraries(etl_like_gpu_test_main PRIVATE etl_like::etl_like doctest:
 target_include_directories(etl_like_gpu_test_main PRIVATE ${PROJECT_SOURCE_DIR}/test)
 target_compile_options(etl_like_gpu_test_main PRIVATE -O0)
 
+# etl_like_list_gpu_files(TARGET SOURCE...): tells scripts/gpu-check which files the program holds.
+function(etl_like_list_gpu_files target)
+  set(lines "")
+  foreach(source IN LISTS ARGN)
+    get_filename_component(source ${source} ABSOLUTE)
+    file(RELATIVE_PATH source ${PROJECT_SOURCE_DIR} ${source})
+    string(APPEND lines "${target} ${source}\n")
+  endforeach()
+  file(WRITE ${PROJECT_BINARY_DIR}/gpu-files/${target}.txt "${lines}")
+endfunction()
+
 # etl_like_add_gpu_test(NAME SOURCES file... [LIBRARIES target...] [APART suite...] [ON runner|cuda|hip...])
 #
 # Builds test_NAME_runner, test_NAME_cuda and test_NAME_hip from the same sources, with ETL_LIKE_TEST_GPU defined. The
-# runner's program is run at 32 and 64 lanes in both thread orders. A vendor's reports a skip where there is no GPU.
+# runner's program is run at 32 and 64 lanes in both thread orders, and the reverse one at 64 has no memory pools, as ROCm 5
+# has none. A vendor's reports a skip where there is no GPU.
 function(etl_like_add_gpu_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;APART;ON")
+  if(NOT arg_SOURCES)
+    etl_like_skip_test(${name} "ETL_LIKE_GPU_SUITE_FILES matches none of its files")
+    return()
+  endif()
   set(vendors ${ETL_LIKE_GPU_VENDORS})
   if(TARGET etl_like_runner)
     list(APPEND vendors runner)
@@ -60,13 +76,18 @@ function(etl_like_add_gpu_test name)
                           ${arg_LIBRARIES})
     target_compile_definitions(${target} PRIVATE ETL_LIKE_TEST_GPU)
     etl_like_warnings(${target})
+    etl_like_list_gpu_files(${target} ${arg_SOURCES})
     if(vendor STREQUAL "runner")
+      etl_like_batch_sources(${target})
       foreach(lanes 32 64)
         foreach(order forward reverse)
           etl_like_run_test(${name}.runner.${lanes}.${order} ${target} APART ${arg_APART} PROPERTIES LABELS runner)
           list(TRANSFORM arg_APART PREPEND ${name}.runner.${lanes}.${order}. OUTPUT_VARIABLE apart)
-          set_tests_properties(${name}.runner.${lanes}.${order} ${apart} PROPERTIES
-                               ENVIRONMENT "ETL_LIKE_RUNNER_LANES=${lanes};ETL_LIKE_RUNNER_ORDER=${order}")
+          set(settings ETL_LIKE_RUNNER_LANES=${lanes} ETL_LIKE_RUNNER_ORDER=${order})
+          if(lanes EQUAL 64 AND order STREQUAL "reverse")
+            list(APPEND settings ETL_LIKE_RUNNER_POOLS=off)
+          endif()
+          set_tests_properties(${name}.runner.${lanes}.${order} ${apart} PROPERTIES ENVIRONMENT "${settings}")
         endforeach()
       endforeach()
     else()

@@ -43,3 +43,10 @@ check_folders() {
   build "$1"
   run_tests "$1"
 }
+
+# count_gpu_instructions NAME: takes the launches from that build, and compiles the kernels itself.
+count_gpu_instructions() {
+  python_packages 'numpy>=2.1' 'nvidia-cuda-nvdisasm==13.*' >&2
+  PATH=$PATH:$(echo "$build_root"/venv/lib/python*/site-packages/nvidia/cu13/bin) PYTHONPATH=$root/benchmark \
+    python3 -B -m gpu.count "$build_root/$1/benchmark/gpu/gpu_launches"
+}

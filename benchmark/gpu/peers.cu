@@ -1,14 +1,12 @@
-// CUB, cuBLAS and cuDNN, each called as its manual shows.
-#include <cublas_v2.h>
-
+// CUB and cuBLAS, each called as its manual shows.
 #include <cub/device/device_reduce.cuh>
 #include <memory>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
-#if defined(BENCH_WITH_CUDNN)
-#include <cudnn.h>
+#if defined(BENCH_WITH_CUBLAS)
+#include <cublas_v2.h>
 #endif
 
 #include "etl_like/gpu/runtime.hpp"
@@ -19,20 +17,10 @@ namespace {
 
 namespace device = etl_like::detail::device;
 
-// All three libraries give 0 for success.
+// Both libraries give 0 for success.
 void check(int status, const char* call) {
   if (status != 0) throw std::runtime_error(std::string(call) + " failed with status " + std::to_string(status));
 }
-
-std::shared_ptr<cublasContext> blas_handle(cublasPointerMode_t mode) {
-  cublasHandle_t handle{};
-  check(cublasCreate(&handle), "cublasCreate");
-  std::shared_ptr<cublasContext> owner(handle, cublasDestroy);
-  check(cublasSetPointerMode(handle, mode), "cublasSetPointerMode");
-  return owner;
-}
-
-}  // namespace
 
 peer peer_sum(const float* x, int count, float* result) {
   std::size_t bytes = 0;
@@ -41,6 +29,15 @@ peer peer_sum(const float* x, int count, float* result) {
   return {"CUB", [=]() mutable {
             check(cub::DeviceReduce::Sum(workspace->get(), bytes, x, result, count), "cub::DeviceReduce::Sum");
           }};
+}
+
+#if defined(BENCH_WITH_CUBLAS)
+std::shared_ptr<cublasContext> blas_handle(cublasPointerMode_t mode) {
+  cublasHandle_t handle{};
+  check(cublasCreate(&handle), "cublasCreate");
+  std::shared_ptr<cublasContext> owner(handle, cublasDestroy);
+  check(cublasSetPointerMode(handle, mode), "cublasSetPointerMode");
+  return owner;
 }
 
 peer peer_dot(const float* a, const float* b, int count, float* result) {
@@ -60,26 +57,19 @@ peer peer_column_mean(const float* x, int rows, int columns, float* result) {
                   "cublasSgemv");
           }};
 }
-
-#if defined(BENCH_WITH_CUDNN)
-peer peer_softmax(const float* x, int rows, int columns, float* result) {
-  cudnnHandle_t raw_handle{};
-  check(cudnnCreate(&raw_handle), "cudnnCreate");
-  const std::shared_ptr<cudnnContext> handle(raw_handle, cudnnDestroy);
-  cudnnTensorDescriptor_t raw_layout{};
-  check(cudnnCreateTensorDescriptor(&raw_layout), "cudnnCreateTensorDescriptor");
-  const std::shared_ptr<cudnnTensorStruct> layout(raw_layout, cudnnDestroyTensorDescriptor);
-  check(cudnnSetTensor4dDescriptor(raw_layout, CUDNN_TENSOR_NCHW, CUDNN_DATA_FLOAT, rows, columns, 1, 1),
-        "cudnnSetTensor4dDescriptor");
-  return {"cuDNN", [=] {
-            const float one = 1, zero = 0;
-            check(cudnnSoftmaxForward(handle.get(), CUDNN_SOFTMAX_ACCURATE, CUDNN_SOFTMAX_MODE_INSTANCE, &one,
-                                      layout.get(), x, &zero, layout.get(), result),
-                  "cudnnSoftmaxForward");
-          }};
-}
-#else
-peer peer_softmax(const float*, int, int, float*) { return {}; }
 #endif
+
+}  // namespace
+
+peer vendor_peer(const row& r, const arrays& device) {
+  const auto columns = static_cast<int>(r.columns);
+  if (r.kind == formula::sum) return peer_sum(device.a, columns, device.out);
+#if defined(BENCH_WITH_CUBLAS)
+  if (r.kind == formula::dot) return peer_dot(device.a, device.b, columns, device.out);
+  if (r.kind == formula::channel_mean && r.inner == 1)
+    return peer_column_mean(device.a, static_cast<int>(r.rows), columns, device.out);
+#endif
+  return {};
+}
 
 }  // namespace bench

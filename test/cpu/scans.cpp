@@ -16,7 +16,8 @@ tensor<T, 3> random_lines(dice& d) {
 }
 
 template <class T>
-tensor<T, 3> scanned_on_threads(int count, const el::detail::cpu::tuning& sizes, const tensor<T, 3>& x, bool is_stored) {
+tensor<T, 3> scanned_on_threads(int count, const el::detail::cpu::tuning& sizes, const tensor<T, 3>& x,
+                                bool is_stored) {
   return tbb::task_arena(count).execute([&] {
     const tuning_scope scope(sizes);
     return is_stored ? el::eval(el::cumsum<1>(x)) : el::eval(el::cumsum<1>(el::abs(x)));

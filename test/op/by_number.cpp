@@ -57,9 +57,9 @@ void check_bytes(tensor<Byte, 2> (*library)(const el::view<const Byte, 2>&, cons
 
 }  // namespace
 
-#define CHECK_BY_NUMBER(library, plain)                                                  \
+#define CHECK_BY_NUMBER(library, plain)                                                            \
   CHECK(mistakes_by_number<T>([](const tensor<T, 1>& x, T by) -> tensor<T, 1> { return library; }, \
-                    [](wide p, wide q) -> wide { return plain; }) == 0)
+                              [](wide p, wide q) -> wide { return plain; }) == 0)
 
 TEST_CASE_TEMPLATE("division by one integer", T, std::int8_t, std::uint8_t, std::int16_t, std::uint16_t, std::int32_t,
                    std::uint32_t, std::int64_t, std::uint64_t) {

@@ -4,6 +4,11 @@
 
 int main(int argc, char** argv) {
   if (etl_like::gpu::device_count() > 0) return suite::run(argc, argv);
-  suite::skip("there is no GPU, so no test was run.");
+  try {
+    etl_like::gpu::synchronize();
+  } catch (const etl_like::gpu::error& problem) {
+    std::puts(problem.what());
+  }
+  suite::skip("no GPU can be used, so no test was run.");
   return suite::skipped_status;
 }

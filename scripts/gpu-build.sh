@@ -1,0 +1,28 @@
+# Sourced by gpu-check and gpu-bundle: builds every GPU program, and lays them out beside the script that runs them.
+
+# build_gpu_programs NAME cuda|hip [CMAKE_ARGUMENT...]: goes on past a file that does not compile, and then fails.
+build_gpu_programs() {
+  local keep_going=(-k)
+  rm -rf "$build_root/$1/gpu-files"
+  # Compressed kernels would not shrink in an archive.
+  configure "$1" "-DETL_LIKE_WITH_${2^^}=ON" -DETL_LIKE_WITH_LINALG=OFF -DETL_LIKE_TEST_ON_RUNNER=OFF \
+    -DETL_LIKE_BUILD_TESTS=ON -DETL_LIKE_TEST_FOLDERS=gpu -DETL_LIKE_TEST_FLAGS= -DETL_LIKE_GPU_SUITE="$2" \
+    -DETL_LIKE_GPU_PROGRAMS=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS=-O1 -DCMAKE_CUDA_FLAGS=--no-compress \
+    "${@:3}" || exit
+  if [[ -f $build_root/$1/build.ninja ]]; then keep_going=(-k 0); fi
+  cmake --build "$build_root/$1" --parallel "$jobs" -- "${keep_going[@]}"
+}
+
+# stage_gpu_programs NAME cuda|hip FOLDER
+stage_gpu_programs() {
+  local from=$build_root/$1 to=$3
+  rm -rf "$to"
+  mkdir -p "$to/bin"
+  find "$from"/{test,samples,benchmark}/gpu -maxdepth 1 -type f -name "*_$2" -exec cp {} "$to/bin" \;
+  cat "$from"/gpu-files/*_"$2".txt >"$to/tests.txt"
+  echo "$2" >"$to/vendor"
+  grep -E '^(CMAKE_CUDA_ARCHITECTURES|AMDGPU_TARGETS|ETL_LIKE_GPU_SUITE_FILES):' "$from/CMakeCache.txt" >"$to/build.txt"
+  git -C "$root" describe --always --dirty >>"$to/build.txt" 2>/dev/null || true
+  cp "$root/benchmark/gpu/pytorch.py" "$to"
+  cp "$root/scripts/gpu-run" "$to/run"
+}
