@@ -68,7 +68,7 @@ TEST_CASE("an optimiser that has lost a tensor says so, and moves none") {
   const auto check = [](void (*change)(vector&)) {
     vector first{1}, first_grad{1}, value{1, 2}, grad{1, 1};
     const std::vector<nn::parameter<float, suite::space>> parameters{{first, first_grad}, {value, grad}};
-    sgd plain(parameters);
+    plain_sgd plain(parameters);
     nn::adam<float, suite::space> adaptive(parameters);
     change(grad);
     CHECK_THROWS_AS(plain.step(), std::logic_error);
@@ -88,7 +88,7 @@ TEST_CASE("an optimiser that has lost a tensor says so, and moves none") {
   check([](vector& t) { const vector old = std::exchange(t, vector(2)); });
 
   vector unset, unset_grad;
-  sgd early({{unset, unset_grad}});
+  plain_sgd early({{unset, unset_grad}});
   unset = vector{1, 2};
   CHECK_THROWS_WITH_AS(early.step(), doctest::Contains("sgd: the value of parameter 0 was given another shape"),
                        std::logic_error);
@@ -96,7 +96,7 @@ TEST_CASE("an optimiser that has lost a tensor says so, and moves none") {
 
 TEST_CASE("a tensor that is no longer a parameter moves as any other") {
   vector value{1, 2}, grad(2), other{3, 4};
-  sgd({{value, grad}}).step();
+  plain_sgd({{value, grad}}).step();
   const float* storage = other.data();
   value = std::move(other);
   CHECK(value.data() == storage);
