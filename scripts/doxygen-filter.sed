@@ -1,3 +1,5 @@
+# Internals are not in the reference, and Doxygen cannot parse all of them.
+/^namespace (etl_like::)?detail\b.*\{$/,/^\}  \/\/ namespace (etl_like::)?detail\b/s/.*//
 # The inline namespace for the instruction set is no part of a name that users write.
 s/::inline ETL_LIKE_ISA//
 s/^inline namespace ETL_LIKE_ISA \{//

@@ -119,7 +119,7 @@ class Block:
     # Operands
 
     def test(self, name: str) -> Lanes:
-        value = self.state.get(name.lstrip("!"), self.zero != 0)
+        value: Lanes = self.state.get(name.lstrip("!"), self.zero != 0)
         return ~value if name[0] == "!" else value
 
     @staticmethod
@@ -210,7 +210,7 @@ class Block:
         words = [self.word(text) for text in rest]
         if own.name == "IMAD" and {"WIDE", "HI"} & set(own.modifiers):
             a, b = (word & WORD if "U32" in own.modifiers else signed(word) for word in words[:2])
-            total = a * b + self.wide(rest[2]) + carry
+            total: Lanes = a * b + self.wide(rest[2]) + carry
             self.put(to, total >> 32) if "HI" in own.modifiers else self.put(to, total, 2)
             for name in carries:
                 self.put(name, total.view(np.uint64) < (a * b).view(np.uint64))
@@ -244,6 +244,7 @@ class Block:
     def calculate(self, own: Instruction) -> None:
         to, *rest = own.operands
         is_double = own.name[0] == "D" or own.modifiers[:1] == ["F64"]
+        value: Lanes
         if own.name == "I2F":
             whole = self.wide(rest[0]) if "S64" in own.modifiers else self.word(rest[0])
             value = (whole if {"S64", "U32"} & set(own.modifiers) else signed(whole)).astype(np.float64)
@@ -287,8 +288,8 @@ class Block:
             case "F2I":
                 self.put(to, self.real(rest[0]).astype(np.int64))
             case "FCHK":  # whether a division needs its slow path
-                a, b = abs(self.real(rest[0])), abs(self.real(rest[1]))
-                self.put(to, ~((np.minimum(a, b) > 2.0**-60) & (np.maximum(a, b) < 2.0**60)))
+                sizes = abs(self.real(rest[0])), abs(self.real(rest[1]))
+                self.put(to, ~((np.minimum(*sizes) > 2.0**-60) & (np.maximum(*sizes) < 2.0**60)))
             case "LOP3":
                 *targets, a_text, b_text, c_text, bits_text, _ = own.operands
                 value = table_of(int(bits_text, 0), word(a_text), word(b_text), word(c_text)) & WORD
