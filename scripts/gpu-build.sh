@@ -7,7 +7,7 @@ build_gpu_programs() {
   # Compressed kernels would not shrink in an archive.
   configure "$1" "-DETL_LIKE_WITH_${2^^}=ON" -DETL_LIKE_WITH_LINALG=OFF -DETL_LIKE_TEST_ON_RUNNER=OFF \
     -DETL_LIKE_BUILD_TESTS=ON -DETL_LIKE_TEST_FOLDERS=gpu -DETL_LIKE_TEST_FLAGS= -DETL_LIKE_GPU_SUITE="$2" \
-    -DETL_LIKE_GPU_PROGRAMS=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS=-O1 -DCMAKE_CUDA_FLAGS=--no-compress \
+    -DETL_LIKE_GPU_PROGRAMS=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS=-O2 -DCMAKE_CUDA_FLAGS=--no-compress \
     "${@:3}" || exit
   if [[ -f $build_root/$1/build.ninja ]]; then keep_going=(-k 0); fi
   cmake --build "$build_root/$1" --parallel "$jobs" -- "${keep_going[@]}"

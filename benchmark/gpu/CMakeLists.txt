@@ -54,6 +54,12 @@ foreach(vendor IN LISTS ETL_LIKE_GPU_VENDORS)
   foreach(target IN LISTS benchmarks)
     target_link_libraries(${target} PRIVATE gpu_peers_${vendor})
   endforeach()
+  # The small rows time the host's planning, which nvcc does not optimise unless it is asked.
+  if(NOT CMAKE_BUILD_TYPE MATCHES "Rel")
+    foreach(target IN LISTS benchmarks ITEMS gpu_formulas_${vendor} gpu_peers_${vendor})
+      target_compile_options(${target} PRIVATE -O2)
+    endforeach()
+  endif()
 endforeach()
 
 if(TARGET etl_like::cuda AND NOT BUILD_SHARED_LIBS)

@@ -17,24 +17,31 @@ namespace el = etl_like;
 constexpr const char* usage = R"(Usage: gpu_benchmark [--pytorch FILE | --list | --probe]
   --pytorch  shows the times in FILE too, which pytorch.py makes from the list
   --list     prints each row's name, formula and shape
-  --probe    only checks that the GPU works
+  --probe    only checks that the GPU runs a kernel
 It exits with 1 for an error or a wrong result, and with 77 if there is no GPU.
 )";
 
 using work = std::function<void()>;
 
-// The contenders take turns. Work is queued many calls deep, so only the smallest rows show a launch's latency.
+double seconds_each(const work& call, int calls) {
+  el::gpu::synchronize();
+  const auto start = std::chrono::steady_clock::now();
+  for (int i = 0; i < calls; ++i) call();
+  el::gpu::synchronize();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / calls;
+}
+
+// The contenders take turns. Work is queued many calls deep, so only the smallest rows show a launch's latency. A slow
+// contender gets fewer calls, or it would use up the time of the rows after it.
 std::vector<double> best_seconds(const std::vector<work>& contenders) {
-  constexpr int rounds = 5, calls = 20;
-  std::vector<double> best(contenders.size(), INFINITY);
-  for (int round = 0; round <= rounds; ++round) {
+  constexpr int rounds = 6;
+  constexpr double most_calls = 20, turn_seconds = 0.02;
+  std::vector<double> best;
+  for (const work& call : contenders) best.push_back(seconds_each(call, 1));
+  for (int round = 0; round < rounds; ++round) {
     for (std::size_t i = 0; i < contenders.size(); ++i) {
-      el::gpu::synchronize();
-      const auto start = std::chrono::steady_clock::now();
-      for (int call = 0; call < calls; ++call) contenders[i]();
-      el::gpu::synchronize();
-      const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-      if (round > 0) best[i] = std::min(best[i], taken.count() / calls);
+      const int calls = static_cast<int>(std::clamp(turn_seconds / best[i], 1.0, most_calls));
+      best[i] = std::min(best[i], seconds_each(contenders[i], calls));
     }
   }
   return best;
@@ -74,9 +81,9 @@ class benchmark {
     const peer other = vendor_peer(r, device);
     const auto copied = static_cast<std::size_t>(r.elements()) * sizeof(float);
     std::vector<work> contenders{[&] { el::gpu::device::copy(device.out, device.a, copied); }, [&] { run(r, device); }};
-    if (other.run) contenders.push_back(other.run);
-
     const bool is_right = gives_answer(r, contenders[1]), peer_is_right = !other.run || gives_answer(r, other.run);
+    if (other.run && peer_is_right) contenders.push_back(other.run);
+
     const std::vector<double> seconds = best_seconds(contenders);
     const double bandwidth = r.bytes() / seconds[1], copy = 2 * static_cast<double>(copied) / seconds[0];
     const double vendor = other.run && peer_is_right ? seconds[2] : INFINITY;
@@ -120,6 +127,14 @@ int time_rows(const std::map<std::string, double>& pytorch) {
   return status;
 }
 
+// A driver may start and yet run none of this program's kernels, as when they are for another chip.
+void probe() {
+  const row r{formula::scaled_add, 1, 1024};
+  el::gpu::tensor<float, 1> a(r.elements()), b(r.elements()), out(r.elements());
+  run(r, {a.data(), b.data(), out.data()});
+  el::gpu::synchronize();
+}
+
 int run_program(int argc, char** argv) {
   const std::string option = argc > 1 ? argv[1] : "";
   if (argc == 2 && option == "--list") {
@@ -133,7 +148,7 @@ int run_program(int argc, char** argv) {
     std::fputs(usage, stderr);
     return 2;
   }
-  el::gpu::synchronize();
+  probe();
   if (option == "--probe") return 0;
   return time_rows(argc == 3 ? read_times(argv[2]) : std::map<std::string, double>());
 }

@@ -45,13 +45,13 @@ void copy_on_device(void* to, const void* from, std::size_t bytes) {
 void copy_to_device(void* to, const void* from, std::size_t bytes) {
   if (bytes == 0) return;
   GPU_CALL(MemcpyAsync, to, from, bytes, GPU_API(MemcpyHostToDevice), work_stream());
-  gpu::synchronize();
+  GPU_CALL(StreamSynchronize, work_stream());
 }
 
 void copy_to_host(void* to, const void* from, std::size_t bytes) {
   if (bytes == 0) return;
   GPU_CALL(MemcpyAsync, to, from, bytes, GPU_API(MemcpyDeviceToHost), work_stream());
-  gpu::synchronize();
+  GPU_CALL(StreamSynchronize, work_stream());
 }
 
 std::optional<residence> residence_of(const void* pointer) {

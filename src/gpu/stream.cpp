@@ -85,6 +85,15 @@ stream_ref current_stream() {
   return top.stream;
 }
 
-void synchronize() { GPU_CALL(StreamSynchronize, detail::device::work_stream()); }
+void synchronize() {
+  const native_stream top = current_stream();
+  if (!thread_has_ended) {
+    // The scopes that ended before this one began are the only work that its stream does not follow.
+    for (const frame& outer : frames(current_device_or_first())) {
+      for (const event& end : outer.unjoined) GPU_CALL(StreamWaitEvent, top, end.get(), 0);
+    }
+  }
+  GPU_CALL(StreamSynchronize, top);
+}
 
 }  // namespace etl_like::gpu

@@ -55,6 +55,17 @@ class Archive(unittest.TestCase):
             self.assertRegex(summary, rf"{word} .* test/a.cpp")
             self.assertRegex(summary, r"passed .* gpu_variant_a")
 
+    def test_a_sanitizer_that_cannot_attach_is_tried_once(self):
+        self.program("compute-sanitizer", "exit 77")
+        summary = self.run_all(1)
+        self.assertRegex(summary, r"NOT RUN .* the sanitizers' start")
+        self.assertNotIn("memcheck", summary)
+
+    def test_a_variant_that_hangs_leaves_time_for_the_next(self):
+        self.program("gpu_variant_a", "exec sleep 60")
+        self.program("gpu_variant_b", "true")
+        self.assertRegex(self.run_all(1, seconds=8), r"passed .* gpu_variant_b")
+
     def test_a_missing_program_or_peer_fails(self):
         (self.top / "bin" / "char_transformer_cuda").unlink()
         self.program("gpu_benchmark_cuda", "true")

@@ -4,6 +4,7 @@
 #if __has_include(<dlpack/dlpack.h>)
 #include <etl_like/dlpack.hpp>
 #include <etl_like/gpu.hpp>
+#include <optional>
 #include <vector>
 
 #if defined(ETL_LIKE_TEST_RUNNER)
@@ -60,13 +61,22 @@ TEST_CASE("dlpack: the producer gets its memory back only when kernels are done 
   DLManagedTensor managed{{x.data(), {vendor, 0}, 1, {kDLFloat, 32, 1}, &extent, nullptr, 0},
                           nullptr,
                           [](DLManagedTensor* done) { *static_cast<float*>(done->dl_tensor.data) = 100; }};
-  const el::gpu::stream stream;
+  const el::gpu::stream stream, later;
   el::gpu::tensor<float, 0> total;
-  {
+  SUBCASE("while another device is current") {
     const el::gpu::stream_scope on(stream);
     const auto theirs = el::from_dlpack<float, 1, el::gpu::device>(&managed);
     total = el::sum(theirs);
     runner::api::SetDevice(1);
+  }
+  SUBCASE("in a later scope") {
+    std::optional theirs(el::from_dlpack<float, 1, el::gpu::device>(&managed));
+    {
+      const el::gpu::stream_scope on(stream);
+      total = el::sum(*theirs);
+    }
+    const el::gpu::stream_scope on(later);
+    theirs.reset();
   }
   runner::api::SetDevice(0);
   CHECK(total.item() == 6);
