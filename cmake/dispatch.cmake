@@ -33,7 +33,7 @@ function(etl_like_dispatch target)
     set(variant ${target}_for_${set})
     add_library(${variant} OBJECT ${arg_SOURCES})
     set_target_properties(${variant} PROPERTIES POSITION_INDEPENDENT_CODE ON INTERPROCEDURAL_OPTIMIZATION OFF)
-    foreach(property CXX_STANDARD CXX_EXTENSIONS)
+    foreach(property CXX_STANDARD CXX_EXTENSIONS CXX_VISIBILITY_PRESET VISIBILITY_INLINES_HIDDEN)
       get_target_property(value ${target} ${property})
       if(NOT value MATCHES NOTFOUND)
         set_property(TARGET ${variant} PROPERTY ${property} ${value})
@@ -45,7 +45,8 @@ function(etl_like_dispatch target)
     # One group, or CMake would drop a flag that the target also has. -mno-sse3 turns off all that came later too.
     list(JOIN flags_${set} " " flags)
     target_compile_options(${variant} PRIVATE $<TARGET_PROPERTY:${target},COMPILE_OPTIONS>
-      "SHELL:-march=x86-64 -mno-sse3 ${flags} -fno-lto -fno-semantic-interposition" $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
+      "SHELL:-march=x86-64 -mno-sse3 ${flags} -fno-lto -fno-semantic-interposition -fdata-sections"
+      $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
     list(APPEND objects "-DOBJECTS_${set}=$<JOIN:$<TARGET_OBJECTS:${variant}>,|>")
     list(APPEND inputs ${variant} $<TARGET_OBJECTS:${variant}>)
   endforeach()

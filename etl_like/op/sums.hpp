@@ -37,12 +37,13 @@ struct running_sum<double> {
     const double sum = total + other.total;
     return {sum, lost + (other.lost + simd::lost_in_sum(total, other.total, sum))};
   }
-  ETL_LIKE_FN double value() const { return simd::abs(total) < simd::highest<double> ? total + lost : total; }
+  // What is lost beside an infinity is NaN, and may be so beside the largest double.
+  ETL_LIKE_FN double value() const { return simd::abs(lost) < simd::highest<double> ? total + lost : total; }
 
   // The remainder corrects the quotient, so that equal values give themselves back.
   ETL_LIKE_FN double over(double count) const {
     const double quotient = total / count;
-    if (!(simd::abs(quotient) < simd::highest<double>)) return quotient;
+    if (!(simd::abs(quotient) < simd::highest<double> && simd::abs(lost) < simd::highest<double>)) return quotient;
     return quotient + (std::fma(-quotient, count, total) + lost) / count;
   }
 };

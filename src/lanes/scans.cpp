@@ -1,6 +1,5 @@
-// The scans of cpu/scan.hpp, for registers of ETL_LIKE_COMPILED_BYTES. Each lane takes a line of its own, step by step,
-// so a running sum of positive terms never falls. Lines that do not lie side by side are transposed, a piece at a time,
-// and a lone line is first cut into segments.
+// The scans of cpu/scan.hpp, for registers of ETL_LIKE_COMPILED_BYTES. Each lane takes a line of its own, step by step.
+// Lines that do not lie side by side are transposed, a piece at a time, and a lone line is first cut into segments.
 #include "etl_like/cpu/scan.hpp"
 
 #include <atomic>
@@ -66,7 +65,7 @@ class scanner {
     alignas(cache_line) wide total[most_states + lines_at_once], lost[compensates ? most_states + lines_at_once : 1];
   };
 
-  enum class does { start = 1, write = 2, keep = 4 };
+  enum class does { start = 1, write = 2, keep = 4, offset = 8 };
   friend constexpr does operator|(does a, does b) { return does(static_cast<int>(a) | static_cast<int>(b)); }
   static constexpr bool has(does set, does one) { return (static_cast<int>(set) & static_cast<int>(one)) != 0; }
 
@@ -81,6 +80,9 @@ class scanner {
       total = simd::load_raw<wide, N>(totals);
       if constexpr (compensates) lost = simd::load_raw<wide, N>(losts);
     }
+    // A segment is summed from 0 again, so that it ends on the very value from which the next one starts.
+    constexpr bool offsets = std::same_as<T, float> && !Multiplies && !Short;
+    const lanes offset = offsets && has(what, does::offset) ? std::exchange(total, lanes(0)) : lanes(0);
     for (index_t row = 0; row < rows; ++row) {
       const lanes x =
           simd::convert<wide>(simd::load<T, N>(to_pointer(from.at + row * from.row_step + column * size), valid...));
@@ -88,8 +90,8 @@ class scanner {
       if constexpr (compensates) lost += simd::lost_in_sum(before, x, total);
       if (!has(what, does::write)) continue;
       lanes value = total;
-      // What is lost beside an infinity is NaN, which this drops.
-      if constexpr (compensates) value += simd::greater(lost, lanes(std::numeric_limits<double>::lowest()));
+      if constexpr (offsets) value += offset;
+      if constexpr (compensates) value += simd::select(simd::abs(lost) < lanes(simd::highest<double>), lost, lanes(0));
       simd::store<T>(to_pointer(to.at + row * to.row_step + column * size), simd::convert<compute_t<T>>(value),
                      valid...);
     }
@@ -224,6 +226,7 @@ class scanner {
     share(is_worth_threads() ? thread_count() : 1, [&](index_t, index_t) {
       states s;
       turned t;
+      t.memory.at_least(handed_bytes);  // a thread that threw with a piece in hand would leave the others waiting
       for (index_t own = 0; (own = order.next_piece++) < outer_ * pieces;) {
         const index_t line = own / pieces, top = own % pieces * most;
         t.rows = std::min(depth, (length_ - top) / lines_at_once), t.count = lines_at_once;
@@ -234,7 +237,7 @@ class scanner {
         hand_on(before, t, s);
         if (top + most >= length_) finish_line(before, line, top + t.rows * lines_at_once);
         order.holder.store(own + 1, std::memory_order_release);
-        scan_turned(does::write, t, s);
+        scan_turned(does::write | does::offset, t, s);
         turn_out(t);
       }
     });

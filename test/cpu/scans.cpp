@@ -79,6 +79,25 @@ TEST_CASE("a long running sum overflows, or meets an infinity, just where a plai
   CHECK_VALUES(el::cumsum<0>(x), wanted);
 }
 
+TEST_CASE("sums stay right beside the largest double") {
+  constexpr double largest = std::numeric_limits<double>::max(), small = -0x1.8p971;
+  tensor<double, 1> x(100);
+  x(0) = small, x(1) = largest;
+  const tensor<double, 1> sums = el::cumsum<0>(x);
+  CHECK(sums(1) == small + largest);
+  CHECK(sums(99) == small + largest);
+  CHECK(el::sum(x).item() == small + largest);
+  CHECK(el::mean(x).item() == (small + largest) / 100);
+}
+
+TEST_CASE("a running sum does not fall between segments, even at a tie of its rounding") {
+  tensor<float, 1> x(1600);
+  x(0) = 1, x(1) = 0x1p-24F - 0x1p-46F;
+  el::slice<0>(x, 100, 190) = 0.6F * 0x1p-52F;
+  const tensor<float, 1> sums = el::cumsum<0>(x);
+  CHECK(std::is_sorted(sums.begin(), sums.end()));
+}
+
 TEST_CASE("a scan may overwrite its own operand") {
   tensor<float, 2> x = el::ones<float>(40, 50);
   x = el::cumsum<1>(x);

@@ -9,7 +9,18 @@ const std::string greeting(40, 'x');
 
 namespace {
 const el::tensor<float, 1> weights = (++starts, el::arange(100) * 0.5F);
-}
+
+int early_count = 0;
+struct early {
+  early() noexcept { ++early_count, ++starts; }
+};
+__attribute__((init_priority(200))) const early first;
+
+long weight_count() { return weights.size(); }
+}  // namespace
+
+long (*const count_weights)() = weight_count;
+const int* const early_starts = &early_count;
 
 struct planner : speaker {
   int lanes() const override { return el::explain(weights * 2).vector_width; }

@@ -14,6 +14,8 @@ struct speaker {
 
 inline int starts = 0;
 extern const std::string greeting;
+extern long (*const count_weights)();
+extern const int* const early_starts;
 
 std::unique_ptr<speaker> make_speaker();
 std::vector<double> results(int rows);

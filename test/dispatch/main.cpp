@@ -5,7 +5,7 @@
 #include "kernels.hpp"
 
 int main() {
-  if (starts != 1 || greeting.size() != 40) return 1;
+  if (starts != 2 || *early_starts != 1 || greeting.size() != 40 || count_weights() != 100) return 1;
   std::printf("%d", make_speaker()->lanes());
   for (const double value : results(500)) std::printf(" %a", value);
   try {
