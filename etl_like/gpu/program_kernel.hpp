@@ -60,7 +60,7 @@ ETL_LIKE_DEVICE void run_step(const step_header& step, const reduce_stage<Reduce
   const bool is_split = step.part == phase::to_partials;
   const unsigned split = is_split ? block_index() / step.kept_blocks : 0;
   const index_t begin = step.span * (block_index() - split * step.kept_blocks), end = span_end(step, begin);
-  state* const partials = &at_address<state>(step.partials);
+  state* const partials = pointer_at<state>(step.partials);
 
   ETL_LIKE_NO_UNROLL
   for (index_t first = begin; first < end; first += tuning::threads >> step.group_log2) {

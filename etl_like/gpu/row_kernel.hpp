@@ -57,7 +57,7 @@ class row_runner {
     total = merge_to_first(total, group, 1, [&](const state& a, const state& b) { return merged(reducer, a, b); });
 
     if (grid_.segments > 1) {
-      if (share_.writes) (&at_address<state>(step_.partials))[share_.segment * grid_.rows + share_.row] = total;
+      if (share_.writes) pointer_at<state>(step_.partials)[share_.segment * grid_.rows + share_.row] = total;
       return;
     }
     // A user's `finish` must see only whole rows. The library's own do no harm on a part of one, and need no branch.

@@ -13,8 +13,13 @@ template <class T>
 using stored_t = std::conditional_t<complex_number<T>, compute_t<T>, T>;
 
 template <class T>
+ETL_LIKE_DEVICE T* pointer_at(index_t address) {
+  return reinterpret_cast<T*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
+
+template <class T>
 ETL_LIKE_DEVICE T& at_address(index_t address) {
-  return *reinterpret_cast<T*>(address);  // NOLINT(performance-no-int-to-ptr)
+  return *pointer_at<T>(address);
 }
 
 // Compilers move a pack in one instruction only if it is typed as whole words.
