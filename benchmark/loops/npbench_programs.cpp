@@ -150,7 +150,7 @@ contest azimint_naive() {
             if (radius[at] >= static_cast<double>(i) && radius[at] < static_cast<double>(i + 1))
               totals[0] += data[at], ++totals[1];
           };
-          const auto totals = on.fold(n, std::array<double, 2>{}, add, add_each);
+          const auto totals = on.fold(index_t{n}, std::array<double, 2>{}, add, add_each);
           y[i] = totals[0] / totals[1];
         }
       },

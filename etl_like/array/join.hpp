@@ -85,6 +85,7 @@ auto concatenate_all(const char* operation, const Parts& parts, Prepare prepared
   auto joined = make_external<value_t<part>>(operation, shape, std::move(op), first);
   if constexpr (carries_gradient<part>) {
     std::vector<part> nodes;
+    nodes.reserve(static_cast<std::size_t>(std::ranges::distance(parts)));
     for (const auto& own : parts) nodes.push_back(prepared(own));
     return noted(parts_note<axis, part>{boxed(std::move(nodes))}, std::move(joined));
   } else {

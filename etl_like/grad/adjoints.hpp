@@ -102,14 +102,14 @@ inline constexpr bool is_reindexed<reindex_node<Rank, Varying, Arg>> = true;
 template <int I, class G, class A, class B>
 auto product_gradient(const G& g, const A& a, const B& b) {
   if constexpr (B::rank == 1) {
-    const auto of_column = product_gradient<I>(expand_dims<-1>(g), a, expand_dims<1>(b));
+    auto of_column = product_gradient<I>(expand_dims<-1>(g), a, expand_dims<1>(b));
     if constexpr (I == 1) {
       return squeeze<-1>(of_column);
     } else {
       return of_column;
     }
   } else if constexpr (A::rank == 1) {
-    const auto of_row = product_gradient<I>(expand_dims<-2>(g), expand_dims<0>(a), b);
+    auto of_row = product_gradient<I>(expand_dims<-2>(g), expand_dims<0>(a), b);
     if constexpr (I == 0) {
       return squeeze<-2>(of_row);
     } else {

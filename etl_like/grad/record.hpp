@@ -260,7 +260,7 @@ auto engine::record(const E& source) {
   using type = std::remove_const_t<decltype(root)>;
   static_assert(std::is_destructible_v<assignment<T, Rank, Space, node_t<const E&>>>);  // for its messages
   if (is_recording() && hides_variables(root)) throw_hidden_variables();
-  const variable_state result = variable_state::allocate(storage_kind_of<Space>(), root.shape(), sizeof(T));
+  variable_state result = variable_state::allocate(storage_kind_of<Space>(), root.shape(), sizeof(T));
   const view<T, Rank, Space> to(static_cast<T*>(result.value.data()), root.shape(), dense_strides(root.shape()));
   program p(backend<Space>::get_tiler());
   backend<Space>::compile(p, 0, kept_values<Space, type>::forward::output(p, to, root));

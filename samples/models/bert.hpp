@@ -15,8 +15,8 @@ class bert {
 
   template <int Rank>
   static weights<Rank> load(const folder& f, const std::string& name) {
-    const auto values = samples::placed<Space>(f.weights().map<float, Rank>(name));
-    return values;
+    auto values = samples::placed<Space>(f.weights().map<float, Rank>(name));
+    return std::as_const(values);
   }
 
   struct linear {

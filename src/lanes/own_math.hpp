@@ -46,16 +46,16 @@ consteval std::array<double, Count> series(auto coefficient_of) {
   return all;
 }
 
-consteval double factorial(int n) { return n == 0 ? 1 : n * factorial(n - 1); }
+constexpr double factorial(int n) { return n == 0 ? 1 : n * factorial(n - 1); }
 
 // Taylor's coefficients of exp from the power First, and of 2 atanh(s) from s^First, in powers of s^2.
 template <int First, std::size_t Count>
-inline constexpr auto exp_series = series<Count>([](int n) consteval { return 1 / factorial(First + n); });
+inline constexpr auto exp_series = series<Count>([](int n) { return 1 / factorial(First + n); });
 template <int First, std::size_t Count>
 inline constexpr auto atanh_series = series<Count>([](int n) { return 2.0 / (First + 2 * n); });
 // Of sin or cos, likewise.
 template <int First, std::size_t Count>
-inline constexpr auto wave_series = series<Count>([](int n) consteval {
+inline constexpr auto wave_series = series<Count>([](int n) {
   return ((First / 2 + n) % 2 == 0 ? 1 : -1) / factorial(First + 2 * n);
 });
 

@@ -249,7 +249,7 @@ class scanner {
 template <class T>
 void scan_as(scan_job job) {
   if (job.multiplies) return scanner<T, true>(job).run();
-  job.inner *= sizeof(T) / sizeof(real_t<T>);
+  if constexpr (complex_number<T>) job.inner *= 2;
   if (floating<real_t<T>> && job.length <= short_line) return scanner<real_t<T>, false, floating<real_t<T>>>(job).run();
   scanner<real_t<T>, false>(job).run();
 }

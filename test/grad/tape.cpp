@@ -31,6 +31,7 @@ TEST_CASE("threads train separate models, and no_grad holds for one thread") {
   std::array<double, 4> slopes{};
   {
     std::vector<std::jthread> threads;
+    threads.reserve(4);
     for (int i = 0; i < 4; ++i) {
       threads.emplace_back([&slopes, i] {
         const variable<0> w(1.0);
