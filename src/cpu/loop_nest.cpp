@@ -212,6 +212,7 @@ void loop_nest::arrange_copy() {
   insert_unit_axis(chained);
   narrow_ = extents[columns] <= tiny_row && extents[rows] > 1;
   by_rows_ = gathers_ = reuses_gathers_ = false;
+  for (operand& o : operands) o.gathered = false;
   strip_columns_ = extents[columns];
   scratch_bytes_ = 0;
 }
