@@ -52,12 +52,12 @@ TEST_CASE("a chain of formulas from another file takes linear time, and no more 
 }
 
 TEST_CASE("building and explaining compute nothing, and a function runs once for each element") {
-  std::atomic<int> calls{0};
+  std::atomic<int> called{0};
   const tensor<float, 1> x{1, 2, 3};
-  const auto counted = el::map([&calls](float v) { return ++calls, v * 0.1F; }, x);
+  const auto counted = el::map([&called](float v) { return ++called, v * 0.1F; }, x);
   const auto e = el::concatenate(el::cumsum<0>(counted), counted - el::mean(counted));
   CHECK(el::explain(e).passes > 1);
-  CHECK(calls == 0);
+  CHECK(called == 0);
   CHECK_VALUES(e, vec({0.1, 0.3, 0.6, -0.1, 0, 0.1}), 1e-6);
-  CHECK(calls == 3);
+  CHECK(called == 3);
 }
