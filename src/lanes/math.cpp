@@ -153,7 +153,8 @@ __attribute__((noinline)) ETL_LIKE_FLATTEN auto registers<T, Bytes>::pow(type ba
   } else if constexpr (has_fused) {
     result = power_for_double(size, y);
   } else {
-    return with_the_rest(is_square, x * x, [&](int i) { return simd::pow(T(base[i]), T(exponent[i])); }).v;
+    const auto by_library = [&](int i) { return simd::pow(T(base[i]), T(exponent[i])); };
+    return with_the_rest(is_square || x == 1 || y == 0, select(is_square, x * x, lanes(1)), by_library).v;
   }
   if (!simd::any(!usual || x < 0 || is_square)) return result.v;
   const auto grows = (size > 1 && y > 0) || (size < 1 && y < 0);

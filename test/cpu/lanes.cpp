@@ -52,7 +52,7 @@ TEST_CASE_TEMPLATE("complex arithmetic on lanes agrees with std::complex", T, fl
         total += r * r;
       }
       CHECK(std::abs(exact(el::sum(c * c).item()) - total) <= tolerance * 4 * count);
-      CHECK((el::explain(a * c).vector_width > 1));
+      CHECK(2 * el::explain(a * c).vector_width >= el::explain(tensor<T, 1>(count) * 2).vector_width);
     }
   }
 }
