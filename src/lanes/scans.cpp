@@ -65,11 +65,13 @@ class scanner {
     alignas(cache_line) wide total[most_states + lines_at_once], lost[compensates ? most_states + lines_at_once : 1];
   };
 
-  enum class does { start = 1, write = 2, keep = 4, offset = 8 };
+  enum class does { start = 1, write = 2, keep = 4 };
   friend constexpr does operator|(does a, does b) { return does(static_cast<int>(a) | static_cast<int>(b)); }
   static constexpr bool has(does set, does one) { return (static_cast<int>(set) & static_cast<int>(one)) != 0; }
 
-  template <int N, class... Valid>
+  // With Offsets the lines are summed from 0 again, so that a segment ends on the very value from which the next
+  // starts.
+  template <int N, bool Offsets, class... Valid>
   static ETL_LIKE_INLINE void down_lanes(does what, block_operand to, block_operand from, index_t rows, states& s,
                                          index_t column, Valid... valid) {
     using lanes = simd::pack<wide, N>;
@@ -80,9 +82,7 @@ class scanner {
       total = simd::load_raw<wide, N>(totals);
       if constexpr (compensates) lost = simd::load_raw<wide, N>(losts);
     }
-    // A segment is summed from 0 again, so that it ends on the very value from which the next one starts.
-    constexpr bool offsets = std::same_as<T, float> && !Multiplies && !Short;
-    const lanes offset = offsets && has(what, does::offset) ? std::exchange(total, lanes(0)) : lanes(0);
+    const lanes offset = Offsets ? std::exchange(total, lanes(0)) : total;
     for (index_t row = 0; row < rows; ++row) {
       const lanes x =
           simd::convert<wide>(simd::load<T, N>(to_pointer(from.at + row * from.row_step + column * size), valid...));
@@ -90,7 +90,7 @@ class scanner {
       if constexpr (compensates) lost += simd::lost_in_sum(before, x, total);
       if (!has(what, does::write)) continue;
       lanes value = total;
-      if constexpr (offsets) value += offset;
+      if constexpr (Offsets) value += offset;
       if constexpr (compensates) value += simd::select(simd::abs(lost) < lanes(simd::highest<double>), lost, lanes(0));
       simd::store<T>(to_pointer(to.at + row * to.row_step + column * size), simd::convert<compute_t<T>>(value),
                      valid...);
@@ -100,14 +100,15 @@ class scanner {
     if constexpr (compensates) simd::store_raw(losts, lost);
   }
 
+  template <bool Offsets = false>
   __attribute__((noinline)) ETL_LIKE_FLATTEN static void down(does what, block_operand to, block_operand from,
                                                               index_t rows, index_t columns, states& s) {
     constexpr int main = compensates || complex_number<T> ? vector : std::min<int>(2 * vector, lines_at_once);
     index_t column = 0;
-    for (; column + main <= columns; column += main) down_lanes<main>(what, to, from, rows, s, column);
+    for (; column + main <= columns; column += main) down_lanes<main, Offsets>(what, to, from, rows, s, column);
     for (; column < columns; column += vector)
-      down_lanes<vector>(what, to, from, rows, s, column,
-                         static_cast<int>(std::min<index_t>(vector, columns - column)));
+      down_lanes<vector, Offsets>(what, to, from, rows, s, column,
+                                  static_cast<int>(std::min<index_t>(vector, columns - column)));
   }
 
   bool is_worth_threads() const { return outer_ * length_ * inner_ >= current_tuning().task_elements; }
@@ -159,9 +160,10 @@ class scanner {
     copy_block({to_ + t.offset, size, t.step}, {as_address(t.elements), t.count * size, size}, t.rows * inner_, t.count,
                size);
   }
+  template <bool Offsets = false>
   void scan_turned(does what, turned& t, states& s) const {
     const block_operand rows{as_address(t.elements), inner_ * t.count * size, size};
-    down(what, rows, rows, t.rows, inner_ * t.count, s);
+    down<Offsets>(what, rows, rows, t.rows, inner_ * t.count, s);
   }
 
   void run_transposed() const {
@@ -237,7 +239,7 @@ class scanner {
         hand_on(before, t, s);
         if (top + most >= length_) finish_line(before, line, top + t.rows * lines_at_once);
         order.holder.store(own + 1, std::memory_order_release);
-        scan_turned(does::write | does::offset, t, s);
+        scan_turned<std::same_as<T, float>>(does::write, t, s);
         turn_out(t);
       }
     });
