@@ -155,9 +155,12 @@ class kept_values {
 
   template <class T, class Op, class... Args>
   requires(!per_element<Op>) auto rebuilt(const map_node<T, Op, Args...>& e) {
-    return e.args.get().apply([&](const Args&... args) {
-      return map_node<T, Op, decltype((*this)(args))...>(e.shape(), e.op, (*this)(args)...);
-    });
+    return e.args.get().apply([&](const Args&... args) { return map_of<T>(e, this->operator()(args)...); });
+  }
+
+  template <class T, class E, class... Kept>
+  static auto map_of(const E& e, Kept... args) {
+    return map_node<T, std::remove_cvref_t<decltype(e.op)>, Kept...>(e.shape(), e.op, std::move(args)...);
   }
 
   template <int Rank, axis_set Varying, class Arg>

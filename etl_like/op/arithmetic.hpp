@@ -57,8 +57,12 @@ struct remainder_fn : functor<rule::arithmetic, cost::heavy, domain::real> {
 // Whether a truncating division that left this remainder rounded up.
 template <class L>
 ETL_LIKE_FN ETL_LIKE_INLINE auto rounded_up(L rest, L divisor) {
-  const L zero(0);
-  return (rest < zero && divisor > zero) || (rest > zero && divisor < zero);
+  if constexpr (std::is_unsigned_v<L>) {
+    return false;
+  } else {
+    const L zero(0);
+    return (rest < zero && divisor > zero) || (rest > zero && divisor < zero);
+  }
 }
 
 // Python's remainder, which has the divisor's sign.

@@ -4,14 +4,15 @@
 namespace nn_test {
 namespace {
 
-// Each takes expressions, or the lanes of a vectorized function. Inputs lie in [-2, 2].
+// It takes expressions, or the lanes of a vectorized function. nvcc would warn of expressions under ETL_LIKE_FN.
 struct smooth {
   template <class X>
-  ETL_LIKE_FN auto operator()(X x) const {
+  constexpr auto operator()(X x) const {
     return el::sin(x) + 2 * el::cos(x) + 3 * el::tanh(x) + 5 * el::exp(x) + 7 * el::sigmoid(x) - el::square(x);
   }
 };
 
+// Inputs lie in [-2, 2].
 TEST_CASE("functions of one operand") {
   check_vjp<1>({{{9}}}, [](auto x) {
     return el::sin(x) + 2 * el::cos(x) + 3 * el::tan(x / 2) + 5 * el::atan(x) + 7 * el::asin(x / 3) + el::acos(x / 4) +

@@ -66,5 +66,7 @@ TEST_CASE("a 64-bit integer is rounded once to 16 bits") {
   CHECK(float(el::bfloat16(tie + 1)) == up);
   CHECK(float(el::bfloat16(-tie - 1)) == -up);
   CHECK(float(el::bfloat16(tie)) == down);
+#ifndef __CUDACC__  // nvcc warns of any long double in a function that a kernel could call
   CHECK(float(el::half(1 + 0x1p-11L + 0x1p-60L)) == (std::numeric_limits<long double>::digits > 60 ? 1 + 0x1p-10 : 1));
+#endif
 }
