@@ -53,6 +53,18 @@ class named_array {
   detail::save_source source_;
 };
 
+namespace detail {
+
+// nvcc would take a cast for the initialisation of an aggregate.
+inline std::vector<save_source> sources_of(const std::vector<named_array>& arrays) {
+  std::vector<save_source> sources;
+  sources.reserve(arrays.size());
+  for (const named_array& array : arrays) sources.push_back(array.operator save_source());
+  return sources;
+}
+
+}  // namespace detail
+
 /// How `save_npz` stores its arrays.
 enum class compression {
   none,    ///< As `numpy.savez`.
@@ -62,8 +74,7 @@ enum class compression {
 /// Saves arrays as a .npz file, evaluating one at a time. Throws `io_error` if names repeat, and as `save_npy` does.
 inline void save_npz(const std::filesystem::path& path, const std::vector<named_array>& arrays,
                      compression method = compression::none) {
-  const std::vector<detail::save_source> sources(arrays.begin(), arrays.end());
-  detail::write_npz(path, sources, method == compression::deflate);
+  detail::write_npz(path, detail::sources_of(arrays), method == compression::deflate);
 }
 
 /// Saves arrays as a safetensors file, evaluating one at a time. Throws `io_error` if names repeat, for
@@ -71,8 +82,7 @@ inline void save_npz(const std::filesystem::path& path, const std::vector<named_
 /// whole.
 inline void save_safetensors(const std::filesystem::path& path, const std::vector<named_array>& arrays,
                              const file_metadata& metadata = {}) {
-  const std::vector<detail::save_source> sources(arrays.begin(), arrays.end());
-  detail::write_safetensors(path, sources, metadata);
+  detail::write_safetensors(path, detail::sources_of(arrays), metadata);
 }
 
 }  // namespace etl_like
