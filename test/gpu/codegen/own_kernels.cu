@@ -1,6 +1,7 @@
-// The image statistics and layers that have kernels of their own. CI gives the vendors' compilers this in place of
-// their tests, to save time.
+// The image statistics and layers that have kernels of their own, and a variable's backward pass. CI gives the vendors'
+// compilers this in place of their tests, to save time.
 #include <etl_like/gpu.hpp>
+#include <etl_like/grad.hpp>
 #include <etl_like/image.hpp>
 #include <etl_like/nn.hpp>
 
@@ -27,4 +28,9 @@ void pooling(tensor<float, 4>& y, tensor<float, 4>& x) {
 
 void embedding(tensor<float, 2>& weight, const tensor<float, 2>& dy, const tensor<std::int64_t, 1>& indices) {
   weight = el::nn::embedding_backward(dy, indices, weight);
+}
+
+void backward(const el::variable<float, 1, el::gpu::device>& w) {
+  const el::variable<float, 0, el::gpu::device> loss = el::sum(el::tanh(w) * w);
+  loss.backward();
 }
