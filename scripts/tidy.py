@@ -39,7 +39,7 @@ def check(sources: list[Path], flags: tuple[str, ...]) -> str:
         joined.flush()
         command = ["clang-tidy", "--quiet", f"--config-file={ROOT / '.clang-tidy'}"]
         command += [f"--header-filter=^{re.escape(str(ROOT))}/(etl_like|src|test|benchmark|samples)/"]
-        command += [joined.name, "--", *flags, "-w"]
+        command += [joined.name, "--", *flags, "-w", "-Wfatal-errors"]
         result = subprocess.run(command, capture_output=True, text=True, check=False)
     if "[clang-diagnostic-error]" in result.stdout and len(sources) > 1:
         middle = len(sources) // 2
