@@ -76,7 +76,8 @@ class Rows:
         model = transformers.AutoModelForImageClassification.from_pretrained(folder).eval()
 
         def in_torch(images: torch.Tensor) -> torch.Tensor:
-            return model(images).logits
+            logits: torch.Tensor = model(images).logits
+            return logits
 
         def in_onnx(session: onnxruntime.InferenceSession, images: Array) -> Any:
             return session.run(None, {"x": images})[0]
@@ -114,7 +115,7 @@ class Rows:
         cache = model(prompt).past_key_values
 
         def decode() -> torch.Tensor:
-            scores = model(last, past_key_values=cache).logits[0, 0].float()
+            scores: torch.Tensor = model(last, past_key_values=cache).logits[0, 0].float()
             cache.crop(-1)
             return scores
 

@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -54,7 +55,8 @@ def compile_seconds(work: Path) -> float:
 
 def block_table(program: Path, work: Path, rounds: int) -> str:
     eager, arrays = block.trainer(compiled=False)
-    np.savez(work / "block", shape=block.SHAPE, **{name: values.flatten().numpy() for name, values in arrays.items()})
+    flat: dict[str, Any] = {name: values.flatten().numpy() for name, values in arrays.items()}
+    np.savez(work / "block", shape=block.SHAPE, **flat)
     command = (program, "block", work / "block.npz", block.HEADS)
     own_mib, their_mib = peak_mib(Server(*command))
     compiled, _ = block.trainer(compiled=True)
