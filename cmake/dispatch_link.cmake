@@ -5,6 +5,7 @@
 # Other data is shared, and the narrowest set defines it. It may point to a set's own code and statics, so the chosen
 # set's first values are copied over it at start-up. Only the chosen set's initialisers run.
 
+cmake_policy(SET CMP0057 NEW) # IN_LIST
 string(REPLACE "|" ";" sets "${SETS}")
 string(MAKE_C_IDENTIFIER "etl_like_${NAME}" prefix)
 file(MAKE_DIRECTORY ${FOLDER})
@@ -13,9 +14,9 @@ function(run)
   execute_process(COMMAND ${ARGN} WORKING_DIRECTORY ${FOLDER} COMMAND_ERROR_IS_FATAL ANY)
 endfunction()
 
-# Sets `result` to the names of the defined symbols whose type and binding, and start of name, match.
+# Sets `result` to the names of the defined symbols whose type, binding and visibility, and start of name, match.
 function(list_symbols result kind start)
-  file(STRINGS ${FOLDER}/symbols.txt lines REGEX " ${kind} +[A-Z]+ +[0-9]+ ${start}")
+  file(STRINGS ${FOLDER}/symbols.txt lines REGEX " ${kind}( +[A-Z]+)? +[0-9]+ ${start}")
   list(TRANSFORM lines REPLACE "^.* " "")
   list(SORT lines)
   set(${result} "${lines}" PARENT_SCOPE)
@@ -43,6 +44,33 @@ function(list_copies result set)
   set(${result} "${copies}" PARENT_SCOPE)
 endfunction()
 
+# Every thread starts from the one image of a shared thread_local, so that cannot point to what is a set's own.
+function(check_thread_locals set own_symbols)
+  list_symbols(shared "TLS +(GLOBAL|WEAK)" "")
+  file(STRINGS ${FOLDER}/sections.txt pointing REGEX " \\.rela\\.tdata\\.")
+  if(NOT pointing)
+    return()
+  endif()
+  execute_process(COMMAND ${READELF} --relocs --wide ${FOLDER}/${set}.o OUTPUT_VARIABLE text COMMAND_ERROR_IS_FATAL ANY)
+  set(refused "")
+  foreach(name IN LISTS shared)
+    string(REGEX MATCH "'\\.rela\\.tdata\\.${name}'([^\n]+\n)+" section "${text}")
+    string(REGEX MATCHALL "[^ ]+ [+-] [0-9a-f]+\n" targets "${section}")
+    list(TRANSFORM targets REPLACE " .*" "")
+    foreach(target IN LISTS targets)
+      if(target MATCHES "^\\.(text|data|bss)" OR target IN_LIST own_symbols)
+        list(APPEND refused ${name})
+        break()
+      endif()
+    endforeach()
+  endforeach()
+  if(refused)
+    message(FATAL_ERROR "etl_like_dispatch: a thread_local of ${NAME} starts with the address of a function, a static or "
+                        "a virtual table, which each instruction set has its own of. Make it static, or define it in "
+                        "another file. These do: ${refused}")
+  endif()
+endfunction()
+
 set(tables "")
 set(lists "")
 foreach(set IN LISTS sets)
@@ -68,12 +96,13 @@ foreach(set IN LISTS sets)
   list_symbols(virtual "OBJECT +WEAK" "_ZT[VTC]")
   list_symbols(data "(OBJECT|TLS) +GLOBAL" "")
   list_copies(copies ${set})
+  check_thread_locals(${set} "${functions};${inline};${virtual}")
 
   if(set STREQUAL "sse2")
     set(public "${functions}")
     set(data "")
-    file(STRINGS ${FOLDER}/symbols.txt hidden REGEX " FUNC +GLOBAL +HIDDEN ")
-    list(TRANSFORM hidden REPLACE "^.* " ".hidden ")
+    list_symbols(hidden "FUNC +GLOBAL +HIDDEN" "")
+    list(TRANSFORM hidden PREPEND ".hidden ")
   elseif(NOT functions STREQUAL public)
     list(REMOVE_ITEM functions ${public})
     message(FATAL_ERROR "etl_like_dispatch: a function of ${NAME} differs between instruction sets, as one that takes a "

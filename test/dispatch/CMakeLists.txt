@@ -20,3 +20,4 @@ add_executable(capped main.cpp)
 target_link_libraries(capped PRIVATE capped_kernels)
 
 etl_like_add_python_test(dispatch check.py $<TARGET_FILE:dispatched> $<TARGET_FILE:capped>)
+etl_like_add_python_test(dispatch.refusals refusals.py ${CMAKE_COMMAND} ${CMAKE_CXX_COMPILER})
