@@ -39,7 +39,7 @@ struct between_fn : functor<rule::arithmetic> {
     return simd::select(low == high, low,
                         simd::select(simd::abs(gap) < L(simd::highest<simd::scalar_t<L>>), near, far));
   }
-  static constexpr auto slopes(auto, auto, auto, auto share) { return slope::each{1 - share, share}; }
+  static constexpr auto slopes(auto, auto, auto, auto share) { return slope::each(1 - share, share); }
 };
 
 template <class E>

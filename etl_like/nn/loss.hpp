@@ -13,7 +13,7 @@ struct likelihood_fn : functor<rule::inexact, 2 * cost::heavy, domain::real> {
            simd::rounded_product(L(1) - t, simd::maximum(simd::log1p(-p), L(-100)));
   }
   static constexpr auto slopes(auto, auto p, auto t) {
-    return slope::each{(t - p) / maximum(p * (1 - p), 1e-12), maximum(log(p), -100) - maximum(log1p(-p), -100)};
+    return slope::each((t - p) / maximum(p * (1 - p), 1e-12), maximum(log(p), -100) - maximum(log1p(-p), -100));
   }
 };
 
@@ -23,7 +23,7 @@ struct logit_loss_fn : functor<rule::inexact, 2 * cost::heavy, domain::real> {
   ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L z, L t) const {
     return chain_fn{}(simd::select(z > L(0), L(1) - t, t), simd::abs(z)) + simd::log1p(simd::exp(-simd::abs(z)));
   }
-  static constexpr auto slopes(auto, auto z, auto t) { return slope::each{sigmoid(z) - t, -z}; }
+  static constexpr auto slopes(auto, auto z, auto t) { return slope::each(sigmoid(z) - t, -z); }
 };
 
 // The labels, checked when they are evaluated, with an axis of extent 1 where the logits have their classes.

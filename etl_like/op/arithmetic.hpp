@@ -10,7 +10,7 @@ struct add_fn : functor<rule::arithmetic> {
   ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L a, L b) const {
     return simd::add(a, b);
   }
-  static constexpr auto slopes(auto, auto, auto) { return slope::each{slope::one{}, slope::one{}}; }
+  static constexpr auto slopes(auto, auto, auto) { return slope::each(slope::one{}, slope::one{}); }
 };
 
 struct subtract_fn : functor<rule::arithmetic> {
@@ -18,7 +18,7 @@ struct subtract_fn : functor<rule::arithmetic> {
   ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L a, L b) const {
     return simd::subtract(a, b);
   }
-  static constexpr auto slopes(auto, auto, auto) { return slope::each{slope::one{}, slope::minus_one{}}; }
+  static constexpr auto slopes(auto, auto, auto) { return slope::each(slope::one{}, slope::minus_one{}); }
 };
 
 struct multiply_fn : functor<rule::arithmetic> {
@@ -26,7 +26,7 @@ struct multiply_fn : functor<rule::arithmetic> {
   ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L a, L b) const {
     return simd::multiply(a, b);
   }
-  static constexpr auto slopes(auto, auto a, auto b) { return slope::each{b, a}; }
+  static constexpr auto slopes(auto, auto a, auto b) { return slope::each(b, a); }
 };
 
 // A gradient times a slope. No gradient stays none, even where the slope is infinite or NaN.
@@ -35,7 +35,7 @@ struct chain_fn : functor<rule::arithmetic, 2 * cost::cheap, domain::real> {
   ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L g, L by) const {
     return simd::select(g == L(0), L(0), g * by);
   }
-  static constexpr auto slopes(auto, auto g, auto by) { return slope::each{by, g}; }
+  static constexpr auto slopes(auto, auto g, auto by) { return slope::each(by, g); }
 };
 
 struct divide_fn : functor<rule::arithmetic, cost::division> {
@@ -43,7 +43,7 @@ struct divide_fn : functor<rule::arithmetic, cost::division> {
   ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L a, L b) const {
     return simd::divide(a, b);
   }
-  static constexpr auto slopes(auto, auto a, auto b) { return slope::each{1 / b, a * (1 / b) * (-1 / b)}; }
+  static constexpr auto slopes(auto, auto a, auto b) { return slope::each(1 / b, a * (1 / b) * (-1 / b)); }
 };
 
 struct remainder_fn : functor<rule::arithmetic, cost::heavy, domain::real> {
@@ -51,7 +51,7 @@ struct remainder_fn : functor<rule::arithmetic, cost::heavy, domain::real> {
   ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L a, L b) const {
     return simd::remainder(a, b);
   }
-  static constexpr auto slopes(auto, auto a, auto b) { return slope::each{slope::one{}, -trunc(a / b)}; }
+  static constexpr auto slopes(auto, auto a, auto b) { return slope::each(slope::one{}, -trunc(a / b)); }
 };
 
 // Whether a truncating division that left this remainder rounded up.
@@ -73,7 +73,7 @@ struct floor_remainder_fn : functor<rule::arithmetic, cost::heavy, domain::real>
     if constexpr (std::is_floating_point_v<simd::scalar_t<L>>) return simd::copysign(result, b);
     return result;
   }
-  static constexpr auto slopes(auto, auto a, auto b) { return slope::each{slope::one{}, -floor_divide(a, b)}; }
+  static constexpr auto slopes(auto, auto a, auto b) { return slope::each(slope::one{}, -floor_divide(a, b)); }
 };
 
 // floor(a / b) would round twice, and make 1 over 0.1 ten.
@@ -115,7 +115,7 @@ struct pow_fn : functor<rule::arithmetic, cost::each_register, domain::any> {
     return simd::pow(base, exponent);
   }
   static constexpr auto slopes(auto y, auto a, auto b) {
-    return slope::each{where(b == 0, 0, b * pow(a, b - 1)), where(a == 0 && b >= 0, 0, y * log(a))};
+    return slope::each(where(b == 0, 0, b * pow(a, b - 1)), where(a == 0 && b >= 0, 0, y * log(a)));
   }
 };
 
@@ -152,7 +152,7 @@ struct minimum_fn : functor<rule::arithmetic, cost::cheap, domain::real> {
     return simd::minimum(a, b);
   }
   static constexpr auto slopes(auto, auto a, auto b) {
-    return slope::each{slope::contest{a > b, a == b}, slope::contest{b > a, a == b}};
+    return slope::each(slope::contest(a > b, a == b), slope::contest(b > a, a == b));
   }
 };
 
@@ -162,7 +162,7 @@ struct maximum_fn : functor<rule::arithmetic, cost::cheap, domain::real> {
     return simd::maximum(a, b);
   }
   static constexpr auto slopes(auto, auto a, auto b) {
-    return slope::each{slope::contest{a < b, a == b}, slope::contest{b < a, a == b}};
+    return slope::each(slope::contest(a < b, a == b), slope::contest(b < a, a == b));
   }
 };
 
@@ -174,9 +174,9 @@ struct clip_fn : functor<rule::arithmetic, cost::cheap, domain::real> {
   static constexpr auto slopes(auto, auto x, auto low, auto high) {
     const auto apart = low < high;
     const auto crossed = low > high;
-    return slope::each{slope::contest{x < low || x > high || crossed, (x == low || x == high) && apart},
-                       slope::contest{x > low || crossed || (x == low && !apart), x == low},
-                       slope::contest{!crossed && (x < high || (x == high && !apart)), x == high && apart}};
+    return slope::each(slope::contest(x < low || x > high || crossed, (x == low || x == high) && apart),
+                       slope::contest(x > low || crossed || (x == low && !apart), x == low),
+                       slope::contest(!crossed && (x < high || (x == high && !apart)), x == high && apart));
   }
 };
 

@@ -2,6 +2,8 @@
 // the GPU and a SIMD pack on the CPU.
 #pragma once
 
+#include <utility>
+
 #include "etl_like/core/promote.hpp"
 #include "etl_like/simd/complex_pack.hpp"
 
@@ -78,23 +80,29 @@ struct minus_one {
 
 // Of an operand that competes with another, and shares the gradient if they tie.
 template <class Loses, class Ties>
-struct contest {
+struct contested {
   Loses loses;
   Ties ties;
 
   constexpr auto operator()(auto g) const { return where(loses, 0, where(ties, g * 0.5, g)); }
 };
-template <class Loses, class Ties>
-contest(Loses, Ties) -> contest<Loses, Ties>;
 
-template <class A, class B = zero, class C = zero>
-struct each {
+template <class A, class B, class C>
+struct of_each {
   A first;
-  B second{};
-  C third{};
+  B second;
+  C third;
 };
-template <class... Slopes>
-each(Slopes...) -> each<Slopes...>;
+
+// Not deduction guides: in device code, Clang needs those marked before version 22, and deprecates the mark from then.
+template <class Loses, class Ties>
+constexpr contested<Loses, Ties> contest(Loses loses, Ties ties) {
+  return {std::move(loses), std::move(ties)};
+}
+template <class A, class B, class C = zero>
+constexpr of_each<A, B, C> each(A first, B second, C third = {}) {
+  return {std::move(first), std::move(second), std::move(third)};
+}
 
 }  // namespace slope
 

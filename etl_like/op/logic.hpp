@@ -88,7 +88,7 @@ struct where_fn : functor<rule::arithmetic> {
     return simd::select(condition, a, b);
   }
   static constexpr auto slopes(auto, auto condition, auto, auto) {
-    return slope::each{slope::zero{}, condition, !condition};
+    return slope::each(slope::zero{}, condition, !condition);
   }
 };
 

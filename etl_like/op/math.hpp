@@ -47,7 +47,7 @@ ETL_LIKE_MATH_FUNCTOR(normal_below, exp(square(x) * -0.5) * (std::numbers::inv_s
       return simd::name(a, b);                                                               \
     }                                                                                        \
     static constexpr auto slopes([[maybe_unused]] auto y, auto a, [[maybe_unused]] auto b) { \
-      return slope::each{by_a, by_b};                                                        \
+      return slope::each(by_a, by_b);                                                        \
     }                                                                                        \
   };
 ETL_LIKE_BINARY_MATH_FUNCTOR(atan2, b / hypot(a, b) / hypot(a, b), -a / hypot(a, b) / hypot(a, b), cost::each_register)
@@ -95,7 +95,7 @@ struct logaddexp_fn : functor<rule::inexact, cost::heavy, domain::real> {
     const L lost = simd::select(gap > L(-1000), (low - gap) - high, L(0)), share = simd::exp(gap);
     return high + simd::log1p(share + simd::rounded_product(share, simd::select(a == b, L(0), lost)));
   }
-  static constexpr auto slopes(auto, auto a, auto b) { return slope::each{sigmoid(a - b), sigmoid(b - a)}; }
+  static constexpr auto slopes(auto, auto a, auto b) { return slope::each(sigmoid(a - b), sigmoid(b - a)); }
 };
 
 // Adjacent magnitudes have adjacent bits.

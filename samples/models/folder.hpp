@@ -14,6 +14,9 @@ namespace models {
 
 using el::index_t;
 
+// hipcc 5.2 crashes on nlohmann-json unless it has been asked this first.
+static_assert(!std::is_copy_assignable_v<nlohmann::json::object_t::value_type>);
+
 class folder {
  public:
   // Throws unless the configuration has each of these settings, or leaves it out. `model_type` must be there.
