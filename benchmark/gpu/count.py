@@ -21,7 +21,7 @@ BYTES_EACH_SECOND = 3.0e12
 LARGEST_SHARE = 0.7  # of the memory floor
 MOST_EACH_OVER_1024_COLUMNS = 35
 # Rows of fewer elements trade instructions for enough threads to fill the chip, and are only marked.
-LEAST_HELD = 1 << 26
+LEAST_HELD = 1 << 22
 INPUT, WEIGHTS, OUTPUT = (place << 40 for place in (1, 2, 3))  # as launches.cpp has them
 
 

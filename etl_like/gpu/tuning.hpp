@@ -31,7 +31,7 @@ inline constexpr index_t split_tiles = 4;
 inline constexpr index_t max_splits = 16384;
 
 // A reduction whose packs straddle its results keeps whole packs for a first launch, if each then has this many rows.
-inline constexpr index_t chained_rows = 128;
+inline constexpr index_t chained_rows = 64;
 inline constexpr index_t chained_elements = 32768;
 
 // Stages share a launch if a row is at most this long, or if there are `fused_rows` for each processor.

@@ -167,14 +167,16 @@ index_t threads_for_row(index_t tiles, properties chip) {
   return std::min<index_t>(one_each, std::clamp<index_t>(one_each / tuning::row_tiles, chip.lanes, tuning::threads));
 }
 
-index_t split_count(index_t blocks, index_t turns, std::size_t steps, properties chip) {
+index_t split_count(index_t blocks, index_t tiles, index_t group, std::size_t steps, properties chip) {
   const index_t busy = tuning::busy_blocks * chip.processors;
-  if (turns < 2 * tuning::split_tiles) return 1;
+  if (tiles / group < 2 * tuning::split_tiles) return 1;
   // Later steps find a block's elements in cache only if it takes few.
   const index_t wanted = steps > 1       ? std::min(tuning::max_splits, tuning::max_blocks / blocks)
                          : blocks < busy ? tuning::split_blocks * chip.processors / blocks
                                          : 1;
-  const index_t most = std::max(turns / tuning::split_tiles, std::min(turns, chip.processors / blocks));
+  // Rounded up, or the first few blocks would take one more turn while the rest of the chip waits.
+  const index_t turns = ceil_div(tiles, group);
+  const index_t most = std::max(ceil_div(turns, tuning::split_tiles), std::min(turns, chip.processors / blocks));
   return std::max<index_t>(1, std::min(wanted, most));
 }
 
@@ -187,7 +189,7 @@ void spread_over_chip(loop_nest& nest, std::size_t steps, properties chip) {
   set_group(nest, std::max(usual, std::min(idle, ceil_power(header.reduced_tiles))), chip);
   set_span(header);
   header.splits = static_cast<std::uint32_t>(
-      split_count(header.kept_blocks, header.reduced_tiles >> header.group_log2, steps, chip));
+      split_count(header.kept_blocks, header.reduced_tiles, index_t{1} << header.group_log2, steps, chip));
   header.part = header.splits > 1 ? phase::to_partials : phase::whole;
 }
 

@@ -99,7 +99,7 @@ class row_planner {
 
     index_t segments = 1;
     if (pass_.rows == 0 && group == tuning::threads)
-      segments = reduces ? split_count(rows_, tiles / group, pass_.steps.size(), chip_) : ceil_div(tiles, group);
+      segments = reduces ? split_count(rows_, tiles, group, pass_.steps.size(), chip_) : ceil_div(tiles, group);
     const index_t turns = ceil_div(tiles, segments * group);
     segments = ceil_div(tiles, turns * group);
     plan_.blocks = ceil_div(rows_, tuning::threads / group) * segments;

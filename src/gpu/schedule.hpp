@@ -99,8 +99,8 @@ void spread_partials(loop_nest& nest, properties chip);
 std::optional<std::pair<loop_nest, loop_nest>> chain_rows(const loop_nest& nest, std::span<const step> steps,
                                                           properties chip);
 
-// The blocks among which to split each of `blocks` blocks' results, when each thread would take `turns` tiles.
-index_t split_count(index_t blocks, index_t turns, std::size_t steps, properties chip);
+// The blocks among which to split each of `blocks` blocks' results, when `group` threads share a result's `tiles`.
+index_t split_count(index_t blocks, index_t tiles, index_t group, std::size_t steps, properties chip);
 
 // The threads that should share `tiles` adjacent tiles.
 index_t threads_for_row(index_t tiles, properties chip);

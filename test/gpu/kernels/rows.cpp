@@ -108,7 +108,7 @@ TEST_CASE("a row's statistic may be updated in the launch that reads it") {
 
 TEST_CASE("sums whose packs straddle their results") {
   std::mt19937 random(35);
-  for (const el::shape_t<3> shape : {el::shape_t<3>{11003, 3, 1}, {16500, 2, 1}, {700, 5, 49}, {131, 30, 10}}) {
+  for (const el::shape_t<3> shape : {el::shape_t<3>{11003, 3, 1}, {16500, 2, 1}, {700, 5, 49}, {67, 50, 10}}) {
     CAPTURE_SHAPE(shape);
     mirror<float, 3> x(shape, random);
     CHECK(matches_reference([](auto v) { return el::sum<0, 2>(v); }, 0, x));
@@ -140,7 +140,7 @@ TEST_CASE("a fused row is loaded once, and a costly function of it runs once") {
 TEST_CASE("odd and narrow rows move 16 bytes at a time") {
   el::gpu::tensor<float, 2> x(24, 1023), y(24, 1023);
   CHECK(wide_accesses([&] { y = softmax(x); }) >= 2 * 24 * (1023 / 4 - 1));
-  for (const el::shape_t<3> shape : {el::shape_t<3>{12000, 3, 1}, {200, 8, 49}}) {
+  for (const el::shape_t<3> shape : {el::shape_t<3>{12000, 3, 1}, {84, 8, 49}}) {
     const el::gpu::tensor<float, 3> z(shape);
     CHECK(wide_accesses([&] { static_cast<void>(el::eval(el::sum<0, 2>(z))); }) == z.size() / 4);
   }
@@ -154,6 +154,14 @@ TEST_CASE("middling sizes fill the chip") {
   CHECK(blocks(el::sum(x)) == 128);
   CHECK(blocks(el::sum(el::slice<1>(x, 0, 1 << 16))) == 16);
   CHECK(blocks(softmax(el::slice<1>(x, 0, 1 << 15))) == 8);
+}
+
+TEST_CASE("a split's remainder gets a block, and not an extra turn") {
+  const runner::scoped_settings settings;
+  settings->processors = 4;
+  constexpr index_t block_rows = 256 * 4 * 4;  // threads, turns, and a tile's rows
+  const el::gpu::tensor<float, 2> x(10 * block_rows + 1, 4);
+  CHECK(el::explain(el::sum<0>(x)).sweeps.at(0).tasks == 11);
 }
 #endif
 
