@@ -17,7 +17,7 @@ function(etl_like_dispatch target)
     target_sources(${target} PRIVATE ${arg_SOURCES})
     return()
   endif()
-  foreach(tool ld.bfd objcopy readelf)
+  foreach(tool ld.bfd objcopy objdump readelf)
     find_program(ETL_LIKE_${tool} ${tool} REQUIRED)
   endforeach()
 
@@ -55,7 +55,7 @@ function(etl_like_dispatch target)
   list(JOIN sets | sets)
   add_custom_command(OUTPUT ${folder}/variants.o ${folder}/choice.cpp
     COMMAND ${CMAKE_COMMAND} -DNAME=${target} -DFOLDER=${folder} -DSETS=${sets} ${objects} -DLD=${ETL_LIKE_ld.bfd}
-            -DOBJCOPY=${ETL_LIKE_objcopy} -DREADELF=${ETL_LIKE_readelf} -P ${script}
+            -DOBJCOPY=${ETL_LIKE_objcopy} -DOBJDUMP=${ETL_LIKE_objdump} -DREADELF=${ETL_LIKE_readelf} -P ${script}
     DEPENDS ${inputs} ${script} COMMENT "Joining the instruction sets of ${target}" VERBATIM)
   target_sources(${target} PRIVATE ${folder}/variants.o ${folder}/choice.cpp)
 endfunction()

@@ -25,8 +25,12 @@ thread_local int* to_shared = &shared;
 static thread_local int (*own)() = count;
 int call() { return own(); }
 """
+ACCENTED = "int höhe = 7, *maß = &höhe; int fuß() { return *maß; }"
+LARGE = "thread_local const char* many[] = {" + '"a",' * 30000 + "};"
+LONG_NAME = "x" * 300
 POINTING = """
 static int number;
+__attribute__((section("mine"))) static int placed = 1;
 inline int twice() { return 2; }
 struct shape { virtual int sides() { return 3; } };
 struct pair { const char* name; int* place; };
@@ -35,6 +39,9 @@ thread_local int (*to_public_function)() = call;
 inline thread_local int (*to_inline_function)() = twice;
 thread_local pair to_static_data{"a", &number};
 thread_local shape to_virtual_table;
+thread_local int* to_placed_data = &placed;
+__attribute__((visibility("hidden"))) thread_local int* hidden = &number;
+thread_local int *with$sign = &number, *größe = &number;
 int use() { return to_inline_function(); }
 """
 DIFFERING = """
@@ -45,8 +52,8 @@ extern "C" int only_when_wide() { return 1; }
 
 
 def causes(folder, source):
-    (folder / "kernels.cpp").write_text(source)
-    done = subprocess.run([cmake, "--build", folder, "--clean-first"], capture_output=True, text=True)
+    (folder / "kernels.cpp").write_text(source, encoding="utf-8")
+    done = subprocess.run([cmake, "--build", folder, "--clean-first"], capture_output=True, encoding="utf-8")
     message = " ".join((done.stdout + done.stderr).split())
     assert (done.returncode == 0) == ("etl_like_dispatch: " not in message), message
     return set(message.partition("etl_like_dispatch: ")[2].partition(": ")[2].partition(" ")[0].split(";")) - {""}
@@ -57,12 +64,17 @@ with tempfile.TemporaryDirectory() as name:
     (folder / "CMakeLists.txt").write_text(PROJECT)
     (folder / "kernels.cpp").touch()
     subprocess.run([cmake, "-S", folder, "-B", folder, f"-DCMAKE_CXX_COMPILER={compiler}"], check=True)
-    assert causes(folder, HARMLESS) == set()
+    assert causes(folder, HARMLESS + ACCENTED + LARGE) == set()
     assert causes(folder, HARMLESS + DIFFERING) == {"only_when_wide"}
-    assert causes(folder, HARMLESS + POINTING) == {
+    assert causes(folder, HARMLESS + POINTING + f"thread_local int* {LONG_NAME} = &number;") == {
         "to_static_function",
         "to_public_function",
         "to_inline_function",
         "to_static_data",
         "to_virtual_table",
+        "to_placed_data",
+        "hidden",
+        "with$sign",
+        "größe",
+        LONG_NAME,
     }
