@@ -2,15 +2,20 @@
 
 # build_gpu_programs NAME cuda|hip [CMAKE_ARGUMENT...]: goes on past a file that does not compile, and then fails.
 build_gpu_programs() {
-  local keep_going=(-k)
-  rm -rf "$build_root/$1/gpu-files"
+  local keep_going=(-k) folder=$build_root/$1
+  # No earlier run's programs, choice of files or variants may pass for this one's.
+  rm -rf "$folder/gpu-files" "$folder"/{test,samples,benchmark}/gpu/*_"$2"
   # Compressed kernels would not shrink in an archive.
   configure "$1" "-DETL_LIKE_WITH_${2^^}=ON" -DETL_LIKE_WITH_LINALG=OFF -DETL_LIKE_TEST_ON_RUNNER=OFF \
     -DETL_LIKE_BUILD_TESTS=ON -DETL_LIKE_TEST_FOLDERS=gpu -DETL_LIKE_TEST_FLAGS= -DETL_LIKE_GPU_SUITE="$2" \
     -DETL_LIKE_GPU_PROGRAMS=ON -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS=-O2 -DCMAKE_CUDA_FLAGS=--no-compress \
-    "${@:3}" || exit
-  if [[ -f $build_root/$1/build.ninja ]]; then keep_going=(-k 0); fi
-  cmake --build "$build_root/$1" --parallel "$jobs" -- "${keep_going[@]}"
+    -DETL_LIKE_GPU_SUITE_FILES=. -DETL_LIKE_GPU_VARIANTS= "${@:3}" || exit
+  if [[ -d $folder/gpu-files ]] && ! ls "$folder/gpu-files" | grep -E '^test_gpu_(suite|nn|models)_' >/dev/null; then
+    echo "ETL_LIKE_GPU_SUITE_FILES matches no test file." >&2
+    exit 2
+  fi
+  if [[ -f $folder/build.ninja ]]; then keep_going=(-k 0); fi
+  cmake --build "$folder" --parallel "$jobs" -- "${keep_going[@]}"
 }
 
 # stage_gpu_programs NAME cuda|hip FOLDER
