@@ -45,21 +45,25 @@ function(list_copies result set)
   set(${result} "${copies}" PARENT_SCOPE)
 endfunction()
 
-# Every thread starts from the one image of a shared thread_local, so that cannot point to what is a set's own.
-function(check_thread_locals set own_symbols)
-  list_symbols(shared "TLS +(GLOBAL|WEAK)" "")
-  file(STRINGS ${FOLDER}/sections.txt pointing ENCODING UTF-8 REGEX " \\.rela\\.tdata\\.")
-  if(NOT pointing)
+# The copies at start-up reach neither a thread_local's image nor a section that the user names, so a shared object there
+# cannot point to what is a set's own. readelf would cut these sections' names short.
+function(check_uncopied set own_symbols)
+  run(${OBJDUMP} --syms ${set}.o OUTPUT_FILE ${FOLDER}/places.txt)
+  file(STRINGS ${FOLDER}/places.txt shared ENCODING UTF-8 REGEX "^[0-9a-f]+ (g.|.w)....[ O] [^*]")
+  list(FILTER shared EXCLUDE REGEX " \\.(data|rodata|t?bss)[.\t]")
+  if(NOT shared)
     return()
   endif()
   # A static goes by its section's name.
-  list_symbols(named_sections "SECTION +LOCAL" "[^.]")
+  list_symbols(named_sections "SECTION +LOCAL" "")
+  list(FILTER named_sections EXCLUDE REGEX "^\\.(text|data|rodata|bss)")
   list(APPEND own_symbols ${named_sections})
-  # readelf would cut long names short.
   execute_process(COMMAND ${OBJDUMP} --reloc ${FOLDER}/${set}.o OUTPUT_VARIABLE text COMMAND_ERROR_IS_FATAL ANY)
   set(refused "")
-  foreach(name IN LISTS shared)
-    string(FIND "${text}" "[.tdata.${name}]:" start)
+  foreach(line IN LISTS shared)
+    string(REGEX MATCH " ([^ ]+)\t.* (.+)$" fields "${line}")
+    set(name ${CMAKE_MATCH_2})
+    string(FIND "${text}" "[${CMAKE_MATCH_1}]:" start)
     if(start EQUAL -1)
       continue()
     endif()
@@ -76,9 +80,9 @@ function(check_thread_locals set own_symbols)
     endforeach()
   endforeach()
   if(refused)
-    message(FATAL_ERROR "etl_like_dispatch: a thread_local of ${NAME} starts with the address of a function, a static or "
-                        "a virtual table, which each instruction set has its own of. Make it static, or define it in "
-                        "another file. These do: ${refused}")
+    message(FATAL_ERROR "etl_like_dispatch: a thread_local of ${NAME}, or a global in a named section, starts with the "
+                        "address of a function, a static or a virtual table, which each instruction set has its own of. "
+                        "Make it static, or define it in another file. These do: ${refused}")
   endif()
 endfunction()
 
@@ -107,7 +111,7 @@ foreach(set IN LISTS sets)
   list_symbols(virtual "OBJECT +WEAK" "_ZT[VTC]")
   list_symbols(data "(OBJECT|TLS) +GLOBAL" "")
   list_copies(copies ${set})
-  check_thread_locals(${set} "${functions};${inline};${virtual}")
+  check_uncopied(${set} "${functions};${inline};${virtual}")
 
   if(set STREQUAL "sse2")
     set(public "${functions}")

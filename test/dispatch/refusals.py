@@ -22,6 +22,7 @@ int shared;
 thread_local const char* text = "a";
 thread_local int (*to_elsewhere)() = elsewhere;
 thread_local int* to_shared = &shared;
+__attribute__((section("plain"))) const char* placed_text = "b";
 static thread_local int (*own)() = count;
 int call() { return own(); }
 """
@@ -30,7 +31,7 @@ LARGE = "thread_local const char* many[] = {" + '"a",' * 30000 + "};"
 LONG_NAME = "x" * 300
 POINTING = """
 static int number;
-__attribute__((section("mine"))) static int placed = 1;
+__attribute__((section(".mine"))) static int placed = 1;
 inline int twice() { return 2; }
 struct shape { virtual int sides() { return 3; } };
 struct pair { const char* name; int* place; };
@@ -40,6 +41,7 @@ inline thread_local int (*to_inline_function)() = twice;
 thread_local pair to_static_data{"a", &number};
 thread_local shape to_virtual_table;
 thread_local int* to_placed_data = &placed;
+__attribute__((section("table"))) int* placed_pointer = &number;
 __attribute__((visibility("hidden"))) thread_local int* hidden = &number;
 thread_local int *with$sign = &number, *größe = &number;
 int use() { return to_inline_function(); }
@@ -73,6 +75,7 @@ with tempfile.TemporaryDirectory() as name:
         "to_static_data",
         "to_virtual_table",
         "to_placed_data",
+        "placed_pointer",
         "hidden",
         "with$sign",
         "größe",
