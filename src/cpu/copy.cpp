@@ -27,7 +27,7 @@ const stage_type& copy_type(int bytes) {
 const kernel_table& copy_kernels(int bytes) { return *static_cast<const kernel_table*>(copy_type(bytes).kernels); }
 
 void copy_block(const block_operand& to, const block_operand& from, index_t rows, index_t columns, int bytes) {
-  static const auto* const of_size = with_widest<compiled_copies>(64, [](auto kernels) { return +kernels.of_size; });
+  const auto* const of_size = with_widest<compiled_copies>(64, [](auto kernels) { return +kernels.of_size; });
   of_size[std::countr_zero(static_cast<unsigned>(bytes))](to, from, rows, columns);
 }
 

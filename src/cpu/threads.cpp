@@ -1,14 +1,37 @@
 // The only file that calls TBB, whose headers take seconds to parse.
 #include "threads.hpp"
 
+#include <pthread.h>
 #include <tbb/parallel_for.h>
 #include <tbb/partitioner.h>
 #include <tbb/task_arena.h>
 
 #include <algorithm>
 #include <atomic>
+#include <exception>
+
+#if __has_include(<sys/single_threaded.h>)
+#include <sys/single_threaded.h>
+#endif
 
 namespace etl_like::detail::cpu {
+namespace {
+
+// A forked child has none of its parent's other threads. If one of them held a lock of TBB's, nothing will release it.
+std::atomic<bool> had_threads_at_fork{false};
+bool must_avoid_tbb = false;
+
+void before_fork() {
+#if __has_include(<sys/single_threaded.h>)
+  if (__libc_single_threaded != 0) return;
+#endif
+  had_threads_at_fork = true;
+}
+
+[[maybe_unused]] const int forks_are_watched =
+    pthread_atfork(before_fork, nullptr, [] { must_avoid_tbb = had_threads_at_fork; });
+
+}  // namespace
 
 // Each thread starts on a stretch of tasks of its own, the same from call to call, so it finds their data in its cache.
 // When that runs out it helps with the next stretch, so a late or slow thread holds nobody up.
@@ -42,21 +65,25 @@ bool task_queue::take(index_t& task) {
   return false;
 }
 
-int thread_count() { return tbb::this_task_arena::max_concurrency(); }
+int thread_count() { return must_avoid_tbb ? 1 : tbb::this_task_arena::max_concurrency(); }
 
 void share_tasks(index_t count, void (*body)(const void*, task_queue&), const void* context) {
   const int threads = count < 2 ? 1 : static_cast<int>(std::min<index_t>(count, thread_count()));
   task_pool pool(count, threads);
-  const auto join = [&](int home) {
+  const auto work = [&](int home) {
     task_queue tasks(pool, home);
+    body(context, tasks);
+  };
+  if (threads == 1) return work(0);
+  // No exception passes through TBB, which may have been built with another C++ runtime.
+  std::exception_ptr first_thrown;
+  const auto join = [&](int home) {
     try {
-      body(context, tasks);
+      work(home);
     } catch (...) {
-      pool.abandoned = true;
-      throw;
+      if (!pool.abandoned.exchange(true)) first_thrown = std::current_exception();
     }
   };
-  if (threads == 1) return join(0);
   // A group apart from the caller's, so that cancelling their TBB algorithm cannot leave a result half computed. It
   // carries the caller's rounding and flush-to-zero modes to the helpers.
   using context_type = tbb::task_group_context;
@@ -64,6 +91,7 @@ void share_tasks(index_t count, void (*body)(const void*, task_queue&), const vo
   // Otherwise, while it waits, this thread would take other tasks of the caller's, who may hold a lock or be using
   // thread-local data.
   tbb::this_task_arena::isolate([&] { tbb::parallel_for(0, threads, join, tbb::simple_partitioner(), group); });
+  if (first_thrown) std::rethrow_exception(first_thrown);
 }
 
 void parallel_for(index_t count, void (*body)(const void*, index_t, index_t), const void* context) {

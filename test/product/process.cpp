@@ -1,6 +1,8 @@
 // A product gives a result or an exception, whatever else the process is doing.
 #include <sys/resource.h>
 #include <sys/wait.h>
+#include <tbb/global_control.h>
+#include <tbb/task_arena.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -30,7 +32,7 @@ template <class Work>
 bool succeeds_in_a_child(const Work& work) {
   const pid_t child = fork();
   if (child == 0) {
-    alarm(20);
+    alarm(10);
     _exit(work() ? 0 : 1);
   }
   int status = -1;
@@ -40,20 +42,24 @@ bool succeeds_in_a_child(const Work& work) {
 
 }  // namespace
 
-TEST_CASE("a child can multiply, though another thread was multiplying when it was forked" *
+TEST_CASE("a child can multiply, whatever other threads were doing when it was forked" *
           doctest::test_suite("process")) {
   if (is_sanitized) return skip("AddressSanitizer's allocator may be locked at a fork");
   REQUIRE(multiplies(200));
   std::atomic<bool> is_done{false};
-  std::thread busy([&] {
-    while (!is_done && multiplies(200)) {
-    }
-  });
+  const auto keep = [&](auto work) {
+    return std::thread([&, work] {
+      while (!is_done) work();
+    });
+  };
+  // The last two hold TBB's locks for much of the time.
+  std::thread busy[] = {keep([] { multiplies(200); }), keep([] { tbb::task_arena(2).initialize(); }),
+                        keep([] { const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, 3); })};
   int turns = 0;
-  while (turns < 100 && succeeds_in_a_child([] { return multiplies(200); })) ++turns;
+  while (turns < 200 && succeeds_in_a_child([] { return multiplies(200); })) ++turns;
   is_done = true;
-  busy.join();
-  CHECK(turns == 100);
+  for (std::thread& each : busy) each.join();
+  CHECK(turns == 200);
 }
 
 TEST_CASE("a product needs little address space" * doctest::test_suite("process")) {
