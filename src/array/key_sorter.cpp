@@ -2,12 +2,14 @@
 #include "key_sorter.hpp"
 
 #include <algorithm>
+#include <atomic>
 
 #include "../cpu/copy.hpp"
 #include "../cpu/processor.hpp"
 
 #if defined(ETL_LIKE_WITH_HIGHWAY)
 #include <hwy/contrib/sort/vqsort.h>
+#include <hwy/targets.h>
 #endif
 
 namespace etl_like::detail::cpu {
@@ -73,7 +75,15 @@ struct key_sorter<Key>::long_sorter {
 #if defined(ETL_LIKE_WITH_HIGHWAY)
   hwy::Sorter vectorised;
 
+  // On a processor for which it has no vector code, Highway sorts slowly, and aborts on keys of 128 bits.
+  static bool has_vector_code() {
+    static constinit std::atomic<std::int64_t> targets{0};  // asking takes microseconds
+    if (targets == 0) targets = hwy::SupportedTargets();
+    return (targets & HWY_TARGETS & ~(HWY_SCALAR | HWY_EMU128)) != 0;
+  }
+
   void operator()(Key* keys, index_t length) const {
+    if (!has_vector_code()) return std::sort(keys, keys + length);
     using own = std::conditional_t<std::same_as<Key, wide_key>, hwy::uint128_t, Key>;
     vectorised(reinterpret_cast<own*>(keys), static_cast<std::size_t>(length), hwy::SortAscending());
   }

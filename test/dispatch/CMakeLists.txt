@@ -19,5 +19,11 @@ etl_like_dispatch(capped_kernels SOURCES kernels.cpp WIDEST sse2)
 add_executable(capped main.cpp)
 target_link_libraries(capped PRIVATE capped_kernels)
 
-etl_like_add_python_test(dispatch check.py $<TARGET_FILE:dispatched> $<TARGET_FILE:capped>)
+add_executable(old_processors old_processors.cpp)
+target_link_libraries(old_processors PRIVATE etl_like::etl_like)
+target_compile_options(old_processors PRIVATE -O0)
+etl_like_warnings(old_processors)
+
+etl_like_add_python_test(dispatch check.py $<TARGET_FILE:dispatched> $<TARGET_FILE:capped>
+                         $<TARGET_FILE:old_processors>)
 etl_like_add_python_test(dispatch.refusals refusals.py ${CMAKE_COMMAND} ${CMAKE_CXX_COMPILER})

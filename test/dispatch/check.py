@@ -1,4 +1,4 @@
-"""Runs the two programs of this folder here and on emulated processors, where a wider instruction would stop them."""
+"""Runs the programs of this folder here and on emulated processors, where a wider instruction would stop them."""
 
 import math
 import os
@@ -8,7 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-dispatched, capped = sys.argv[1:]
+dispatched, capped, old_processors = sys.argv[1:]
 SSE2_ONLY = ["qemu-x86_64", "-cpu", "qemu64,-pni"]
 
 
@@ -39,6 +39,10 @@ assert run(*SSE2_ONLY, capped) == run(capped)
 assert run("qemu-x86_64", "-cpu", "SandyBridge", dispatched) == (4, narrow)
 haswell = run("qemu-x86_64", "-cpu", "Haswell", dispatched)
 assert haswell[0] == 8 and (own_lanes < 8 or haswell == run(dispatched, widest="avx2"))
+assert run("qemu-x86_64", "-cpu", "Haswell,-f16c", dispatched) == (4, narrow)
+for processor in ["qemu64", "Nehalem", "Haswell,-f16c", "Haswell,-fma", "Haswell,-bmi2", "Haswell"]:
+    done = start("qemu-x86_64", "-cpu", processor, old_processors)
+    assert done.returncode == 0, (processor, done)
 
 # The emulator does refuse wider instructions.
 wide = Path(dispatched).with_name("wide")
