@@ -36,16 +36,25 @@ tensor<T, std::max(A::rank, B::rank)> solved(const char* operation, const A& a, 
   return solutions.matrices();
 }
 
-// The reciprocals of the singular values that are more than a share of the greatest, and zeros for the rest.
-template <class Values>
-auto reciprocals_above(const Values& values, double share) {
-  return where(values > slice<-1>(values, 0, 1) * share, reciprocal(values), 0);
-}
-
+// A reduced singular value decomposition in double, as NumPy's is. In float, the small singular values of an ordinary
+// fit are lost in the rounding of the large ones.
 template <class T, class E>
-double default_cutoff(const E& a) {
-  return static_cast<double>(std::max(a.extent(-2), a.extent(-1))) * std::numeric_limits<real_t<T>>::epsilon();
-}
+struct least_squares : linalg::svd_result<exact_t<T>, E::rank> {
+  tensor<bool, E::rank - 1> counts;  // for each singular value
+
+  least_squares(const char* operation, const E& a, std::optional<double> rcond)
+      : least_squares::svd_result(singular_values<exact_t<T>>(operation, a, linalg::factors::reduced)) {
+    constexpr double epsilon = std::numeric_limits<double>::epsilon();
+    const double share = rcond.value_or(static_cast<double>(std::max(a.extent(-2), a.extent(-1))) * epsilon);
+    counts = this->s > slice<-1>(this->s, 0, 1) * (share < 0 ? epsilon : share);
+  }
+
+  // The solutions for right-hand sides whose coordinates along the columns of u these are.
+  template <class Coordinates>
+  auto solutions(const Coordinates& c) const {
+    return matmul(conj(matrix_transpose(this->vh)), where(expand_dims<-1>(counts), c / expand_dims<-1>(this->s), 0));
+  }
+};
 
 template <class E>
 auto adjoint(const E& x) {
@@ -74,14 +83,12 @@ tensor<detail::solved_t<E>, E::rank> inv(const E& a) {
   return detail::solved<detail::solved_t<E>>("inv", a, eye<detail::solved_t<E>>(a.extent(-1)));
 }
 
-/// The pseudo-inverses. Singular values up to `rcond` times the greatest count as 0; by default that is the type's
-/// epsilon times the longer side.
+/// The pseudo-inverses, computed in `double`. Singular values up to `rcond` times the greatest count as 0. By default
+/// that is `double`'s epsilon times the longer side, and if it is negative, that epsilon alone.
 template <expression E>
 tensor<detail::solved_t<E>, E::rank> pinv(const E& a, std::optional<double> rcond = {}) {
-  using type = detail::solved_t<E>;
-  const auto [u, s, vh] = detail::singular_values<type>("pinv", a, factors::reduced);
-  const auto scales = detail::reciprocals_above(s, rcond.value_or(detail::default_cutoff<type>(a)));
-  return matmul(detail::adjoint(vh) * expand_dims<-2>(scales), detail::adjoint(u));
+  const detail::least_squares<detail::solved_t<E>, E> parts("pinv", a, rcond);
+  return parts.solutions(detail::adjoint(parts.u));
 }
 
 /// The x that brings `matmul(a, x)` nearest to `b`, which is a vector or matrices. `rcond` is as for `pinv`.
@@ -96,15 +103,16 @@ auto lstsq(const A& a, const B& b, std::optional<double> rcond = {}) {
   } else {
     if (b.extent(-2) != a.extent(-2))
       detail::throw_shape_error("lstsq", "the matrices {} do not fit the right-hand sides {}", a.shape(), b.shape());
-    auto [u, s, vh] = detail::singular_values<type>("lstsq", a, factors::reduced);
-    const auto scales = eval(detail::reciprocals_above(s, rcond.value_or(detail::default_cutoff<type>(a))));
+    using wide = detail::exact_t<type>;
+    const detail::least_squares<type, A> parts("lstsq", a, rcond);
+    const auto solution = eval(parts.solutions(matmul(detail::adjoint(parts.u), cast<wide>(b))));
     lstsq_result<type, std::max(A::rank, B::rank), A::rank> found;
-    found.solution = matmul(detail::adjoint(vh), expand_dims<-1>(scales) * matmul(detail::adjoint(u), cast<type>(b)));
-    found.rank = count_nonzero<-1>(scales);
+    found.solution = solution;
+    found.rank = count_nonzero<-1>(parts.counts);
     const bool has_residuals = a.extent(-2) > a.extent(-1) && all(found.rank == a.extent(-1)).item();
-    const auto errors = slice<-1>(matmul(cast<type>(a), found.solution) - b, 0, has_residuals ? b.extent(-1) : 0);
+    const auto errors = slice<-1>(matmul(cast<wide>(a), solution) - b, 0, has_residuals ? b.extent(-1) : 0);
     found.residuals = sum<-2>(square(abs(errors)));
-    found.singular_values = std::move(s);
+    found.singular_values = parts.s;
     return found;
   }
 }

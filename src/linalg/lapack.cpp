@@ -2,7 +2,6 @@
 #include "etl_like/linalg/lapack.hpp"
 
 #include <complex>
-#include <new>
 #include <vector>
 
 // NOLINTBEGIN(readability-identifier-naming): LAPACKE's own names
@@ -13,6 +12,8 @@
 
 namespace etl_like::detail {
 namespace {
+
+constexpr index_t block = 64;  // columns that LAPACK may work on at once
 
 template <class T>
 struct routines;
@@ -26,8 +27,8 @@ struct routines;
     static constexpr auto cholesky = LAPACKE_##prefix##potrf_work;        \
     static constexpr auto reflect = LAPACKE_##prefix##geqrf_work;         \
     static constexpr auto multiply_out = LAPACKE_##prefix##form_q##_work; \
-    static constexpr auto eigh = LAPACKE_##prefix##eigen;                 \
-    static constexpr auto svd = LAPACKE_##prefix##gesdd;                  \
+    static constexpr auto eigh = LAPACKE_##prefix##eigen##_work;          \
+    static constexpr auto svd = LAPACKE_##prefix##gesdd_work;             \
   };
 ETL_LIKE_ROUTINES(float, s, syevd, orgqr)
 ETL_LIKE_ROUTINES(double, d, syevd, orgqr)
@@ -39,6 +40,23 @@ lapack_int narrow(index_t extent) {
   if (!std::in_range<lapack_int>(extent))
     throw_shape_error("linalg", "LAPACK cannot take a side of {}", shape_t<1>{extent});
   return static_cast<lapack_int>(extent);
+}
+
+// Scratch memory for one routine. LAPACK counts it in its own integers.
+template <class T>
+struct workspace : std::vector<T> {
+  explicit workspace(double length) {
+    if (!(length <= std::numeric_limits<lapack_int>::max()))
+      throw_shape_error("linalg", "the matrix needs more workspace than LAPACK can count");
+    this->resize(static_cast<std::size_t>(length));
+  }
+  lapack_int length() const { return static_cast<lapack_int>(this->size()); }
+};
+
+// LAPACK reports the length that it needs as a T, and a float may have rounded it down.
+template <class T>
+double at_least(T reported) {
+  return std::ceil(std::real(reported) * (1 + 2.0 * std::numeric_limits<real_t<T>>::epsilon()));
 }
 
 template <class T>
@@ -57,7 +75,6 @@ void require_finite(const char* operation, const lapack_batch<T>& a, index_t num
 
 template <class T>
 void require_convergence(const char* operation, const lapack_batch<T>& a, index_t number, lapack_int status) {
-  if (status == LAPACK_WORK_MEMORY_ERROR) throw std::bad_alloc();
   if (status != 0) refuse(operation, a, number, "did not converge");
 }
 
@@ -118,15 +135,28 @@ void lapack<T>::cholesky(batch a) {
 template <class T>
 void lapack<T>::eigh(batch a, real_t<T>* values) {
   const lapack_int n = narrow(a.rows);
-  for (index_t i = 0; i < a.count && n > 0; ++i) {
+  if (a.count == 0 || n == 0) return;
+  // The lengths that ?syevd and ?heevd document, with room to reduce the matrix in blocks.
+  const double side = n, reals = 1 + 6 * side + 2 * side * side;
+  workspace<T> work((complex_number<T> ? 2 * side + side * side : reals) + block * side);
+  workspace<real_t<T>> real_work(complex_number<T> ? reals : 0);
+  workspace<lapack_int> integers(3 + 5 * side);
+  for (index_t i = 0; i < a.count; ++i) {
     require_finite("eigh", a, i);
-    require_convergence("eigh", a, i, routines<T>::eigh(LAPACK_COL_MAJOR, 'V', 'L', n, a[i], n, values + i * n));
+    const auto call = [&](auto... real_room) {
+      return routines<T>::eigh(LAPACK_COL_MAJOR, 'V', 'L', n, a[i], n, values + i * n, work.data(), work.length(),
+                               real_room..., integers.data(), integers.length());
+    };
+    if constexpr (complex_number<T>) {
+      require_convergence("eigh", a, i, call(real_work.data(), real_work.length()));
+    } else {
+      require_convergence("eigh", a, i, call());
+    }
   }
 }
 
 template <class T>
 void lapack<T>::qr(batch a, batch q) {
-  constexpr index_t block = 64;  // columns that LAPACK may work on at once
   const lapack_int m = narrow(a.rows), n = narrow(a.columns), k = std::min(m, n);
   std::vector<T> scales(static_cast<std::size_t>(k)),
       work(static_cast<std::size_t>(block * std::max<index_t>({n, q.columns, 1})));
@@ -146,16 +176,31 @@ template <class T>
 void lapack<T>::svd(const char* operation, batch a, batch u, real_t<T>* values, batch vh) {
   const lapack_int m = narrow(a.rows), n = narrow(a.columns), k = std::min(m, n);
   const char size = u.columns == k && vh.rows == k ? 'S' : 'A';
-  for (index_t i = 0; i < a.count; ++i) {
-    if (k == 0) {
-      set_identity(u, i);
-      set_identity(vh, i);
-      continue;
+  if (k == 0) {
+    for (index_t i = 0; i < a.count; ++i) set_identity(u, i), set_identity(vh, i);
+  }
+  if (k == 0 || a.count == 0) return;
+  const double least = k, most = std::max(m, n);
+  workspace<real_t<T>> real_work(complex_number<T> ? least * std::max(5 * least + 7, 2 * most + 2 * least + 1) : 0);
+  workspace<lapack_int> integers(8 * least);
+  const auto call = [&](index_t i, T* work, lapack_int length) {
+    const auto with = [&](auto... real_room) {
+      return routines<T>::svd(LAPACK_COL_MAJOR, size, m, n, a[i], m, values + i * k, u[i], m, vh[i], narrow(vh.rows),
+                              work, length, real_room..., integers.data());
+    };
+    if constexpr (complex_number<T>) {
+      return with(real_work.data());
+    } else {
+      return with();
     }
+  };
+  T wanted{};
+  call(0, &wanted, -1);
+  // LAPACK's own count of this much would overflow.
+  workspace<T> work(std::max(at_least(wanted), complex_number<T> ? 1 : least * (3 * least + 7)));
+  for (index_t i = 0; i < a.count; ++i) {
     require_finite(operation, a, i);
-    require_convergence(
-        operation, a, i,
-        routines<T>::svd(LAPACK_COL_MAJOR, size, m, n, a[i], m, values + i * k, u[i], m, vh[i], narrow(vh.rows)));
+    require_convergence(operation, a, i, call(i, work.data(), work.length()));
   }
 }
 

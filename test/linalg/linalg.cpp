@@ -84,3 +84,28 @@ TEST_CASE("what cannot be solved says why") {
   CHECK_THROWS_AS(la::eigh(a), la::error);
   CHECK_THROWS_WITH_AS(la::cholesky(a), doctest::Contains("matrix 0"), la::error);
 }
+
+TEST_CASE("a line through floats is fitted as NumPy fits it, in double") {
+  const auto check_fit = [](const tensor<float, 1>& x, double intercept, double slope) {
+    const tensor<float, 2> a = el::stack<1>(el::ones_like(x), x);
+    const tensor<float, 1> y = intercept + slope * x;
+    const auto found = la::lstsq(a, y);
+    static_assert(std::same_as<decltype(found.solution), tensor<float, 1>>);
+    CHECK_VALUES(found.solution, vec({intercept, slope}), 1e-6);
+    CHECK_VALUES(found.rank, 2);
+    CHECK_VALUES(el::matmul(la::pinv(a), y), vec({intercept, slope}), 1e-3);
+  };
+  check_fit(el::arange(100000) % 200, 5, 2);
+  check_fit(el::arange(1990, 2020), -985, 0.5);
+}
+
+TEST_CASE("a singular value of 0 never counts, and a tiny one does not overflow") {
+  const tensor<float, 2> a{{2, 0}, {0, 0}};
+  CHECK_VALUES(la::lstsq(a, tensor<float, 1>{4, 1}, -1).solution, vec({2, 0}));
+  CHECK_VALUES(la::pinv(a, -1), shaped({2, 2}, {0.5, 0, 0, 0}));
+  CHECK_VALUES(la::lstsq(tensor<double, 2>{{1e-310}}, tensor<double, 1>{2e-310}).solution, vec({2}), 1e-9);
+}
+
+TEST_CASE("a workspace too large for a float to count exactly") {
+  CHECK(el::all(la::eigh(el::eye<float>(2895)).eigenvalues == 1).item());
+}
