@@ -6,6 +6,7 @@
 #include <cstring>
 #include <optional>
 #include <ostream>
+#include <sstream>
 #include <vector>
 
 #include "etl_like/core/shape.hpp"
@@ -64,9 +65,12 @@ digits shortest(T value, std::chars_format format) {
   if constexpr (float16<T>) {
     for (int precision = 0;; ++precision) {
       char text[32];
+      // libc++ has no from_chars for floating types.
+      std::istringstream written(std::string(
+          text, std::to_chars(text, std::end(text), double{value}, std::chars_format::scientific, precision).ptr));
+      written.imbue(std::locale::classic());
       double back = 0;
-      std::from_chars(
-          text, std::to_chars(text, std::end(text), double{value}, std::chars_format::scientific, precision).ptr, back);
+      written >> back;
       if (T(back).bits == value.bits) return split(back, format);
     }
   } else {
