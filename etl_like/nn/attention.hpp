@@ -28,10 +28,9 @@ auto score_gradient(const attention_plan& plan, const G& g, const Q& q, const K&
   };
   constexpr auto nothing = -std::numeric_limits<value_t<G>>::infinity();
   const auto in_sight = arange(plan.keys) <= expand_dims<1>(arange(plan.queries)) + plan.lead;
-  const auto scores = where(in_sight, matmul(working(q), for_each_head(k)) * plan.scale + mask, nothing);
-  const auto p = where(scores == nothing, 0, exp(scores - logsumexp<-1>(scores, keepdims)));
-  const auto dp = matmul(g, for_each_head(v));
-  return p * (dp - dot<-1>(p, dp, keepdims));
+  const auto products = matmul(working(q), for_each_head(k)) * plan.scale;
+  const auto p = attention_weights(where(in_sight, masked(products, mask), nothing));
+  return score_slopes(p, matmul(g, for_each_head(v)));
 }
 
 struct attention_op {

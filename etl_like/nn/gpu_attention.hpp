@@ -6,6 +6,62 @@
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
+template <class Scores, class... Mask>
+auto masked(const Scores& scores, const Mask&... mask) {
+  [[maybe_unused]] constexpr auto nothing = -std::numeric_limits<value_t<Scores>>::infinity();
+  if constexpr (sizeof...(Mask) == 0) {
+    return scores;
+  } else if constexpr ((std::same_as<value_t<Mask>, bool> && ...)) {
+    return where(mask..., scores, nothing);
+  } else {
+    return where(((mask == nothing), ...), nothing, (scores + ... + mask));
+  }
+}
+
+// The softmax of each row, in which a masked score gets 0 whatever the others are.
+template <class Scores>
+auto attention_weights(const Scores& scores) {
+  constexpr auto nothing = -std::numeric_limits<value_t<Scores>>::infinity();
+  const auto raised = exp(scores - stopped(max<-1>(scores, keepdims)));
+  return where(scores == nothing, 0, raised / sum<-1>(raised, keepdims));
+}
+
+// The gradient of the scores, from the weights and theirs.
+template <class Weights, class Slopes>
+auto score_slopes(const Weights& p, const Slopes& dp) {
+  return chain(p, dp - sum<-1>(chain(p, dp), keepdims));
+}
+
+// A product turns a weight of 0 into NaN if the other factor is not finite. This adds up such a result again.
+template <class T, class Factor>
+struct reweigh_fn : element_functor {
+  const T* weights;
+  const Factor* factors;
+  index_t weight_step, factor_step, count;
+
+  ETL_LIKE_FN T operator()(T product, index_t weight, index_t factor) const {
+    if (isfinite_fn{}(product)) return product;
+    T total = 0;
+    for (index_t i = 0; i < count; ++i)
+      total += chain_fn{}(weights[weight + i * weight_step], static_cast<T>(factors[factor + i * factor_step]));
+    return total;
+  }
+};
+
+// matmul of two views of one rank, in which a term counts only if its weight is not 0.
+template <class Weights, class Factors>
+auto weighed(const Weights& weights, const Factors& factors) {
+  const auto first_terms = [](const auto& x, int summed) {
+    auto shape = x.shape();
+    shape.end()[summed] = 1;
+    return counter_node<Weights::rank>(shape, x.strides());
+  };
+  const reweigh_fn<value_t<Weights>, value_t<Factors>> mend{
+      {}, weights.data(), factors.data(), weights.strides().end()[-1], factors.strides().end()[-2], weights.extent(-1)};
+  return make_map<value_t<Weights>>("attention", mend, matmul(weights, factors), first_terms(weights, -1),
+                                    first_terms(factors, -2));
+}
+
 // Operands have the axes [..., key heads, heads of one key head, length, width], so that k and v broadcast.
 template <class T, int Rank, class Space>
 class attention_blocks {
@@ -36,7 +92,7 @@ class attention_blocks {
     clear(out);
     each_block([&] {
       const auto p = weights(grouped(q), grouped(k), grouped(mask)...);
-      rows(grouped(out)) = where(any<-1>(p != 0, keepdims), matmul(p, seen(grouped(v))), 0);
+      rows(grouped(out)) = weighed(p, seen(grouped(v)));
     });
   }
 
@@ -52,10 +108,10 @@ class attention_blocks {
     each_block([&] {
       const auto p = weights(grouped(q), grouped(k), grouped(mask)...);
       const auto dp = matmul(rows(grouped(dy)), matrix_transpose(seen(grouped(v))));
-      const tensor<T, grouped_rank, Space> ds = p * (dp - dot<-1>(p, dp, keepdims)) * static_cast<T>(plan_.scale);
-      rows(dq) = matmul(ds, seen(grouped(k)));
-      seen(dk) += sum<-3>(matmul(matrix_transpose(ds), rows(grouped(q))), keepdims);
-      seen(dv) += sum<-3>(matmul(matrix_transpose(p), rows(grouped(dy))), keepdims);
+      const tensor<T, grouped_rank, Space> ds = score_slopes(p, dp) * static_cast<T>(plan_.scale);
+      rows(dq) = weighed(ds, seen(grouped(k)));
+      seen(dk) += sum<-3>(weighed(matrix_transpose(ds), rows(grouped(q))), keepdims);
+      seen(dv) += sum<-3>(weighed(matrix_transpose(p), rows(grouped(dy))), keepdims);
     });
   }
 
@@ -74,29 +130,13 @@ class attention_blocks {
   auto rows(const auto& x) const { return x.extent(-2) == 1 ? slice<-2>(x, 0, 1) : slice<-2>(x, top_, bottom_); }
   auto seen(const auto& x) const { return slice<-2>(x, 0, keys_); }
 
-  template <class Scores, class Mask>
-  auto masked(const Scores& scores, const Mask& mask) const {
-    if constexpr (std::same_as<value_t<Mask>, bool>) {
-      return where(slice<-1>(rows(mask), 0, keys_), scores, -std::numeric_limits<T>::infinity());
-    } else {
-      return scores + slice<-1>(rows(mask), 0, keys_);
-    }
-  }
-  template <class Scores>
-  Scores masked(const Scores& scores) const {
-    return scores;
-  }
-
   template <class Q, class K, class... Mask>
   tensor<T, grouped_rank, Space> weights(const Q& q, const K& k, const Mask&... mask) const {
     constexpr T nothing = -std::numeric_limits<T>::infinity();
     const auto in_sight = arange<index_t>(keys_) <= expand_dims<1>(arange<index_t>(top_, bottom_)) + plan_.lead;
     const auto products = matmul(cast_node<T>(rows(q)), matrix_transpose(seen(k)));
-    const auto scores = where(in_sight, masked(products * static_cast<T>(plan_.scale), mask...), nothing);
-    const auto top = max<-1>(scores, keepdims);
-    const auto raised = exp(scores - where(top == nothing, 0, top));
-    const auto total = sum<-1>(raised, keepdims);
-    return raised / where(total == 0, 1, total);
+    const auto scores = masked(products * static_cast<T>(plan_.scale), slice<-1>(rows(mask), 0, keys_)...);
+    return attention_weights(where(in_sight, scores, nothing));
   }
 
   attention_plan plan_;

@@ -103,7 +103,9 @@ template <class T>
 void query_block<T>::apply_mask(T* scores, const matrix& mask, index_t count) const {
   if (mask.type != dtype::boolean) {
     engine_.kernels(dtype_of<T>).pack(widened_mask_, mask, 1, count);
-    std::transform(scores, scores + count, row_of(widened_mask_, 0), scores, std::plus<>());
+    std::transform(scores, scores + count, row_of(widened_mask_, 0), scores, [](T score, T added) {
+      return added == -std::numeric_limits<T>::infinity() ? added : score + added;
+    });
     return;
   }
   const auto* attends = reinterpret_cast<const std::uint8_t*>(to_pointer(mask.at));

@@ -93,6 +93,47 @@ TEST_CASE("attention agrees with plain loops, and a query that sees nothing give
   }
 }
 
+TEST_CASE("masked keys and values count for nothing, even if they are not finite") {
+  for (int seed = 0; seed < suite::seed_count(suite::space::is_host ? 60 : 6); ++seed) {
+    INFO("seed " << seed);
+    suite::dice d(seed);
+    const suite::tuning_scope sizes(suite::random_tuning(d));
+    const index_t queries = d.pick({2, 7, 33}), keys = d.pick({34, 70}), width = d.pick({1, 4, 17});
+    const auto operand = [&](int salt, index_t heads, index_t length) {
+      return patterned<double>(salt, index_t{2}, heads, length, width);
+    };
+    const auto q = operand(0, 2, queries), k = operand(1, 1, keys), v = operand(2, 1, keys),
+               dy = operand(3, 2, queries);
+    const tensor<bool, 1> seen = el::arange(keys) / d.pick({1, 9}) % 3 != d.pick({0, 1});
+    const double junk = d.one_in(2) ? not_a_number : infinity;
+    const auto spoilt = [&](const tensor<double, 4>& x) { return el::eval(el::where(el::along<2, 4>(seen), x, junk)); };
+    const auto check_with = [&](const auto& mask, const tensor<double, 4>& spoilt_keys) {
+      const auto results = [&](const tensor<double, 4>& own_k, const tensor<double, 4>& own_v) {
+        arrays all = to_arrays(nn::attention_backward(dy, q, own_k, own_v, mask));
+        all.push_back(to_array(nn::attention(q, own_k, own_v, mask)));
+        return all;
+      };
+      const arrays got = results(spoilt_keys, spoilt(v)), wanted = results(k, v);
+      for (std::size_t i = 0; i < wanted.size(); ++i) check_close(got[i], wanted[i], tolerance<double>);
+    };
+    check_with(seen, spoilt(k));
+    check_with(el::eval(el::where(seen, 0.0, -infinity)), spoilt(k));
+    check_with(el::eval(el::where(seen, 0.0, -1e9)), k);
+  }
+}
+
+TEST_CASE("a NaN reaches the queries that see it, and no others") {
+  const tensor<double, 2> q(3, 1), v{{2, 1}, {4, 1}, {not_a_number, infinity}}, k{{0}, {0}, {not_a_number}};
+  check_values(nn::attention(q, q, v, {.causal = true}), {2, 1, 3, 1, not_a_number, infinity});
+  const tensor<double, 2> plain{{2}, {4}, {6}}, dy = el::ones<double>(3, 1);
+  check_values(std::get<0>(nn::attention_backward(dy, q, k, plain, {.causal = true})), {0, 0, not_a_number});
+  // The first query is NaN, and sees only the first key.
+  check_values(std::get<2>(nn::attention_backward(dy, el::eval(el::flip<0>(k)), q, plain, {.causal = true})),
+               {not_a_number, 0.5 + 1. / 3, 1. / 3}, 1e-12);
+  const tensor<double, 1> mask{0, 0, -infinity};
+  check_values(std::get<0>(el::vjp([&](auto m) { return nn::attention(q, k, v, m); }, 1, mask)), {-1.5, 1.5, 0});
+}
+
 TEST_CASE("attention takes other ranks, types and batches, and names what does not fit") {
   const tensor<el::bfloat16, 2> keys = el::cast<el::bfloat16>(tensor<float, 2>{{0, 0}, {0, 0}}),
                                 values = el::cast<el::bfloat16>(tensor<float, 2>{{2}, {4}});
