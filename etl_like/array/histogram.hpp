@@ -10,8 +10,10 @@ namespace etl_like::detail {
 // own, each step of that is rounded so too.
 struct bin_edges {
   double low, high, step, per_unit, bins;
+  // Where such edges would coincide or overflow, x lies (x * scale - origin + lead) / width of the way. Else it is 0.
+  double width = 0, scale = 1, origin = 0, lead = 0;
 
-  // Throws unless the bins are some, finite and distinct. With no width, the range is widened by a half each way.
+  // Throws unless there are bins, and the range is finite. With no width, the range is widened by a half each way.
   static bin_edges between(double low, double high, index_t bins, bool in_float, bool steps_in_float);
 };
 
@@ -33,6 +35,11 @@ struct bin_fn : functor<rule::arithmetic, cost::worth_storing> {
 
   template <class L>
   ETL_LIKE_FN ETL_LIKE_INLINE auto operator()(L x) const {
+    if (edges.width != 0) {
+      const L share = (simd::rounded_product(x, L(edges.scale)) - L(edges.origin) + L(edges.lead)) / L(edges.width);
+      const L bin = simd::greater(simd::lesser(simd::floor(share * L(edges.bins)), L(edges.bins - 1)), L(0));
+      return simd::convert<std::int32_t>(simd::select(x >= L(edges.low) && x <= L(edges.high), bin, L(edges.bins)));
+    }
     const auto inside = x >= L(Edge(edges.low)) && x <= L(Edge(edges.high));
     const L nearest = simd::round(simd::rounded_product(x - L(edges.low), L(edges.per_unit)));
     const L offset = simd::convert<double>(simd::convert<Step>(simd::rounded_product(nearest, L(edges.step))));

@@ -70,88 +70,44 @@ auto merged_front(const std::array<index_t, Rank>& shape) {
     }                                 \
   }
 
-// What x[mask] returns. It reads as a constant tensor of the selected elements, and as a temporary it can be assigned
-// to, which writes x.
+// What x[mask] returns: a constant copy of the selected elements. It is made at once, since nothing tells it when x
+// changes. As a temporary it can be assigned to, which writes x.
 template <class T, int From, int Masked, class Space>
 class selection : public expression_tag {
-  using mask_node = formula_node<bool, Masked, Space>;
-  using argument = mask_argument<Masked, Space>;
-  static constexpr bool is_packed = Space::is_host && Masked == From;  // else it is a take
-
-  struct counted {
-    buffer flags;
-    mask_census census;
-  };
+  using mask_view = view<const bool, Masked, Space>;
 
  public:
   using value_type = std::remove_const_t<T>;
   using space = Space;
   static constexpr int rank = From - Masked + 1;
 
-  // With no argument to tell it when the statement ends, it picks the elements now.
-  selection(const view<T, From, Space>& x, mask_node mask, argument* told) : source_(x), mask_(std::move(mask)) {
-    check_mask(mask_.shape(), x.shape());
-    if (told == nullptr) {
-      picked();
-      return;
-    }
-    argument_ = told;
-    told->selection = this;
-    told->outlived = [](void* erased_self, bool may_pick) {
-      auto* self = static_cast<selection*>(erased_self);
-      self->argument_ = nullptr;
-      if (may_pick) self->picked();
-    };
-  }
-  selection(const selection& other) : source_(other.source_), mask_(other.mask_), picked_(other.picked()) {}
-  ~selection() {
-    if (argument_ != nullptr) argument_->selection = nullptr;
-  }
+  // The mask is dense.
+  selection(const view<T, From, Space>& x, const mask_view& mask) : source_(x), mask_(mask), picked_(pick()) {}
+  selection(const selection&) = default;
+  ~selection() = default;
 
-  const shape_t<rank>& shape() const {
-    if constexpr (is_packed) {
-      if (is_last_read_ && !picked_) return count();
-    }
-    return picked().shape();
-  }
-  const shape_t<rank>& strides() const { return picked().strides(); }
-  index_t extent(index_t axis) const { return picked().extent(axis); }
-  index_t size() const { return picked().size(); }
-  bool empty() const { return picked().empty(); }
-  const value_type* data() const { return picked().data(); }
-  const buffer& owner() const { return picked().owner(); }
-  value_type item() const { return picked().item(); }
-  auto begin() const { return picked().begin(); }
-  auto end() const { return picked().end(); }
-  operator view<const value_type, rank, Space>() const { return picked(); }
+  const shape_t<rank>& shape() const { return picked_.shape(); }
+  const shape_t<rank>& strides() const { return picked_.strides(); }
+  index_t extent(index_t axis) const { return picked_.extent(axis); }
+  index_t size() const { return picked_.size(); }
+  bool empty() const { return picked_.empty(); }
+  const value_type* data() const { return picked_.data(); }
+  const buffer& owner() const { return picked_.owner(); }
+  value_type item() const { return picked_.item(); }
+  auto begin() const { return picked_.begin(); }
+  auto end() const { return picked_.end(); }
+  operator view<const value_type, rank, Space>() const { return picked_; }
   template <class... Is>
   decltype(auto) operator()(const Is&... subscripts) const {
-    return picked()(subscripts...);
+    return picked_(subscripts...);
   }
   template <class... Is>
   decltype(auto) at(const Is&... indices) const {
-    return picked().at(indices...);
+    return picked_.at(indices...);
   }
   template <class S>
   decltype(auto) operator[](const S& subscript) const {
-    return picked()[subscript];
-  }
-
-  // A temporary that is given to a tensor is not read again, so it need keep no copy.
-  const selection& for_last_read() && {
-    is_last_read_ = true;
-    return *this;
-  }
-
-  // Packs the elements straight into that tensor's storage, if that suits.
-  template <class To>
-  bool picks_into([[maybe_unused]] const To& to) const {
-    if constexpr (is_packed && std::same_as<To, view<value_type, 1>>) {
-      if (!is_last_read_ || picked_ || to.shape() != count() || may_share_memory(to, source_)) return false;
-      pack(to.data());
-      return true;
-    }
-    return false;
+    return picked_[subscript];
   }
 
   selection& operator=(const selection&) const& = delete;  // etl_like: to change it, write tensor picked = x[mask]
@@ -185,27 +141,15 @@ class selection : public expression_tag {
     return source_node<value_type>(a);
   }
 
-  const shape_t<1>& count() const {
-    if (!counted_) {
-      const auto flags = dense_form<Space>(mask_);
-      counted_ = counted{flags.owner(), {flags.data(), flags.size()}};
-      count_ = {counted_->census.count()};
-    }
-    return count_;
-  }
-
-  void pack(value_type* to) const { counted_->census.pick(to, dense_form<Space>(source_).data(), sizeof(T)); }
-
-  const view<const value_type, rank, Space>& picked() const {
-    if (picked_) return *picked_;
-    if constexpr (is_packed) {
-      const auto packed = allocate_view<value_type, Space>("operator[]", count());
-      pack(packed.data());
-      counted_.reset();
-      return picked_.emplace(packed);
+  view<const value_type, rank, Space> pick() const {
+    if constexpr (Space::is_host && Masked == From) {
+      const mask_census census(mask_.data(), mask_.size());
+      const auto packed = allocate_view<value_type, Space>("operator[]", shape_t<1>{census.count()});
+      census.pick(packed.data(), dense_form<Space>(source_).data(), sizeof(T));
+      return packed;
     } else {
       const auto table = reshape(source_, merged_front<Masked>(source_.shape()));
-      return picked_.emplace(dense_form<Space>(take(table, true_places<Space>(mask_))));
+      return dense_form<Space>(take(table, true_places<Space>(mask_)));
     }
   }
 
@@ -228,12 +172,8 @@ class selection : public expression_tag {
   }
 
   view<T, From, Space> source_;
-  mask_node mask_;
-  mutable std::optional<counted> counted_;
-  mutable shape_t<1> count_{};
-  mutable std::optional<view<const value_type, rank, Space>> picked_;
-  argument* argument_ = nullptr;
-  bool is_last_read_ = false;
+  mask_view mask_;
+  view<const value_type, rank, Space> picked_;
 };
 
 #undef ETL_LIKE_UPDATE

@@ -49,8 +49,12 @@ requires(Counts::rank > 0) auto repeat(const E& x, const Counts& counts) {
   if (counts.size() != x.extent(Axis))
     detail::throw_shape_error("repeat", "the counts {} do not fit the axis of {}", counts.shape(), x.shape());
   const tensor<index_t, 1, detail::home_of_all<E, Counts>> own = saturate_cast<index_t>(counts);
-  if (any(own < 0).item()) detail::throw_shape_error("repeat", "a count is negative");
-  return take<Axis>(x, detail::owners(eval(cumsum<0>(own))));
+  // The first running sum that overflows is negative.
+  const auto ends = eval(cumsum<0>(own));
+  if (any(own < 0 || ends < 0).item())
+    detail::throw_shape_error("repeat",
+                              any(own < 0).item() ? "a count is negative" : "the sum of the counts overflows");
+  return take<Axis>(x, detail::owners(ends));
 }
 
 /// All of `x`, this many times over along each axis: 1, 2, 1, 2. As in NumPy, the counts go with the last axes, and

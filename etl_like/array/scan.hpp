@@ -1,6 +1,7 @@
 // Running totals along an axis, and the differences that undo them.
 #pragma once
 
+#include "etl_like/array/recurrence.hpp"
 #include "etl_like/expr/reductions.hpp"
 #include "etl_like/tensor/eval.hpp"
 
@@ -23,19 +24,13 @@ struct scan_op {
                          stored.data()...);
   }
 
-  // A product's first zero gets the gradient that it would have had as a one, and what follows it gets none.
   template <int>
-  auto gradient(const auto& g, [[maybe_unused]] const auto& y, [[maybe_unused]] const auto& x) const {
-    const auto from_the_end = [](const auto& terms) {
-      return flip<Axis>(scanned<sum_reducer, Axis>("cumsum", flip<Axis>(terms)));
-    };
+  auto gradient(const auto& g, const auto&, [[maybe_unused]] const auto& x) const {
     if constexpr (std::same_as<Reducer<double>, sum_reducer<double>>) {
-      return from_the_end(g);
+      return flip<Axis>(scanned<sum_reducer, Axis>("cumsum", flip<Axis>(g)));
     } else {
-      const auto zeros = scanned<sum_reducer, Axis>("cumsum", x == 0);
-      const auto is_first = x == 0 && zeros == 1;
-      const auto without_it = scanned<Reducer, Axis>("cumprod", where(is_first, 1, x));
-      return where(zeros == 0, from_the_end(chain(g, y)) / x, where(is_first, from_the_end(chain(g, without_it)), 0));
+      const auto wide = cast<double>(g);
+      return chain(wide + recurrence<Axis>(0, true, x, chain(wide, x)), recurrence<Axis>(1, false, x));
     }
   }
 };

@@ -47,6 +47,33 @@ auto without_nan(const E& x, summed_t<E> instead) {
   return where(isnan(x), instead, x);
 }
 
+// Each NaN becomes a distance of 0 from the mean, which adds only to the count.
+template <bool Root, int... Axes, class E, class Mean, class... Options>
+auto nan_variance(const E& x, const Mean& mean, Options... options) {
+  require_order<E>();
+  using type = value_t<Mean>;
+  const auto rough = where(isnan(x), 0, x - mean);
+  const auto count = count_nonzero<Axes...>(!isnan(x), keepdims);
+  // The second mean makes up for the rounding of the first.
+  const auto distances = where(isnan(x), 0, rough - sum<Axes...>(rough, keepdims) / count);
+  const auto freedom = count - (index_t{0} + ... + freedom_of(options));
+  const auto ratio = static_cast<type>(x.size() / std::max<index_t>(mean.size(), 1)) / cast_node<type>(freedom);
+  const auto spread = [&] {
+    if constexpr (Root) {
+      return stddev<Axes...>(distances, keepdims) * sqrt(ratio);
+    } else {
+      return var<Axes...>(distances, keepdims) * ratio;
+    }
+  }();
+  const auto kept = where(freedom > 0, spread, std::numeric_limits<float>::quiet_NaN());
+  // Over axes of one element, a reduction changes only the shape.
+  if constexpr (one_of<keepdims_t, Options...>) {
+    return kept;
+  } else {
+    return sum<Axes...>(kept);
+  }
+}
+
 template <extreme Which, class Axes, class... Keep, class E>
 auto nan_extremum(const E& x) {
   if constexpr (floating<value_t<E>>) {
@@ -99,34 +126,23 @@ auto nansum(const E& x, Keep... keep) {
 /// `mean` of the elements that are not NaN.
 template <int... Axes, expression E, detail::keep_option... Keep>
 auto nanmean(const E& x, Keep... keep) {
-  const auto values = detail::cast_node<detail::statistic_t<E>>(x);
-  return nansum<Axes...>(values, keep...) / count_nonzero<Axes...>(!isnan(values), keep...);
+  const auto values = detail::reduced_as<detail::statistic_t<E>>(x);
+  const auto total = nansum<Axes...>(values, keep...);
+  const auto count = count_nonzero<Axes...>(!isnan(values), keep...);
+  // The mean may fit where the sum does not. A power of two changes no digit of such large terms.
+  return where(isinf(total), nansum<Axes...>(values * 0x1p-64F, keep...) / count * 0x1p64F, total / count);
 }
 
 /// `var` of the elements that are not NaN: NaN unless there are more than `ddof`.
 template <int... Axes, expression E, detail::variance_option... Options>
 auto nanvar(const E& x, Options... options) {
-  detail::require_order<E>();
-  const auto values = detail::cast_node<detail::statistic_t<E>>(x);
-  const auto centred = where(isnan(values), 0, values - nanmean<Axes...>(values, keepdims));
-  const auto total = [](const auto& terms) {
-    if constexpr (detail::one_of<keepdims_t, Options...>) {
-      return sum<Axes...>(terms, keepdims);
-    } else {
-      return sum<Axes...>(terms);
-    }
-  };
-  const auto count = total(!isnan(values));
-  const auto freedom = count - (index_t{0} + ... + detail::freedom_of(options));
-  // The second sum makes up for the rounding of the mean.
-  const auto squares = maximum(total(square(centred)) - square(total(centred)) / count, 0);
-  return where(freedom > 0, squares / freedom, std::numeric_limits<float>::quiet_NaN());
+  return detail::nan_variance<false, Axes...>(x, nanmean<Axes...>(x, keepdims), options...);
 }
 
 /// The root of `nanvar`.
 template <int... Axes, expression E, detail::variance_option... Options>
 auto nanstd(const E& x, Options... options) {
-  return sqrt(nanvar<Axes...>(x, options...));
+  return detail::nan_variance<true, Axes...>(x, nanmean<Axes...>(x, keepdims), options...);
 }
 
 /// `min` of the elements that are not NaN, or NaN if all are.

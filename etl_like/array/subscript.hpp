@@ -75,11 +75,11 @@ auto subscripted_view(E& x) {
   }
 }
 
-template <class T, int From, class Space, int Masked>
-selection<T, From, Masked, Space> make_selection(const view<T, From, Space>& x, const shape_t<Masked>& shape,
-                                                 buffer mask, mask_argument<Masked, Space>* told) {
-  static_assert(Masked <= From, "etl_like: the mask has more axes than x; reduce it with any or all");
-  return {x, {shape, std::move(mask)}, told};
+template <class T, int From, class Space, class Mask>
+selection<T, From, Mask::rank, Space> make_selection(const view<T, From, Space>& x, const Mask& mask) {
+  static_assert(Mask::rank <= From, "etl_like: the mask has more axes than x; reduce it with any or all");
+  check_mask(mask.shape(), x.shape());
+  return {x, dense_form<Space>(mask)};
 }
 
 template <class E, class... Is>
@@ -93,8 +93,7 @@ auto engine::subscript(E& x, const Is&... subscripts) {
       (check_mask(subscripts.shape(), x.shape()), ...);
       return take(reshape(x, merged_front<masked>(x.shape())), true_places<space>(subscripts...));
     } else {
-      return make_selection(subscripted_view<space>(x), subscripts.shape()..., hold<bool, masked, space>(subscripts...),
-                            static_cast<mask_argument<masked, space>*>(nullptr));
+      return make_selection(subscripted_view<space>(x), subscripts...);
     }
   } else if constexpr (part_of_fixed<E>) {
     using part = fixed_part<value_t<E>, E::rank>;
@@ -104,11 +103,6 @@ auto engine::subscript(E& x, const Is&... subscripts) {
   } else {
     return take(x, subscripts...);
   }
-}
-
-template <class E, int Rank, class Space>
-auto engine::select(E& x, mask_argument<Rank, Space>& mask) {
-  return make_selection(view_of(x), mask.shape, mask.body, &mask);
 }
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA

@@ -11,6 +11,15 @@
 #define ETL_LIKE_FN
 #endif
 
+// nvcc would only warn when a marked function calls an unmarked one, and then leave the call out of the kernel.
+// ETL_LIKE_UNCHECKED_CALLS excuses the next function, if only the host reaches such calls in it.
+#if defined(__NVCC__)
+#pragma nv_diag_error 20011
+#define ETL_LIKE_UNCHECKED_CALLS _Pragma("nv_exec_check_disable")
+#else
+#define ETL_LIKE_UNCHECKED_CALLS
+#endif
+
 #if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
 #define ETL_LIKE_DEVICE_PASS 1
 #else

@@ -13,8 +13,8 @@ inline constexpr int too_many_nodes = cpu::direct_program::most_nodes + 1;
 
 template <class E>
 inline constexpr int direct_nodes = is_leaf<E> || is_fixed<E> ? 1 : too_many_nodes;
-template <class T>
-inline constexpr int direct_nodes<scalar_node<T>> = 1;
+template <class T, bool WasDouble>
+inline constexpr int direct_nodes<scalar_node<T, WasDouble>> = 1;
 template <int Rank>
 inline constexpr int direct_nodes<counter_node<Rank>> = 1;
 template <class T, class Op, class... Args>

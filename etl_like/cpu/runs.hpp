@@ -2,6 +2,7 @@
 #pragma once
 
 #include "etl_like/cpu/constant_runs.hpp"
+#include "etl_like/cpu/extreme_runs.hpp"
 #include "etl_like/cpu/sweep.hpp"
 #include "etl_like/op/run.hpp"
 
@@ -26,6 +27,18 @@ struct runs_of {
   __attribute__((noinline)) ETL_LIKE_FLATTEN static T row_constant(Stage s, row_cursor row, index_t rows, index_t begin,
                                                                    index_t columns) {
     return constant_of_rows<T, Widths::tail>(rows, columns, reader(s, row, begin));
+  }
+
+  __attribute__((noinline)) static bool by_steps(Stage s, row_cursor top, index_t rows, index_t begin, index_t columns,
+                                                 state* states, index_t period, typename reducer::result* results) {
+    using element = std::conditional_t<float16<typename tree::value_type>, float, typename tree::value_type>;
+    const auto read = [lanes_at = reader(s, top, begin)](index_t row, index_t column, index_t count, element* to) {
+      for (index_t i = 0; i < count; i += Widths::tail) {
+        const auto valid = static_cast<int>(std::min<index_t>(Widths::tail, count - i));
+        simd::store<element>(reinterpret_cast<std::byte*>(to + i), lanes_at(row, column + i, valid));
+      }
+    };
+    return detail::step_if_extreme(s.reducer, run_elements<element>(rows, columns, read), states, period, 0, results);
   }
 
   // One line, shared among `Streams` rows, from column `begin`.
@@ -53,6 +66,14 @@ struct runs_of {
         may_be_constant &=
             sweeper::template along_streams<Streams>(s.tree, row, begin, begin + count / Streams, term, totals);
       }
+    }
+
+    // Through a state of its own, so that `result` can stay in registers.
+    ETL_LIKE_INLINE bool step_if_extreme() {
+      state own = s.reducer.identity();
+      if (!by_steps(s, row, Streams, begin, count / Streams, &own, 1, nullptr)) return false;
+      result = s.reducer.merge(result, own);
+      return true;
     }
 
     template <class StateOf>
@@ -88,6 +109,10 @@ struct runs_of {
     template <class Fold, class Term, int Terms>
     ETL_LIKE_INLINE void sweep(Term term, total<Fold> (&totals)[Terms][room]) const {
       detail::sweep<Fold, Terms, Widths, tree>::down_columns(s.tree, row, count, together, begin, end, term, totals);
+    }
+
+    ETL_LIKE_INLINE bool step_if_extreme() const {
+      return by_steps(s, row, count, begin, lines(), states, lines(), results);
     }
 
     template <class StateOf>

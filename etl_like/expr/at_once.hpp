@@ -3,7 +3,7 @@
 #pragma once
 
 #include "etl_like/expr/precision.hpp"
-#include "etl_like/op/arithmetic.hpp"
+#include "etl_like/op/norm.hpp"
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
@@ -38,11 +38,6 @@ ETL_LIKE_INLINE constexpr index_t offset_of([[maybe_unused]] index_t place) {
     return place % extent * stride + offset_of<Shape, Strides, Axes - 1>(place / extent);
   }
 }
-
-template <class E>
-inline constexpr bool is_scalar_node = false;
-template <class T>
-inline constexpr bool is_scalar_node<scalar_node<T>> = true;
 
 // A fixed, or a provisional map of such, which waits to learn its precision.
 template <class E>
@@ -188,6 +183,10 @@ ETL_LIKE_INLINE typename Reducer::result reduce_terms(const Reducer& reducer, co
   } else if constexpr (is_short && std::same_as<Reducer, root_sum_reducer<T, result>>) {
     return static_cast<result>(std::sqrt(sum_by_halves(terms)));
   } else {
+    if constexpr (is_short && std::same_as<Reducer, norm_reducer<T>>) {
+      const T squares = sum_by_halves(map_at_once<T>(square_fn{}, terms));
+      if (!safe_range<T>::excludes_squares(squares)) return std::sqrt(squares);
+    }
     auto state = reducer.identity();
     for_each_place<Count>([&](index_t i) ETL_LIKE_INLINE_LAMBDA {
       if constexpr (indexed<Reducer>) {

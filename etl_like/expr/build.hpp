@@ -20,17 +20,23 @@ struct operand_types {
 };
 template <expression A>
 struct operand_types<A> {
-  using tensor = value_t<A>;
+  using own = value_t<A>;
+  // What it asks of the other operands.
+  using tensor = std::conditional_t<is_provisional<std::remove_cvref_t<A>>,
+                                    std::conditional_t<complex_number<own>, std::complex<float>, float>, own>;
   using scalar = void;
-  using own = tensor;
 };
 
 template <class A>
 using own_type_t = typename operand_types<A>::own;
 
+template <class Usual, int Basis>
+using with_basis_t = std::conditional_t<(Basis & ~basis::provisional) == basis::needs_double, exact_t<Usual>, Usual>;
+
 template <class... As>
-using common_t = promote_with_scalar_t<promote_t<typename operand_types<As>::tensor...>,
-                                       promote_t<typename operand_types<As>::scalar...>>;
+using common_t = with_basis_t<promote_with_scalar_t<promote_t<typename operand_types<As>::tensor...>,
+                                                    promote_t<typename operand_types<As>::scalar...>>,
+                              (promoted_basis<std::remove_cvref_t<As>> | ...)>;
 
 template <class Shape>
 const Shape& broadcast_all(const char*, const Shape& only) {
@@ -71,7 +77,8 @@ auto cast_node(E&& e) {
     return as_node(std::forward<E>(e));
   } else if constexpr (widens_for<node_t<E>, To>) {
     return cast_node<To>(in_double::of(as_node(std::forward<E>(e))));
-  } else if constexpr (single_precision<To> && (std::is_integral_v<value_t<E>> || is_provisional<node_t<E>>)) {
+  } else if constexpr (std::floating_point<real_t<To>> &&
+                       (std::is_integral_v<value_t<E>> || is_provisional<node_t<E>>)) {
     return make_map<To>("cast", promote_fn<To>{}, as_node(std::forward<E>(e)));
   } else {
     return make_map<To>("cast", cast_fn<To>{}, as_node(std::forward<E>(e)));
@@ -95,7 +102,9 @@ auto as_argument(const char* operation, A&& a) {
     return cast_node<To>(std::forward<A>(a));
   } else {
     using type = std::conditional_t<float16<To>, float, To>;
-    return scalar_node<type>(checked_scalar<type>(operation, a), checked_scalar<exact_t<type>>(operation, a));
+    constexpr bool was_double = double_precision<std::remove_cvref_t<A>>;
+    return scalar_node<type, was_double>(checked_scalar<type>(operation, a),
+                                         checked_scalar<exact_t<type>>(operation, a));
   }
 }
 

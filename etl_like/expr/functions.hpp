@@ -87,6 +87,16 @@ auto apply_function(const char* operation, As&&... args) {
   }
 }
 
+// For the slopes in op/math.hpp, which find it through their operand.
+template <expression E>
+auto sigmoid_slope(const E& x) {
+  return apply<sigmoid_slope_fn>("sigmoid", x);
+}
+template <dual_operands L>
+ETL_LIKE_FN auto sigmoid_slope(L x) {
+  return on_duals(sigmoid_slope_fn{}, x);
+}
+
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA
 
 namespace etl_like::inline ETL_LIKE_ISA {
@@ -208,10 +218,13 @@ requires detail::dual_operands<A, B> ETL_LIKE_FN auto where(C condition, A a, B 
 /// number gives its real part.
 template <element To, expression E>
 auto cast(E&& x) {
-  if constexpr (detail::is_provisional<decltype(detail::cast_node<To>(std::forward<E>(x)))>) {
-    return detail::make_map<To>("cast", detail::cast_fn<To>{}, detail::as_node(std::forward<E>(x)));
+  using node = detail::node_t<E>;
+  if constexpr (detail::widens_for<node, To>) {
+    return cast<To>(detail::in_double::of(detail::as_node(std::forward<E>(x))));
+  } else if constexpr (std::same_as<To, value_t<E>> && !detail::is_provisional<node>) {
+    return detail::as_node(std::forward<E>(x));
   } else {
-    return detail::cast_node<To>(std::forward<E>(x));
+    return detail::make_map<To>("cast", detail::cast_fn<To>{}, detail::as_node(std::forward<E>(x)));
   }
 }
 

@@ -38,7 +38,7 @@ class lazy : public expression_tag {
   auto operator()(const Is&... subscripts) const {
     return Engine::subscript(static_cast<const Node&>(*this), subscripts...);
   }
-  template <detail::selector<0> S, class Engine = detail::engine>
+  template <detail::selector S, class Engine = detail::engine>
   auto operator[](const S& selector) const {
     return Engine::subscript(static_cast<const Node&>(*this), selector);
   }
@@ -101,8 +101,8 @@ struct leaf_node : lazy<leaf_node<T, Rank, Space, Varying>, T, Rank, Space> {
       : leaf_node::lazy(source.shape()), data(source.data()), strides(source.strides()), owner(source.owner()) {}
 };
 
-template <class T>
-struct scalar_node : lazy<scalar_node<T>, T, 0, anywhere> {
+template <class T, bool WasDouble = false>
+struct scalar_node : lazy<scalar_node<T, WasDouble>, T, 0, anywhere> {
   static constexpr axis_set varying = 0;
   static constexpr bool marked = false;
 
@@ -262,6 +262,11 @@ struct composite_node : lazy<composite_node<T, Rank, Space, Kind>, T, Rank, Spac
 // grad/variable.hpp defines it.
 template <class Variable>
 struct variable_nodes;
+
+template <class E>
+inline constexpr bool is_scalar_node = false;
+template <class T, bool WasDouble>
+inline constexpr bool is_scalar_node<scalar_node<T, WasDouble>> = true;
 
 template <class E>
 inline constexpr bool is_leaf = false;

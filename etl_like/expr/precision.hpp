@@ -1,5 +1,6 @@
-// An expression such as `integers * 0.1` has the type float only because it needs some floating type: no operand asked
-// for float. It is provisional, and is rebuilt in double if that is where it goes.
+// An expression such as `integers * 0.1` needs some floating type, though no operand asked for one. Its type is
+// provisional: double if it has wide integers and a C++ double in it, and else float. A provisional float is rebuilt in
+// double if that is where it goes, and a provisional double is rounded where it meets a narrower floating operand.
 #pragma once
 
 #include "etl_like/expr/node.hpp"
@@ -10,13 +11,9 @@
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
-// A conversion to single precision that type promotion asks for, as against one that the user wrote.
+// A conversion that type promotion asks for, as against one that the user wrote.
 template <class To>
 struct promote_fn : cast_fn<To> {};
-
-// A reducer that rounds a provisional operand's result to float, though it reads that operand in double.
-template <class Reducer>
-struct provisional_reducer : Reducer {};
 
 // The built-in reducers, on exact_t.
 template <class R>
@@ -41,65 +38,80 @@ template <class T, extreme Which>
 auto widened(const arg_extreme_reducer<T, Which>&) {
   return arg_extreme_reducer<exact_t<T>, Which>{};
 }
-template <class Reducer>
-auto widened(const provisional_reducer<Reducer>& r) {
-  return widened(static_cast<const Reducer&>(r));
+
+// What decides an expression's precision, as a set of bits.
+namespace basis {
+inline constexpr int asked = 1, provisional = 2, wide_integers = 4, a_double = 8,
+                     needs_double = wide_integers | a_double;
 }
+
+template <class A>
+inline constexpr int basis_of = std::is_integral_v<typename A::value_type> ? 0 : basis::asked;
+template <scalar S>
+inline constexpr int basis_of<S> = double_precision<S> ? basis::a_double : 0;
+template <class T, bool WasDouble>
+inline constexpr int basis_of<scalar_node<T, WasDouble>> = WasDouble ? basis::a_double : 0;
 
 // Never true of a comparison, so a mask is the same wherever it goes.
 template <class E>
-inline constexpr bool is_provisional = false;
+inline constexpr bool is_provisional = (basis_of<E> & basis::provisional) != 0;
 
-template <class E>
-inline constexpr bool leaves_precision_open = std::is_integral_v<typename E::value_type> || is_provisional<E>;
+// The same once it is converted to a floating type. Indices and conditions never are, so they do not count.
+template <class A>
+inline constexpr int promoted_basis = basis_of<A>;
+template <expression E>
+inline constexpr int promoted_basis<E> = integer<value_t<E>> && sizeof(value_t<E>) >= 4 ? basis::wide_integers
+                                                                                        : basis_of<E>;
+
 template <class T>
-inline constexpr bool leaves_precision_open<scalar_node<T>> = true;
-
-template <class T, class... Args>
-inline constexpr bool inherits_provisional = single_precision<T> && (is_provisional<Args> || ...) &&
-                                             (leaves_precision_open<Args> && ...);
+constexpr int basis_of_result(int operands) {
+  if (std::is_integral_v<T>) return 0;
+  return (operands & (basis::asked | basis::provisional)) == basis::provisional ? operands : basis::asked;
+}
 
 // Users' functions and casts have the types that they name.
 template <class Op, class T>
-concept names_its_type = users_own<Op> || std::same_as<Op, cast_fn<T>>;
+concept names_its_type = std::same_as<Op, cast_fn<T>> ||(users_own<Op> && (per_element<Op> || !double_precision<T>));
 
 template <class T, class Op, class... Args>
-inline constexpr bool is_provisional<map_node<T, Op, Args...>> =
-    !names_its_type<Op, T> && inherits_provisional<T, Args...>;
+inline constexpr int basis_of<map_node<T, Op, Args...>> = basis_of_result<T>(names_its_type<Op, T>
+                                                                                 ? basis::asked
+                                                                                 : (basis_of<Args> | ...));
 template <class T, class Arg>
-inline constexpr bool is_provisional<map_node<T, promote_fn<T>, Arg>> = true;
+inline constexpr int basis_of<map_node<T, promote_fn<T>, Arg>> = basis::provisional | promoted_basis<Arg>;
 template <class Reducer, axis_set Axes, bool Keep, class Arg>
-inline constexpr bool is_provisional<reduce_node<Reducer, Axes, Keep, Arg>> =
-    single_precision<typename Reducer::result> && !std::is_base_of_v<user_reducer_tag, Reducer> && is_provisional<Arg>;
-template <class Reducer, axis_set Axes, bool Keep, class Arg>
-inline constexpr bool is_provisional<reduce_node<provisional_reducer<Reducer>, Axes, Keep, Arg>> = true;
+inline constexpr int basis_of<reduce_node<Reducer, Axes, Keep, Arg>> = basis_of_result<typename Reducer::result>(
+    std::is_base_of_v<user_reducer_tag, Reducer> ? basis::asked : basis_of<Arg>);
 template <int Rank, axis_set Varying, class Arg>
-inline constexpr bool is_provisional<reindex_node<Rank, Varying, Arg>> = is_provisional<Arg>;
+inline constexpr int basis_of<reindex_node<Rank, Varying, Arg>> = basis_of_result<value_t<Arg>>(basis_of<Arg>);
 template <int Rank, class Arg>
-inline constexpr bool is_provisional<reshape_node<Rank, Arg>> = is_provisional<Arg>;
+inline constexpr int basis_of<reshape_node<Rank, Arg>> = basis_of_result<value_t<Arg>>(basis_of<Arg>);
 template <class T, int Rank, class Op, class... Args>
-inline constexpr bool is_provisional<external_node<T, Rank, Op, Args...>> = inherits_provisional<T, Args...>;
+inline constexpr int basis_of<external_node<T, Rank, Op, Args...>> = basis_of_result<T>((0 | ... | basis_of<Args>));
+
+template <class E, class To>
+concept widens_for = double_precision<To> && is_provisional<E> && single_precision<value_t<E>>;
 
 struct in_double {
   // `e` in double if it is provisional, or is a scalar beside something that is. Otherwise a copy.
   template <class E>
   static auto of(const E& e) {
-    if constexpr (is_provisional<E>) {
+    if constexpr (widens_for<E, double>) {
       return rebuild(e);
     } else {
       return e;
     }
   }
-  template <single_precision T>
-  static auto of(const scalar_node<T>& e) {
-    return scalar_node<exact_t<T>>(e.given);
+  template <single_precision T, bool WasDouble>
+  static auto of(const scalar_node<T, WasDouble>& e) {
+    return scalar_node<exact_t<T>, WasDouble>(e.given);
   }
 
  private:
   template <class T, class Op, class... Args>
   static auto rebuild(const map_node<T, Op, Args...>& e) {
     using wide = exact_t<T>;
-    using op = std::conditional_t<std::same_as<Op, promote_fn<T>>, cast_fn<wide>, Op>;
+    using op = std::conditional_t<std::same_as<Op, promote_fn<T>>, promote_fn<wide>, Op>;
     return e.args.get().apply(
         [&](const Args&... args) { return map_node<wide, op, decltype(of(args))...>(e.shape(), op{}, of(args)...); });
   }
@@ -126,8 +138,5 @@ struct in_double {
     });
   }
 };
-
-template <class E, class To>
-concept widens_for = double_precision<To> && is_provisional<E>;
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA

@@ -4,6 +4,7 @@
 #include "etl_like/expr/functions.hpp"
 #include "etl_like/op/extrema.hpp"
 #include "etl_like/op/moments.hpp"
+#include "etl_like/op/norm.hpp"
 #include "etl_like/op/sums.hpp"
 #include "etl_like/op/user.hpp"
 
@@ -55,6 +56,16 @@ template <class E>
 using total_t =
     std::conditional_t<std::same_as<value_t<E>, bool>, std::int64_t, typename sum_reducer<summed_t<E>>::result>;
 
+// A statistic of integers asks for double, so it is not provisional.
+template <class Input, class E>
+auto reduced_as(E&& x) {
+  if constexpr (std::is_integral_v<value_t<E>> && std::same_as<Input, double>) {
+    return cast<double>(std::forward<E>(x));
+  } else {
+    return cast_node<Input>(std::forward<E>(x));
+  }
+}
+
 template <class Input, class Axes, class... Options>
 struct reduction;
 
@@ -63,7 +74,7 @@ template <class Input, int... Axes, class... Options>
 struct reduction<Input, std::integer_sequence<int, Axes...>, Options...> {
   template <class Reducer, class E>
   static auto of(Reducer r, E&& x) {
-    auto input = cast_node<Input>(std::forward<E>(x));
+    auto input = reduced_as<Input>(std::forward<E>(x));
     constexpr axis_set reduced = checked_axes<rank_of<E>, Axes...>();
     constexpr bool keep = one_of<keepdims_t, Options...>;
     if constexpr (is_fixed<decltype(input)>) {
@@ -201,21 +212,22 @@ auto asum(E&& x, Keep... keep) {
 /// The root of the summed squared magnitudes. Integers give `double`.
 template <int... Axes, expression E, detail::keep_option... Keep>
 auto norm(E&& x, Keep...) {
-  // Squares of floats overflow and vanish long before the norm does, so they are taken in double.
-  if constexpr (std::same_as<value_t<E>, float> && detail::is_fixed<detail::node_t<E>> &&
+  using type = detail::statistic_t<E>;
+  using result = detail::real_t<type>;
+  if constexpr (std::floating_point<value_t<E>> && detail::is_fixed<detail::node_t<E>> &&
                 sizeof...(Axes) + sizeof...(Keep) == 0) {
-    // Unless they turn out to be far from both.
-    const float quick = sum(x * x);
-    if (quick > 0x1p-90F && quick < 0x1p127F) [[likely]]
-      return fixed<float>(std::sqrt(quick));
+    if (const result quick = sum(x * x); !detail::safe_range<result>::excludes_squares(quick)) [[likely]]
+      return fixed<result>(std::sqrt(quick));
   }
-  using result = detail::real_t<detail::statistic_t<E>>;
-  auto squares = detail::apply_as<detail::squared_magnitude_fn, detail::widest_t<detail::statistic_t<E>>>(
-      "norm", std::forward<E>(x));
-  using root = detail::root_sum_reducer<double, result>;
-  constexpr bool provisional = detail::is_provisional<detail::node_t<E>> && std::same_as<result, float>;
-  return detail::reduction<double, detail::axes<Axes...>, Keep...>::of(
-      std::conditional_t<provisional, detail::provisional_reducer<root>, root>{}, std::move(squares));
+  auto values = detail::reduced_as<type>(std::forward<E>(x));
+  if constexpr (std::same_as<result, double>) {
+    return detail::reduction<type, detail::axes<Axes...>, Keep...>::of(detail::norm_reducer<type>{}, std::move(values));
+  } else {
+    // Squares of floats overflow and vanish long before the norm does, so they are taken in double.
+    return detail::reduction<double, detail::axes<Axes...>, Keep...>::of(
+        detail::root_sum_reducer<double, result>{},
+        detail::apply_as<detail::squared_magnitude_fn, detail::widest_t<type>>("norm", std::move(values)));
+  }
 }
 
 /// The sum of `a * b`, with no conjugate; the products have the sum's type. Without axes it takes two vectors of one
@@ -262,8 +274,8 @@ bool allclose(const A& a, const B& b, double rtol = 1e-5, double atol = 1e-8) {
   using wide = std::conditional_t<detail::complex_number<detail::common_t<A, B>>, std::complex<double>, double>;
   // Beside floats, a provisional formula must give the floats that it would have stored.
   const auto widened = []<class X>(const X& x) {
-    if constexpr (expression<X> && !detail::double_precision<detail::common_t<A, B>>) {
-      return cast<wide>(cast<value_t<X>>(x));
+    if constexpr (detail::is_provisional<X>) {
+      return cast<wide>(cast<detail::common_t<A, B>>(x));
     } else {
       return detail::as_argument<wide>("allclose", x);
     }

@@ -70,7 +70,7 @@ class reshaped_view : public Node {
   template <class... Is, class Engine = engine>
   requires slicing<Is...>
   auto operator()(const Is&... subscripts) const { return Engine::subscript(*this, subscripts...); }
-  template <selector<0> S, class Engine = engine>
+  template <selector S, class Engine = engine>
   auto operator[](const S& subscript) const {
     return Engine::subscript(*this, subscript);
   }

@@ -1,6 +1,7 @@
 // Takes a thread's tiles into a reducer's states. op/fold.hpp describes what reducers ask for.
 #pragma once
 
+#include "etl_like/gpu/marked.hpp"
 #include "etl_like/gpu/register_run.hpp"
 #include "etl_like/gpu/tile.hpp"
 
@@ -13,7 +14,9 @@ class accumulator {
   using state = typename Reducer::state;
 
   ETL_LIKE_DEVICE explicit accumulator(const Reducer& reducer)
-      : accumulator(reducer, std::make_integer_sequence<int, Tile::columns>{}) {}
+      : accumulator(reducer, std::make_integer_sequence<int, Tile::columns>{}) {
+    require_etl_like_fn(reducer);
+  }
 
   // `index` and `first_index` are read only for an indexed reducer.
   template <class T>

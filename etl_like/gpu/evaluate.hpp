@@ -1,6 +1,7 @@
 // Evaluates a tree on one thread's tile, a node at a time, so that registers grow with its depth and not its size.
 #pragma once
 
+#include "etl_like/gpu/marked.hpp"
 #include "etl_like/gpu/quotients.hpp"
 #include "etl_like/gpu/sites.hpp"
 #include "etl_like/gpu/tile.hpp"
@@ -170,6 +171,11 @@ struct on_tile {
   template <class T, class... Args, class Op, class... Values>
   ETL_LIKE_DEVICE result<T> apply(const Op& op, const Values&... arguments) const {
     require_plain_object<Op>();
+    if constexpr (users_own<Op> && per_element<Op>) {
+      require_etl_like_fn(op, typename Args::value_type{}...);
+    } else if constexpr (users_own<Op>) {
+      require_etl_like_fn(op, arguments.at[0]...);
+    }
     result<T> out = {};
     ETL_LIKE_UNROLL
     for (int i = 0; i < Place::size; ++i) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "etl_like/gpu/vendor.hpp"
+#include "etl_like/op/arithmetic.hpp"
 #include "etl_like/op/extrema.hpp"
 #include "etl_like/op/run.hpp"
 
@@ -59,6 +60,22 @@ struct register_run : run_size {
     static_assert(Terms <= 2);
     totals[0][0] = fold(std::integral_constant<int, 0>{});
     if constexpr (Terms == 2) totals[1][0] = fold(std::integral_constant<int, 1>{});
+  }
+
+  // The loop of steps stays rolled, and picks each element by comparisons, so that they all stay in registers.
+  ETL_LIKE_DEVICE bool step_if_extreme() {
+    decltype(abs_fn{}(value_at(0))) top = 0;
+    ETL_LIKE_UNROLL
+    for (int i = 0; i < Count; ++i) top = has(i) ? greatest_finite(top, value_at(i)) : top;
+    if (!safe_range<decltype(top)>::excludes(top)) return false;
+    ETL_LIKE_NO_UNROLL
+    for (int next = 0; next < Count; ++next) {
+      auto value = value_at(0);
+      ETL_LIKE_UNROLL
+      for (int i = 1; i < Count; ++i) value = i == next ? value_at(i) : value;
+      if (has(next)) result = reducer.step(result, value);
+    }
+    return true;
   }
 
   template <class StateOf>

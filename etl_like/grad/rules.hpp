@@ -89,9 +89,22 @@ struct reduced_axes {
   auto mean(const E& e) const {
     return reduced(mean_reducer<value_t<E>>{}, as_node(e));
   }
+
+  // In double. Several axes are taken one at a time, from the last.
   template <class E>
-  auto prod(const E& e) const {
-    return reduced(prod_reducer<value_t<E>>{}, as_node(e));
+  auto product_of_others(const E& e) const {
+    if constexpr (Axes == 0) {
+      return ones<double>(e.shape());
+    } else {
+      constexpr int axis = Rank - 1 - std::countr_zero(Axes);
+      const auto along = recurrence<axis>(1, false, e) * recurrence<axis>(1, true, e);
+      if constexpr (std::has_single_bit(Axes)) {
+        return along;
+      } else {
+        const auto lines = prod<axis>(cast<double>(e), keepdims);
+        return along * reduced_axes<(Axes & (Axes - 1)), Rank>{lines.shape()}.product_of_others(lines);
+      }
+    }
   }
 
   // A result, as `keepdims` gives it.

@@ -140,7 +140,7 @@ class variable : public expression_tag {
       const Is&... subscripts) const {
     return detail::variable_nodes<variable>::part(*this, subscripts...);
   }
-  template <detail::selector<0> S, class Engine = detail::engine>
+  template <detail::selector S, class Engine = detail::engine>
   auto operator[](const S& selector) const {
     return Engine::subscript(*this, selector);
   }

@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "etl_like/cpu/constant_runs.hpp"
-#include "etl_like/cpu/lanes.hpp"
+#include "etl_like/cpu/extreme_runs.hpp"
 #include "etl_like/op/run.hpp"
 #include "etl_like/simd/load_as.hpp"
 
@@ -69,6 +69,13 @@ class patch_reducer {
     template <class Fold, class Term, std::size_t Terms>
     ETL_LIKE_INLINE void sweep(Term term, lane (&totals)[Terms][room]) const {
       patch_reducer::sweep<Fold>(p, term, totals);
+    }
+
+    bool step_if_extreme() const {
+      const auto read = [&](index_t row, index_t c, index_t length, lane* to) {
+        std::copy_n(reinterpret_cast<const T*>(p.first + row * p.row_bytes) + c, length, to);
+      };
+      return detail::step_if_extreme(reducer, run_elements<lane>(count, p.columns, read), states, p.period, phase);
     }
 
     template <class StateOf>

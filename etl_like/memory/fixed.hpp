@@ -41,7 +41,7 @@ struct fixed_part : view<T, Rank> {
   template <class... Is, class Engine = engine>
   requires slicing<Is...>
   auto operator()(const Is&... subscripts) const { return Engine::subscript(*this, subscripts...); }
-  template <selector<0> S, class Engine = engine>
+  template <selector S, class Engine = engine>
   auto operator[](const S& subscript) const {
     return Engine::subscript(*this, subscript);
   }
@@ -222,12 +222,12 @@ class fixed : public expression_tag {
   template <class... Is, class Engine = detail::engine>
   requires detail::slicing<Is...>
   auto operator()(const Is&... subscripts) const& { return Engine::subscript(*this, subscripts...); }
-  template <detail::selector<0> S, class Engine = detail::engine>
+  template <detail::selector S, class Engine = detail::engine>
   auto operator[](const S& selector) & {
     const detail::fixed_part<T, axes> whole(elements_, extents, steps);
     return Engine::subscript(whole, selector);
   }
-  template <detail::selector<0> S, class Engine = detail::engine>
+  template <detail::selector S, class Engine = detail::engine>
   auto operator[](const S& selector) const& {
     return Engine::subscript(*this, selector);
   }

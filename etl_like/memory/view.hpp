@@ -118,13 +118,9 @@ class view : public expression_tag {
   template <class... Is, class Engine = detail::engine>
   requires detail::slicing<Is...>
   auto operator()(const Is&... subscripts) const { return Engine::subscript(*this, subscripts...); }
-  template <detail::selector<Rank> S, class Engine = detail::engine>
+  template <detail::selector S, class Engine = detail::engine>
   auto operator[](const S& selector) const {
     return Engine::subscript(*this, selector);
-  }
-  template <class Engine = detail::engine>
-  auto operator[](detail::mask_argument<Rank, Space>&& mask) const {
-    return Engine::select(*this, mask);
   }
   /// @}
 

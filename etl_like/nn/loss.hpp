@@ -13,9 +13,19 @@ struct likelihood_fn : functor<rule::inexact, 2 * cost::heavy, domain::real> {
            simd::rounded_product(L(1) - t, simd::maximum(simd::log1p(-p), L(-100)));
   }
   static constexpr auto slopes(auto, auto p, auto t) {
-    return slope::each((t - p) / maximum(p * (1 - p), 1e-12), maximum(log(p), -100) - maximum(log1p(-p), -100));
+    // A probability that has rounded to 1 may lie this far from it. Any less would blow up a sigmoid's gradient.
+    constexpr double unseen = std::numeric_limits<value_t<decltype(p)>>::epsilon() / 2;
+    return slope::each((t - p) / maximum(p * where(p == 1, unseen, 1 - p), 1e-12),
+                       maximum(log(p), -100) - maximum(log1p(-p), -100));
   }
 };
+
+// sigmoid(z) - t, from whichever of 0 and 1 is nearer.
+template <expression Z, expression Target>
+auto logit_error(const Z& z, const Target& t) {
+  const auto tail = sigmoid(where(z > 0, -z, z));
+  return where(z > 0, 1 - t - tail, tail - t);
+}
 
 // A target that agrees with an infinite logit costs nothing.
 struct logit_loss_fn : functor<rule::inexact, 2 * cost::heavy, domain::real> {
@@ -23,8 +33,18 @@ struct logit_loss_fn : functor<rule::inexact, 2 * cost::heavy, domain::real> {
   ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L z, L t) const {
     return chain_fn{}(simd::select(z > L(0), L(1) - t, t), simd::abs(z)) + simd::log1p(simd::exp(-simd::abs(z)));
   }
-  static constexpr auto slopes(auto, auto z, auto t) { return slope::each(sigmoid(z) - t, -z); }
+  static constexpr auto slopes(auto, auto z, auto t) { return slope::each(logit_error(z, t), -z); }
 };
+
+template <class P, class Target>
+auto probability_loss(const P& p, const Target& t) {
+  return -apply<likelihood_fn>("binary_cross_entropy", working(p), t);
+}
+// The logits still have the digits that a probability near 1 has lost.
+template <class T, class Z, class Target>
+auto probability_loss(const map_node<T, sigmoid_fn, Z>& p, const Target& t) {
+  return apply<logit_loss_fn>("binary_cross_entropy", working(p.args.get().first), t);
+}
 
 // The labels, checked when they are evaluated, with an axis of extent 1 where the logits have their classes.
 template <class X, class L>
@@ -61,13 +81,11 @@ auto cross_entropy_backward(const X& logits, const L& labels, index_t ignore_ind
 }
 
 /// The cross-entropy of probabilities `p` with targets in [0, 1]. Logarithms stop at -100, so a `p` of 0 or 1 gives a
-/// finite loss; one outside [0, 1] gives NaN.
+/// finite loss; one outside [0, 1] gives NaN. If `p` is written as `sigmoid(logits)`, the loss is taken from those.
 template <expression P, expression Target>
 auto binary_cross_entropy(const P& p, const Target& target) {
   detail::require_shape("binary_cross_entropy", "target", target.shape(), p.shape());
-  const auto q = detail::working(p);
-  const auto t = detail::cast_node<detail::working_t<P, Target>>(target);
-  return -mean(detail::apply<detail::likelihood_fn>("binary_cross_entropy", q, t));
+  return mean(detail::probability_loss(p, detail::cast_node<detail::working_t<P, Target>>(target)));
 }
 
 /// The gradient of `p`.
@@ -91,7 +109,8 @@ auto binary_cross_entropy_with_logits(const X& logits, const Target& target) {
 template <expression X, expression Target>
 auto binary_cross_entropy_with_logits_backward(const X& logits, const Target& target) {
   detail::require_shape("binary_cross_entropy_with_logits_backward", "target", target.shape(), logits.shape());
-  return detail::cast_node<detail::layer_t<X>>((sigmoid(detail::working(logits)) - target) / logits.size());
+  const auto t = detail::cast_node<detail::working_t<X, Target>>(target);
+  return detail::cast_node<detail::layer_t<X>>(detail::logit_error(detail::working(logits), t) / logits.size());
 }
 
 /// The mean squared error. The shapes must be equal.

@@ -51,7 +51,8 @@ struct remainder_fn : functor<rule::arithmetic, cost::heavy, domain::real> {
   ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L a, L b) const {
     return simd::remainder(a, b);
   }
-  static constexpr auto slopes(auto, auto a, auto b) { return slope::each(slope::one{}, -trunc(a / b)); }
+  // a / b may round up to a whole number that was not taken off.
+  static constexpr auto slopes(auto y, auto a, auto b) { return slope::each(slope::one{}, round((y - a) / b)); }
 };
 
 // Whether a truncating division that left this remainder rounded up.

@@ -7,6 +7,16 @@
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
+// y (1 - y) for y = sigmoid(x), which would be 0 wherever y rounds to 1.
+struct sigmoid_slope_fn : functor<rule::inexact, cost::heavy, domain::real> {
+  template <class L>
+  ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L x) const {
+    const L small = simd::exp(-simd::abs(x));
+    return small / ((L(1) + small) * (L(1) + small));
+  }
+  static constexpr auto slopes(auto y, auto x) { return y * tanh(x * -0.5); }
+};
+
 #define ETL_LIKE_MATH_FUNCTOR(name, derivative, ...)                                                      \
   struct name##_fn : functor<rule::inexact, __VA_ARGS__> {                                                \
     template <class L>                                                                                    \
@@ -31,7 +41,7 @@ ETL_LIKE_MATH_FUNCTOR(acos, -rsqrt((1 - x) * (1 + x)), cost::each_register, doma
 ETL_LIKE_MATH_FUNCTOR(atan, 1 / (1 + square(x)), cost::each_register, domain::any)
 ETL_LIKE_MATH_FUNCTOR(sinh, cosh(x), cost::each_register, domain::any)
 ETL_LIKE_MATH_FUNCTOR(cosh, sinh(x), cost::each_register, domain::any)
-ETL_LIKE_MATH_FUNCTOR(tanh, 1 - square(y), cost::each_register, domain::any)
+ETL_LIKE_MATH_FUNCTOR(tanh, 4 * sigmoid_slope(2 * x), cost::each_register, domain::any)
 ETL_LIKE_MATH_FUNCTOR(asinh, 1 / hypot(x, 1), cost::each_register, domain::any)
 ETL_LIKE_MATH_FUNCTOR(acosh, rsqrt(x - 1) * rsqrt(x + 1), cost::each_register, domain::any)
 ETL_LIKE_MATH_FUNCTOR(atanh, 1 / ((1 - x) * (1 + x)), cost::each_register, domain::any)
@@ -50,8 +60,9 @@ ETL_LIKE_MATH_FUNCTOR(normal_below, exp(square(x) * -0.5) * (std::numbers::inv_s
       return slope::each(by_a, by_b);                                                        \
     }                                                                                        \
   };
-ETL_LIKE_BINARY_MATH_FUNCTOR(atan2, b / hypot(a, b) / hypot(a, b), -a / hypot(a, b) / hypot(a, b), cost::each_register)
-ETL_LIKE_BINARY_MATH_FUNCTOR(hypot, a / y, b / y, cost::worth_storing)
+ETL_LIKE_BINARY_MATH_FUNCTOR(atan2, where(b == 0 && a == 0, 0, b / hypot(a, b) / hypot(a, b)),
+                             where(b == 0 && a == 0, 0, -a / hypot(a, b) / hypot(a, b)), cost::each_register)
+ETL_LIKE_BINARY_MATH_FUNCTOR(hypot, where(y == 0, 0, a / y), where(y == 0, 0, b / y), cost::worth_storing)
 ETL_LIKE_BINARY_MATH_FUNCTOR(copysign, sign(a) * sign(y), slope::zero{}, cost::cheap)
 #undef ETL_LIKE_BINARY_MATH_FUNCTOR
 
@@ -95,7 +106,10 @@ struct logaddexp_fn : functor<rule::inexact, cost::heavy, domain::real> {
     const L lost = simd::select(gap > L(-1000), (low - gap) - high, L(0)), share = simd::exp(gap);
     return high + simd::log1p(share + simd::rounded_product(share, simd::select(a == b, L(0), lost)));
   }
-  static constexpr auto slopes(auto, auto a, auto b) { return slope::each(sigmoid(a - b), sigmoid(b - a)); }
+  static constexpr auto slopes(auto, auto a, auto b) {
+    const auto gap = where(a == b && isinf(a), 0, a - b);
+    return slope::each(sigmoid(gap), sigmoid(-gap));
+  }
 };
 
 // Adjacent magnitudes have adjacent bits.
@@ -130,7 +144,7 @@ struct sigmoid_fn : functor<rule::inexact, cost::heavy, domain::real> {
     const L small = simd::exp(-simd::abs(x));
     return simd::select(x < L(0), small, L(1)) / (L(1) + small);
   }
-  static constexpr auto slopes(auto y, auto) { return y * (1 - y); }
+  static constexpr auto slopes(auto, auto x) { return sigmoid_slope(x); }
 };
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA

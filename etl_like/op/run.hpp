@@ -20,6 +20,30 @@ ETL_LIKE_FN ETL_LIKE_INLINE L lanes_at(const T* values) {
   }
 }
 
+template <class Reducer>
+concept has_term = requires(const Reducer& reducer, typename Reducer::fold::lane value) {
+  reducer.term(value);
+};
+
+ETL_LIKE_UNCHECKED_CALLS
+template <class Reducer, class Run, class Total, class Pivot>
+ETL_LIKE_FN ETL_LIKE_INLINE bool was_stepped([[maybe_unused]] Run& run, [[maybe_unused]] const Total* totals,
+                                             [[maybe_unused]] const Pivot* pivots) {
+  if constexpr (minds_range<Reducer>) {
+    using lanes = simd::lanes_t<Total, Run::lanes>;
+    for (index_t line = 0; line < run.lines(); line += Run::lanes) {
+      const auto doubted = Reducer::doubts(lanes_at<lanes>(totals + line), lanes_at<lanes>(pivots + line));
+      if constexpr (Run::lanes == 1) {
+        if (__builtin_expect(doubted, 0)) return run.step_if_extreme();
+      } else if (__builtin_expect(simd::any(doubted), 0)) {
+        const auto lines_left = static_cast<std::int32_t>(run.lines() - line);
+        if (simd::any(doubted && simd::iota<std::int32_t, Run::lanes>() < lines_left)) return run.step_if_extreme();
+      }
+    }
+  }
+  return false;
+}
+
 // A Run, which is also a run_size, is one or more lines of elements, each of which has a state of its own. If it has
 // `room` for only one line its lanes lie along that line, and otherwise `lanes` of them lie across the lines. It also
 // has:
@@ -27,9 +51,8 @@ ETL_LIKE_FN ETL_LIKE_INLINE L lanes_at(const T* values) {
 //   lines()
 //   sweep<Fold>(term, totals)  leaves in totals[K][line] the fold of term(K, value, line, place in the line)
 //   deliver(state_of)          takes state_of(line) for each line, or an exact state if the line is constant
-#if defined(__NVCC__)
-#pragma nv_exec_check_disable
-#endif
+//   step_if_extreme()          takes all lines by steps, if one of them is outside safe_range; says whether it did
+ETL_LIKE_UNCHECKED_CALLS
 template <class Reducer, class Run>
 ETL_LIKE_FN ETL_LIKE_INLINE void reduce_run(const Reducer& reducer, Run& run) {
   using fold = typename Reducer::fold;
@@ -38,7 +61,12 @@ ETL_LIKE_FN ETL_LIKE_INLINE void reduce_run(const Reducer& reducer, Run& run) {
   const auto itself = [](auto, auto value, index_t, index_t) { return value; };
   if constexpr (!sweeps_twice<Reducer>) {
     alignas(alignment) total totals[1][Run::room];
-    run.template sweep<fold>(itself, totals);
+    if constexpr (has_term<Reducer>) {
+      run.template sweep<fold>([&](auto, auto value, index_t, index_t) { return reducer.term(value); }, totals);
+    } else {
+      run.template sweep<fold>(itself, totals);
+    }
+    if (was_stepped<Reducer>(run, totals[0], totals[0])) return;
     run.deliver([&](index_t line) { return reducer.settle(totals[0][line]); });
   } else {
     using pivot = typename Reducer::pivot_fold::lane;
@@ -66,6 +94,7 @@ ETL_LIKE_FN ETL_LIKE_INLINE void reduce_run(const Reducer& reducer, Run& run) {
     };
     alignas(alignment) total totals[Reducer::terms][Run::room];
     run.template sweep<fold>(term, totals);
+    if (was_stepped<Reducer>(run, totals[Reducer::terms - 1], pivots[0])) return;
     run.deliver([&](index_t line) {
       total own[Reducer::terms];
       for (int k = 0; k < Reducer::terms; ++k) own[k] = totals[k][line];

@@ -23,28 +23,44 @@ struct running_sum {
   ETL_LIKE_FN double over(double count) const { return static_cast<double>(total) / count; }
 };
 
-// It keeps what each addition rounds away.
+// It keeps what each addition rounds away. A sum that overflows goes on in a larger unit, since its mean may fit.
 template <>
 struct running_sum<double> {
   double total, lost;
+  index_t is_shrunk;
 
-  ETL_LIKE_FN static running_sum of(double value) { return {value, 0}; }
+  ETL_LIKE_FN static running_sum of(double value) { return {value, 0, 0}; }
   ETL_LIKE_FN static running_sum of(double value, double count) {
+    const bool overflows = !is_finite(value * count);
+    if (overflows) value /= large_unit;
     const double product = simd::rounded_product(value, count);
-    return {product, std::fma(value, count, -product)};
+    return {product, std::fma(value, count, -product), overflows};
   }
   ETL_LIKE_FN running_sum operator+(running_sum other) const {
-    const double sum = total + other.total;
-    return {sum, lost + (other.lost + simd::lost_in_sum(total, other.total, sum))};
+    if (__builtin_expect(is_finite(total + other.total) && (is_shrunk | other.is_shrunk) == 0, 1)) return plus(other);
+    return shrunk().plus(other.shrunk());
   }
-  // What is lost beside an infinity is NaN, and may be so beside the largest double.
-  ETL_LIKE_FN double value() const { return simd::abs(lost) < simd::highest<double> ? total + lost : total; }
+  ETL_LIKE_FN double value() const { return (is_finite(lost) ? total + lost : total) * unit(); }
 
   // The remainder corrects the quotient, so that equal values give themselves back.
   ETL_LIKE_FN double over(double count) const {
     const double quotient = total / count;
-    if (!(simd::abs(quotient) < simd::highest<double> && simd::abs(lost) < simd::highest<double>)) return quotient;
-    return quotient + (std::fma(-quotient, count, total) + lost) / count;
+    if (!is_finite(quotient) || !is_finite(lost)) return quotient * unit();
+    return (quotient + (std::fma(-quotient, count, total) + lost) / count) * unit();
+  }
+
+ private:
+  static constexpr double large_unit = 0x1p64;
+
+  // What is lost beside an infinity is NaN, and may be so beside the largest double.
+  ETL_LIKE_FN static bool is_finite(double x) { return simd::abs(x) < simd::highest<double>; }
+  ETL_LIKE_FN double unit() const { return is_shrunk != 0 ? large_unit : 1; }
+  ETL_LIKE_FN running_sum shrunk() const {
+    return is_shrunk != 0 ? *this : running_sum{total / large_unit, lost / large_unit, 1};
+  }
+  ETL_LIKE_FN running_sum plus(running_sum other) const {
+    const double sum = total + other.total;
+    return {sum, lost + (other.lost + simd::lost_in_sum(total, other.total, sum)), is_shrunk};
   }
 };
 
@@ -82,6 +98,7 @@ struct sum_reducer : sum_fold<T> {
   using state = running_sum<T>;
   using result = Result;
   static constexpr const char* name = "sum";
+  static constexpr bool minds_range = !std::is_integral_v<T>;
 
   ETL_LIKE_FN state identity() const { return {}; }
   ETL_LIKE_FN state step(state s, compute_t<T> value) const { return s + state::of(value); }
@@ -91,6 +108,15 @@ struct sum_reducer : sum_fold<T> {
   template <class Total>
   ETL_LIKE_FN state settle(Total total) const {
     return state::of(total);
+  }
+
+  template <class L>
+  ETL_LIKE_FN ETL_LIKE_INLINE static auto doubts(L total, L) {
+    if constexpr (simd::is_complex<L>) {
+      return doubts(total.re, total.re) || doubts(total.im, total.im);
+    } else {
+      return !(simd::abs(total) < L(simd::highest<simd::scalar_t<L>>));
+    }
   }
 
   // The operand's gradient, from that of the result y. Both g and y keep the reduced axes, which `over` knows.
@@ -135,23 +161,7 @@ struct prod_reducer : product_fold<T> {
   ETL_LIKE_FN result finish(state s, index_t) const { return finish_as<result>(s); }
   ETL_LIKE_FN state settle(state total) const { return total; }
 
-  // The product of the others, with no division by a zero. `zero` is 0, but gives the second derivative there.
-  auto gradient(auto g, auto, auto x, auto over) const {
-    const auto zeros = over.sum(x == 0);
-    const auto zero = over.sum(where(x == 0, x, 0));
-    const auto share = where(x == 0, where(zeros == 1, 1, where(zeros == 2, zero - x, 0)),
-                             where(zeros == 0, 1, where(zeros == 1, zero, 0)) / x);
-    return chain(g, over.prod(where(x == 0, 1, x)) * share);
-  }
-};
-
-// The root of a sum, for norms.
-template <class T, class Result>
-struct root_sum_reducer : sum_reducer<T, Result> {
-  static constexpr const char* name = "norm";
-
-  ETL_LIKE_FN Result finish(running_sum<T> s, index_t) const { return static_cast<Result>(simd::sqrt(s.value())); }
-  auto gradient(auto g, auto y, auto, auto over) const { return over.spread(where(y == 0, 0, chain(g, 0.5 / y))); }
+  auto gradient(auto g, auto, auto x, auto over) const { return chain(g, over.product_of_others(x)); }
 };
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA

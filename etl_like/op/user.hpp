@@ -71,10 +71,13 @@ auto lend(const Wrapper<held<F, false>, Rest...>& op) {
   return Wrapper<lent_t<F>, Rest...>{{}, op.holder.lend()};
 }
 
+// What is used only on the host need not be marked ETL_LIKE_FN. gpu/marked.hpp checks what reaches a kernel.
+
 template <class Holder>
 struct user_fn : element_functor {
   [[no_unique_address]] Holder holder;
 
+  ETL_LIKE_UNCHECKED_CALLS
   template <class... Ts>
   ETL_LIKE_FN ETL_LIKE_INLINE auto operator()(const Ts&... values) const {
     return holder.get()(values...);
@@ -85,6 +88,7 @@ template <class Holder, class Result>
 struct vectorized_fn : functor<rule::arithmetic, cost::heavy, domain::any> {
   [[no_unique_address]] Holder holder;
 
+  ETL_LIKE_UNCHECKED_CALLS
   template <class... L>
   ETL_LIKE_FN ETL_LIKE_INLINE auto operator()(L... lanes) const {
     return cast_fn<Result>{}(holder.get()(lanes...));
@@ -97,13 +101,18 @@ template <class Holder, class T>
 struct user_reducer : user_reducer_tag {
   [[no_unique_address]] Holder holder;
 
+  using input = T;
   using state = std::decay_t<decltype(holder.get().identity())>;
   using result = std::decay_t<decltype(holder.get().finish(std::declval<state>(), index_t{}))>;
   static constexpr const char* name = "reduce";
 
+  ETL_LIKE_UNCHECKED_CALLS
   ETL_LIKE_FN state identity() const { return holder.get().identity(); }
+  ETL_LIKE_UNCHECKED_CALLS
   ETL_LIKE_FN state step(state s, compute_t<T> value) const { return holder.get().step(s, to_element<T>(value)); }
+  ETL_LIKE_UNCHECKED_CALLS
   ETL_LIKE_FN state merge(state s, state t) const { return holder.get().merge(s, t); }
+  ETL_LIKE_UNCHECKED_CALLS
   ETL_LIKE_FN result finish(state s, index_t count) const { return holder.get().finish(s, count); }
 };
 

@@ -115,11 +115,13 @@ inline constexpr bool may_be_hoisted =
     Context::space::is_host&& weight<Context, E> >= cost::worth_storing&& reads_along<0, E> == 1 &&
     reads_along<0, Parent> != 1;
 
-// Whether a user's function is among the maps at the top of the tree. It must be called once for each element.
+// Whether a user's function is among the maps at the top of the tree. Unless it is vectorized, and so pure, it must be
+// called once for each element.
 template <class E>
 inline constexpr bool calls_user = false;
 template <class T, class Op, class... Args>
-inline constexpr bool calls_user<map_node<T, Op, Args...>> = users_own<Op> || (calls_user<Args> || ...);
+inline constexpr bool calls_user<map_node<T, Op, Args...>> = (users_own<Op> && per_element<Op>) ||
+                                                             (calls_user<Args> || ...);
 template <int Rank, axis_set Varying, class Arg>
 inline constexpr bool calls_user<reindex_node<Rank, Varying, Arg>> = calls_user<Arg>;
 template <int Rank, class Arg>
@@ -129,8 +131,9 @@ inline constexpr bool calls_user<noted_node<Note, Arg>> = calls_user<Arg>;
 
 // Whether the reducer's argument should be stored, because the reducer may read it again.
 template <class Context, class Reducer, class Arg>
-inline constexpr bool is_reread = Context::shares && ((sweeps_twice<Reducer> && weight<Context, Arg> != 0) ||
-                                                      (spots_constants<Reducer> && calls_user<Arg>));
+inline constexpr bool is_reread = Context::shares &&
+                                  ((sweeps_twice<Reducer> && weight<Context, Arg> != 0) ||
+                                   ((spots_constants<Reducer> || minds_range<Reducer>)&&calls_user<Arg>));
 
 // Whether strides can express any reshape of it: its only operand, if it has one, is dense.
 template <class E>

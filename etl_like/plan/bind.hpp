@@ -79,8 +79,8 @@ struct binder {
     return {};
   }
 
-  template <class T>
-  static bound<constant<T>> bind(Program&, const scalar_node<T>& e) {
+  template <class T, bool WasDouble>
+  static bound<constant<T>> bind(Program&, const scalar_node<T, WasDouble>& e) {
     return {{to_compute(e.value)}};
   }
 
@@ -121,10 +121,10 @@ struct binder {
     });
   }
 
-  template <class T, class Op, class Arg, class Number>
+  template <class T, class Op, class Arg, class Number, bool WasDouble>
   requires(space::is_host&& has_form_by_number<Op, Number>) static auto bind(
-      Program& p, const map_node<T, Op, Arg, scalar_node<Number>>& e) {
-    return once(p, e.args, [&](const Arg& arg, const scalar_node<Number>& number) {
+      Program& p, const map_node<T, Op, Arg, scalar_node<Number, WasDouble>>& e) {
+    return once(p, e.args, [&](const Arg& arg, const scalar_node<Number, WasDouble>& number) {
       const auto inner = argument<std::remove_cvref_t<decltype(e)>>(p, arg);
       return bound<call<T, by_number<Op, Number>, decltype(inner.tree)>>{
           {{inner.tree}, by_number<Op, Number>(number.value)}};

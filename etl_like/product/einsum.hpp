@@ -33,6 +33,10 @@ auto merged(const E& x) {
   }
 }
 
+// What lies between two steps. 16-bit floats could overflow there.
+template <class T>
+using between_steps_t = std::conditional_t<float16<T>, float, T>;
+
 // Takes the diagonal of each repeated label, and sums over the labels that To lacks.
 template <class T, labels From, labels To, class E>
 auto reduced_to(const E& x) {
@@ -48,10 +52,10 @@ auto reduced_to(const E& x) {
         slice<first>(merged<first, 2>(rearrange<sources>(x)), 0, side * side, side + 1));
   } else if constexpr (summed.size > 0) {
     const auto total = [&]<int... I>(std::integer_sequence<int, I...>) {
-      return sum<From.find(summed.of[I])...>(cast_node<std::conditional_t<float16<T>, float, T>>(x), keepdims);
+      return sum<From.find(summed.of[I])...>(cast_node<between_steps_t<T>>(x), keepdims);
     }
     (std::make_integer_sequence<int, summed.size>{});
-    return relabelled<From, To>(cast_node<T>(total));
+    return relabelled<From, To>(cast_node<between_steps_t<T>>(total));
   } else {
     return relabelled<From, To>(x);
   }
@@ -106,9 +110,12 @@ auto contract_all(const E& so_far, const Rest&... rest) {
       constexpr labels given = Plan.inputs[Next], of_a = Plan.needed(Own, Next);
       constexpr labels later = sizeof...(others) == 0 ? Plan.output : Plan.needed(of_a + given, Next + 1);
       constexpr labels of_b = given.only([&](int i) { return given.find(given.of[i]) == i; }).within(of_a + later);
+      const auto a = reduced_to<T, Own, of_a>(so_far);
+      const auto b = reduced_to<T, given, of_b>(next);
+      using terms = std::conditional_t<sizeof...(others) == 0, promote_t<T, common_t<decltype(a), decltype(b)>>,
+                                       between_steps_t<T>>;
       return contract_all<T, Plan, Next + 1, later>(
-          contracted<T, of_a, of_b, later>(reduced_to<T, Own, of_a>(so_far), reduced_to<T, given, of_b>(next)),
-          others...);
+          contracted<std::conditional_t<float16<T>, terms, T>, of_a, of_b, later>(a, b), others...);
     }(rest...);
   }
 }

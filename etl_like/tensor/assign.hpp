@@ -118,9 +118,6 @@ struct engine {
   // Broadcasts the source into the shape that is there.
   template <class T, int Rank, class Space, class E>
   static void assign(const view<T, Rank, Space>& to, const E& source) {
-    if constexpr (is_selection<E>) {
-      if (source.picks_into(to)) return;
-    }
     assign_node(to, source_node<std::remove_const_t<T>>(source));
   }
 
@@ -154,8 +151,6 @@ struct engine {
   // x(...) and x[...]; array/subscript.hpp defines them.
   template <class E, class... Is>
   static auto subscript(E& x, const Is&... subscripts);
-  template <class E, int Rank, class Space>
-  static auto select(E& x, mask_argument<Rank, Space>& mask);
 
   // The body of a formula<T, Rank, Space>; tensor/formula.hpp defines it.
   template <class T, int Rank, class Space, class E>

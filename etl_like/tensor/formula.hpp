@@ -42,7 +42,7 @@ class formula : public expression_tag {
   template <class... Is, class Engine = detail::engine>
   requires detail::slicing<Is...>
   auto operator()(const Is&... subscripts) const { return Engine::subscript(*this, subscripts...); }
-  template <detail::selector<0> S, class Engine = detail::engine>
+  template <detail::selector S, class Engine = detail::engine>
   auto operator[](const S& selector) const {
     return Engine::subscript(*this, selector);
   }

@@ -68,8 +68,8 @@ struct plain_loops {
     return tabulate(e, [&](const auto&) { return *in++; });
   }
 
-  template <class T>
-  static auto of(const scalar_node<T>& e) {
+  template <class T, bool WasDouble>
+  static auto of(const scalar_node<T, WasDouble>& e) {
     return tabulate(e, [&](const auto&) { return e.value; });
   }
 

@@ -72,11 +72,6 @@ class tensor : public expression_tag {
     Engine::assign(window_, source);
   }
 
-  /// The elements of a temporary `x[mask]`, with no copy between.
-  template <class Selection>
-  requires detail::is_selection<Selection> tensor(Selection&& source)
-      : tensor(std::forward<Selection>(source).for_last_read()) {}
-
   /// Copies the elements.
   tensor(const tensor& other) : tensor(uninitialized, other.shape()) {
     if (other.data() != nullptr) Space::copy(data(), other.data(), bytes());
@@ -119,13 +114,6 @@ class tensor : public expression_tag {
     tensor fresh = storage_for(source);
     Engine::assign(fresh.data() == nullptr ? window_ : fresh.window_, source);
     if (fresh.data() != nullptr) swap(fresh);
-    return *this;
-  }
-
-  /// Assigns a temporary `x[mask]` like any expression, with no copy between.
-  template <class Selection>
-  requires detail::is_selection<Selection> tensor& operator=(Selection&& source) {
-    *this = std::forward<Selection>(source).for_last_read();
     return *this;
   }
 
@@ -185,24 +173,16 @@ class tensor : public expression_tag {
   template <class... Is, class Engine = detail::engine>
   requires detail::slicing<Is...>
   auto operator()(const Is&... subscripts) { return Engine::subscript(*this, subscripts...); }
-  template <detail::selector<Rank> S, class Engine = detail::engine>
+  template <detail::selector S, class Engine = detail::engine>
   auto operator[](const S& selector) {
     return Engine::subscript(*this, selector);
-  }
-  template <class Engine = detail::engine>
-  auto operator[](detail::mask_argument<Rank, Space>&& mask) {
-    return Engine::select(*this, mask);
   }
   template <class... Is, class Engine = detail::engine>
   requires detail::slicing<Is...>
   auto operator()(const Is&... subscripts) const { return Engine::subscript(*this, subscripts...); }
-  template <detail::selector<Rank> S, class Engine = detail::engine>
+  template <detail::selector S, class Engine = detail::engine>
   auto operator[](const S& selector) const {
     return Engine::subscript(*this, selector);
-  }
-  template <class Engine = detail::engine>
-  auto operator[](detail::mask_argument<Rank, Space>&& mask) const {
-    return Engine::select(*this, mask);
   }
   T* begin() { return window::require_host(), data(); }
   T* end() { return begin() + size(); }

@@ -10,23 +10,24 @@ namespace etl_like::detail {
 bin_edges bin_edges::between(double low, double high, index_t bins, bool in_float, bool steps_in_float) {
   if (bins < 1 || bins >= simd::highest<std::int32_t>)
     throw_shape_error("histogram", "cannot count in {} bins", shape_t<1>{bins});
-  const auto refuse = [&](const char* problem) {
+  if (!std::isfinite(low) || !std::isfinite(high) || low > high) {
     std::ostringstream text;
-    text << "histogram: the range from " << low << " to " << high << problem;
+    text << "histogram: the range from " << low << " to " << high << " must be finite and in order";
     throw shape_error(text.str());
-  };
-  if (!std::isfinite(high - low) || low > high) refuse(" must be finite and in order");
+  }
+  const auto count = static_cast<double>(bins);
+  const double scale = std::isfinite(high - low) ? 1 : 0.5, lead = low == high ? 0.5 : 0;
+  const bin_edges exact_edges{low - lead, high + lead, 0,   0, count, high * scale - low * scale + 2 * lead,
+                              scale,      low * scale, lead};
   const auto rounded = [&](double value) { return steps_in_float ? static_cast<float>(value) : value; };
   if (low == high) low = rounded(low - 0.5), high = rounded(high + 0.5);
-  const auto count = static_cast<double>(bins);
   const bin_edges edges{low, high, rounded(rounded(high - low) / count), count / (high - low), count};
   const auto edge = [&](index_t i) {
     const double exact = i == bins ? high : rounded(simd::rounded_product(static_cast<double>(i), edges.step)) + low;
     return in_float ? static_cast<float>(exact) : exact;
   };
   for (index_t i = 0; i < bins; ++i) {
-    if (!(edge(i) < edge(i + 1)) || !std::isfinite(edges.per_unit))
-      refuse(" is too narrow for so many bins in the type of the data");
+    if (!(edge(i) < edge(i + 1)) || !std::isfinite(edge(i) + edge(i + 1) + edges.per_unit)) return exact_edges;
   }
   return edges;
 }

@@ -15,6 +15,7 @@ struct magnitude_fold : plus_fold<T> {
 template <class T>
 struct magnitude_reducer : sum_reducer<T> {
   using fold = magnitude_fold<T>;
+  static constexpr bool minds_range = false;  // no term can bring back a sum that has overflowed
 };
 
 // Slots are [vector, split]. A run's elements lie a whole slot's threads apart, so neighbours read neighbours.

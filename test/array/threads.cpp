@@ -96,7 +96,7 @@ TEST_CASE_TEMPLATE("masks of any density", T, std::int16_t, float, double) {
   }
 }
 
-TEST_CASE("a selection that is passed on keeps the values of its first read") {
+TEST_CASE("a selection that is passed on keeps its values") {
   tensor<float, 1> x{1, -2, 3, -4}, y(2), z;
   [&](const auto& picked) {
     y = picked;

@@ -92,5 +92,35 @@ TEST_CASE_TEMPLATE("a histogram's edges are NumPy's", T, float, double) {
   CHECK_THROWS_AS(el::histogram(x, 0, 0, 1), el::shape_error);
   CHECK_THROWS_WITH_AS(el::histogram(x, 2, 1, 0), "histogram: the range from 1 to 0 must be finite and in order",
                        el::shape_error);
-  CHECK_THROWS_AS(el::histogram(x, 100, 1e16, 1e16 + 8), el::shape_error);
+}
+
+TEST_CASE("a histogram counts where its type cannot hold the edges, or their distance") {
+  CHECK_VALUES(el::histogram(tensor<float, 1>{3e7F, 3e7F}, 3), vec({0, 2, 0}));
+  CHECK_VALUES(el::histogram(tensor<float, 1>{3e7F, 3e7F + 2, 3e7F + 2}, 4), vec({1, 0, 0, 2}));
+  CHECK_VALUES(el::histogram(tensor<float, 1>{-3e38F, 1, 3e38F}, 3), vec({1, 1, 1}));
+  CHECK_VALUES(el::histogram(tensor<float, 1>{-3e38F, 1, inf}, 3, -1e300, 1e300), vec({0, 2, 0}));
+  CHECK_VALUES(el::histogram(tensor<double, 1>{1e17, 1e17}, 4), vec({0, 0, 2, 0}));
+  CHECK_VALUES(el::histogram(tensor<double, 1>{-1.7e308, 1, 1.7e308}, 3), vec({1, 1, 1}));
+  CHECK_VALUES(el::histogram(tensor<double, 1>{0, 5e-324, 5e-324}, 2), vec({1, 2}));
+  CHECK_VALUES(el::histogram(tensor<double, 1>{1e16 - 2, 1e16 + 2, 1e16 + 8, suite::nan}, 8, 1e16, 1e16 + 8),
+               vec({0, 0, 1, 0, 0, 0, 0, 1}));
+}
+
+TEST_CASE("a selection has the values that its tensor had when it was made") {
+  tensor<float, 1> x{1, -2};
+  const auto after = [](const auto& picked, const auto& change) {
+    change();
+    return el::sum(picked).item();
+  };
+  CHECK(after(x[x > 0], [&] { x = -x; }) == 1);
+  CHECK(after(x[x > 0], [&] { space::clear(x.data(), 2 * sizeof(float)); }) == 2);
+}
+
+TEST_CASE("counts whose sum overflows are refused") {
+  constexpr index_t most = std::numeric_limits<index_t>::max();
+  const tensor<float, 1> x{1, 2, 3};
+  CHECK_THROWS_AS(el::repeat(x, tensor<index_t, 1>{most, most, 4}), el::shape_error);
+  const auto wide = el::zeros<bool>(most);
+  CHECK_THROWS_AS(el::concatenate(wide, wide, el::zeros<bool>(4)), el::shape_error);
+  CHECK_THROWS_AS(el::concatenate(std::vector{wide, wide, el::zeros<bool>(4)}), el::shape_error);
 }

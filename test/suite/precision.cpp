@@ -1,4 +1,4 @@
-// A formula that is float only for want of a floating operand is computed in double where that is where it goes.
+// The precision of formulas that have no floating tensor in them.
 #include "support/checks.hpp"
 
 using namespace suite;
@@ -7,15 +7,58 @@ namespace {
 
 template <class E>
 oracle::array in_double(const E& e) {
-  static_assert(std::same_as<el::value_t<E>, float>);
   return to_array(tensor<double, E::rank>(e));
+}
+
+template <class T, class E>
+bool has_type(const E&) {
+  return std::same_as<el::value_t<E>, T>;
 }
 
 }  // namespace
 
-TEST_CASE("beside a double operand") {
+TEST_CASE("integers of 32 or 64 bits with a C++ double are double") {
+  CHECK_VALUES(1e9 + el::arange(4) * 0.5, vec({1e9, 1e9 + 0.5, 1e9 + 1, 1e9 + 1.5}));
+  const tensor<int, 1> t{1700000050};
+  const tensor<std::int64_t, 1> ms{1700000001000};
+  const tensor<std::uint8_t, 1> bytes{3};
+  CHECK_VALUES(t - 1.7e9 > 0, vec({1}));
+  CHECK_VALUES(el::cast<std::int64_t>(ms / 1000.0), vec({1700000001}));
+  CHECK((el::sum(ms) / 1000.0).item() == 1700000001.0);
+  CHECK_VALUES(el::map([] ETL_LIKE_FN(double seconds) { return seconds; }, t + 0.25), vec({1700000050.25}));
+  // Wherever in the formula the two stand.
+  CHECK_VALUES(t + bytes * 0.1, vec({1700000050 + 3 * 0.1}));
+  CHECK_VALUES(el::sqrt(t) * 0.1, vec({std::sqrt(1700000050.0) * 0.1}), 1e-15);
+  CHECK_VALUES(el::where(bytes > 0, t, 0.5), vec({1700000050}));
+  CHECK_VALUES(el::concatenate(t, ms * 0.001), vec({1700000050, 1700000001}));
+  CHECK_VALUES(el::imag(t * std::complex<double>(0, 1)), vec({1700000050}));
+  CHECK(has_type<float>(t * 0.5F));
+  CHECK(has_type<float>(t + bytes * 0.5F));
+  CHECK(has_type<float>(el::sqrt(t)));
+  CHECK(has_type<float>(el::take(bytes / 255.0, t) * 2));
+}
+
+TEST_CASE("such a formula is rounded where it meets a float, as a C++ double is") {
+  const tensor<int, 1> t{1700000050};
+  const tensor<float, 1> x{2};
+  const auto since = t - 1.7e9;
+  CHECK_VALUES(x * since, vec({100}));
+  CHECK(has_type<float>(x * since));
+  CHECK(has_type<float>(el::exp(x + el::cos(el::pad(since, 0, 0) - el::mean(since)))));
+  CHECK(has_type<float>(el::matmul(x, since) + el::dot(x, since) + el::concatenate(x, t, since)));
+  CHECK(has_type<float>(el::cast<el::half>(x) * since));
+  CHECK(el::allclose(t * 0.1, tensor<float, 1>(t * 0.1), 0, 0));
+  // These ask for double.
+  CHECK(has_type<double>(x * el::cast<double>(since)));
+  CHECK(has_type<double>(x * (el::cast<double>(t) * 0.5)));
+  CHECK(has_type<double>(x - el::mean(t)));
+  CHECK(has_type<double>(x - el::nanmean(t)));
+  CHECK(has_type<double>(x / el::norm(t)));
+}
+
+TEST_CASE("narrow integers beside a double operand") {
   const tensor<double, 1> x{0.25, -1};
-  const tensor<int, 1> n{3, 4};
+  const tensor<std::int16_t, 1> n{3, 4};
   CHECK_VALUES(x + (x > 0) * 0.1, vec({0.25 + 0.1, -1}));
   CHECK_VALUES(x + el::sqrt(n), vec({0.25 + std::sqrt(3.0), 1}), 1e-15);
   // 3 * 0.1 is above 0.3 in double and equal to it in float, but a mask must not depend on where it goes.
@@ -26,10 +69,12 @@ TEST_CASE("beside a double operand") {
   CHECK_VALUES(el::imag(z + n * std::complex<double>(0, 0.1)), vec({3 * 0.1, 4 * 0.1}));
 }
 
-TEST_CASE("into a double destination") {
-  const auto tenths = el::arange<std::int64_t>(4) * 0.1;
+TEST_CASE("narrow integers into a double destination") {
+  const auto tenths = el::arange<std::int16_t>(4) * 0.1;
   const oracle::array wanted = counting({4}) * 0.1;
+  CHECK(has_type<float>(tenths));
   CHECK_VALUES(in_double(tenths), wanted);
+  CHECK_VALUES(el::cast<double>(tenths), wanted);
   CHECK_VALUES(el::reference(tenths), wanted);
   CHECK_VALUES(in_double(el::flip(el::reshape(tenths, 2, 2))), shaped({2, 2}, {3 * 0.1, 0.2, 0.1, 0}));
   CHECK_VALUES(in_double(el::max(tenths) - tenths), 3 * 0.1 - wanted);
@@ -44,7 +89,7 @@ TEST_CASE("into a double destination") {
 }
 
 TEST_CASE("a float that was asked for stays one") {
-  const tensor<int, 1> n{3};
+  const tensor<std::int16_t, 1> n{3};
   const tensor<float, 1> zero{0};
   const oracle::array rough = vec({3 * 0.1F});
   CHECK_VALUES(in_double(el::cast<float>(n) * 0.1), rough);

@@ -131,3 +131,12 @@ TEST_CASE("a packed weight is a copy that stands wherever the weight did") {
     CHECK_VALUES((el::matmul(x.view(), w)), plain_einsum({"ij", "jk"}, "ik", {x.values(), weight.values()}));
   }
 }
+
+TEST_CASE("einsum rounds 16-bit floats once, at the end") {
+  const auto halves = [](float p, float q) { return tensor<el::half, 1>{el::half(p), el::half(q)}; };
+  const auto a = halves(400, 400), b = halves(400, 200), c = halves(0.001F, 0.001F);
+  static_assert(std::same_as<el::value_t<decltype(el::einsum<"i,i,i->">(a, b, c))>, el::half>);
+  CHECK_VALUES(el::einsum<"i,i,i->">(a, b, c), 240.1, 1e-3);
+  CHECK_VALUES(el::einsum<"i,i,j->j">(a, b, c), vec({240.1, 240.1}), 1e-3);
+  CHECK_VALUES(el::einsum<"i,j->j">(halves(6e4, 6e4), c), vec({120.05, 120.05}), 1e-3);
+}
