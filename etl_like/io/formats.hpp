@@ -81,6 +81,8 @@ class archive {
   virtual void load_at(std::size_t position, const load_target& target) const = 0;
   // Nothing if the elements do not lie in the file as they would in memory.
   virtual std::optional<mapped_array> map_at(std::size_t) const { return {}; }
+  // Throws if `info_at` reads a file that has changed, which is no fault of one array.
+  virtual void require_unchanged(std::size_t) const {}
   std::size_t position_of(std::string_view name) const;
 
   std::filesystem::path path_;

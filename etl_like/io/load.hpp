@@ -44,7 +44,8 @@ tensor<T, Rank> load_npy(const std::filesystem::path& path, convert_t) {
 }
 
 /// An open file of named arrays, which reads each only when asked. Copies share the file, and threads and forked
-/// processes may load at once.
+/// processes may load at once. The file may be replaced or deleted meanwhile. Once it has been written in place,
+/// loading throws `io_error`.
 class archive_file {
  public:
   /// The arrays' names, in the file's order.
@@ -90,10 +91,11 @@ class npz_file : public archive_file {
   explicit npz_file(const std::filesystem::path& path) : archive_file(detail::open_npz(path)) {}
 };
 
-/// A safetensors file.
+/// A safetensors file, or a model's shards read as one.
 class safetensors_file : public archive_file {
  public:
-  /// Reads and checks the header. Throws `io_error` if the file is missing or damaged.
+  /// Reads and checks the header. `path` is a file, an index of shards whose name ends in ".index.json", or a folder
+  /// that holds model.safetensors or model.safetensors.index.json. Throws `io_error` if a file is missing or damaged.
   explicit safetensors_file(const std::filesystem::path& path) : archive_file(detail::open_safetensors(path)) {}
 
   /// One array as a read-only view of the mapped file, which stays mapped while the view or a formula of it lives. Its
@@ -109,7 +111,7 @@ class safetensors_file : public archive_file {
     return {static_cast<const T*>(found.data), shape, detail::dense_strides(shape), std::move(found.owner)};
   }
 
-  /// The file's free text.
+  /// The file's free text, or that of all the shards.
   file_metadata metadata() const { return archive_->metadata(); }
 };
 

@@ -21,6 +21,7 @@ std::vector<array_info> archive::list() const {
     try {
       arrays.push_back(info(name));
     } catch (const io_error&) {
+      io::about_file(path_, [&] { require_unchanged(position_of(name)); });
       arrays.push_back({name, std::nullopt, "unreadable", {}});
     }
   }

@@ -1,9 +1,14 @@
 // The wording shared by the errors of all formats.
 #include "failure.hpp"
 
+#include <system_error>
 #include <utility>
 
 namespace etl_like::detail::io {
+
+void fail(const char* action, int error) {
+  throw failure(std::string(action) + ": " + std::generic_category().message(error));
+}
 
 std::string in_quotes(std::string_view text) {
   constexpr std::size_t longest = 120;

@@ -1,6 +1,7 @@
 // Errors are raised with their cause alone, and gain the file's name on the way out.
 #pragma once
 
+#include <cerrno>
 #include <filesystem>
 #include <stdexcept>
 #include <string>
@@ -13,6 +14,9 @@ namespace etl_like::detail::io {
 struct failure : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
+
+// Throws the failure of a system call.
+[[noreturn]] void fail(const char* action, int error = errno);
 
 // Text from a file, in quotes, made short and safe for a terminal.
 std::string in_quotes(std::string_view text);

@@ -8,10 +8,9 @@
 
 #include <algorithm>
 #include <bit>
-#include <cerrno>
-#include <random>
-#include <system_error>
-#include <tuple>
+#include <chrono>
+#include <ctime>
+#include <thread>
 #include <utility>
 
 #include "failure.hpp"
@@ -23,22 +22,30 @@ namespace fs = std::filesystem;
 
 static_assert(std::endian::native == std::endian::little, "the file formats are written for little-endian hosts");
 
-// Some systems refuse a transfer of 2 GiB or more.
-constexpr std::uint64_t largest_transfer = 1 << 30;
+using stamp = std::pair<std::time_t, long>;
 
-[[noreturn]] void fail(const char* action, int error = errno) {
-  throw failure(std::string(action) + ": " + std::generic_category().message(error));
-}
+stamp stamp_of(const timespec& time) { return {time.tv_sec, time.tv_nsec}; }
 
-// Saving through a symbolic link replaces the file that it names, which need not exist yet.
-fs::path follow_links(fs::path path) {
-  for (int links = 0; links < 40; ++links) {
-    std::error_code not_a_link;
-    const fs::path next = fs::read_symlink(path, not_a_link);
-    if (not_a_link) return path;
-    path = path.parent_path() / next;
+// When the content was last written, and when that or anything else about the file last changed.
+#ifdef __APPLE__
+stamp written_at(const struct stat& status) { return stamp_of(status.st_mtimespec); }
+stamp touched_at(const struct stat& status) { return stamp_of(status.st_ctimespec); }
+#else
+stamp written_at(const struct stat& status) { return stamp_of(status.st_mtim); }
+stamp touched_at(const struct stat& status) { return stamp_of(status.st_ctim); }
+#endif
+
+// Linux stamps files from a clock that ticks every 1 to 10 ms, so two writes in one tick may get the same time.
+void wait_for_tick_after([[maybe_unused]] stamp time) {
+#ifdef CLOCK_REALTIME_COARSE
+  for (int waited_ms = 0; waited_ms < 20; ++waited_ms) {
+    timespec now{};
+    ::clock_gettime(CLOCK_REALTIME_COARSE, &now);
+    // A time far ahead comes from another host's clock, and waiting would not help.
+    if (stamp_of(now) > time || time.first > now.tv_sec + 1) return;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
-  fail("cannot write", ELOOP);
+#endif
 }
 
 }  // namespace
@@ -84,29 +91,40 @@ descriptor::~descriptor() {
 int descriptor::release() { return std::exchange(number_, -1); }
 
 // Without O_NONBLOCK, opening a named pipe would wait for a writer.
-input_file::input_file(const fs::path& path) : descriptor_(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
-  struct stat status {};
-  if (number() < 0 || ::fstat(number(), &status) != 0) fail("cannot open");
-  if (S_ISDIR(status.st_mode)) fail("cannot open", EISDIR);
-  if (!S_ISREG(status.st_mode)) throw failure("cannot open: not a regular file");
-  if (status.st_size == 0) throw failure("the file is empty");
-  size_ = static_cast<std::uint64_t>(status.st_size);
+input_file::input_file(const fs::path& path, use kind)
+    : path_(path), descriptor_(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+  if (number() < 0 || ::fstat(number(), &opened_) != 0) fail("cannot open");
+  if (S_ISDIR(opened_.st_mode)) fail("cannot open", EISDIR);
+  if (!S_ISREG(opened_.st_mode)) throw failure("cannot open: not a regular file");
+  if (size() == 0) throw failure("the file is empty");
+  if (kind == kept_open) wait_for_tick_after(touched_at(opened_));
 }
 
 buffer input_file::map() const {
-  void* const pages = ::mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, number(), 0);
+  void* const pages = ::mmap(nullptr, size(), PROT_READ, MAP_PRIVATE, number(), 0);
   if (pages == MAP_FAILED) fail("cannot map");  // NOLINT(performance-no-int-to-ptr)
-  return buffer::adopt(pages, [pages, size = size_] { ::munmap(pages, size); });
+  return buffer::adopt(pages, [pages, bytes = size()] { ::munmap(pages, bytes); });
 }
 
-void input_file::require_whole() const {
-  struct stat status {};
-  if (::fstat(number(), &status) != 0) fail("cannot map");
-  if (std::cmp_less(status.st_size, size_)) throw failure("truncated: the file has shrunk since it was opened");
+void input_file::require_unchanged() const {
+  struct stat now {};
+  if (::fstat(number(), &now) != 0) fail("cannot read");
+  if (now.st_size != opened_.st_size || written_at(now) != written_at(opened_) ||
+      (touched_at(now) != touched_at(opened_) && was_written_with_its_time_put_back())) {
+    throw failure("the file has changed since it was opened; open it again");
+  }
+}
+
+// `cp -p` can leave the size and the time of writing as they were. The time of the last change cannot be put back, but
+// a new name, link, mode or owner moves it too.
+bool input_file::was_written_with_its_time_put_back() const {
+  struct stat now {};
+  return ::stat(path_.c_str(), &now) == 0 && is_same_file(now, opened_) && now.st_nlink == opened_.st_nlink &&
+         now.st_mode == opened_.st_mode && now.st_uid == opened_.st_uid && now.st_gid == opened_.st_gid;
 }
 
 std::string input_file::start() const {
-  return file_source(*this).read_text(std::min<std::uint64_t>(size_, 32), "the header");
+  return file_source(*this).read_text(std::min<std::uint64_t>(size(), 32), "the header");
 }
 
 std::size_t file_source::read_some(char* destination, std::size_t count) {
@@ -116,51 +134,6 @@ std::size_t file_source::read_some(char* destination, std::size_t count) {
   }
   offset_ += static_cast<std::uint64_t>(got);
   return static_cast<std::size_t>(got);
-}
-
-replacement::replacement(const fs::path& destination) : destination_(follow_links(destination)) {
-  mode_t mode = 0666;
-  if (struct stat old{}; ::stat(destination.c_str(), &old) == 0) {
-    if (S_ISDIR(old.st_mode)) fail("cannot write", EISDIR);
-    if (!S_ISREG(old.st_mode)) throw failure("cannot write: not a regular file");
-    if (::access(destination.c_str(), W_OK) != 0) fail("cannot write");
-    old_ = old;
-    mode = 0600;
-  }
-  std::random_device random;
-  do {
-    temporary_ = destination_.parent_path() / (".etl_like-" + std::to_string(random()) + ".tmp");
-    descriptor_ = descriptor(::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
-  } while (descriptor_.get() < 0 && errno == EEXIST);
-  if (descriptor_.get() < 0) fail("cannot write");
-}
-
-replacement::~replacement() {
-  if (!temporary_.empty()) ::unlink(temporary_.c_str());
-}
-
-void replacement::write(const void* bytes, std::uint64_t count) {
-  for (std::uint64_t done = 0; done < count;) {
-    const ssize_t written =
-        ::write(descriptor_.get(), static_cast<const char*>(bytes) + done, std::min(count - done, largest_transfer));
-    if (written < 0 && errno != EINTR) fail("cannot write");
-    if (written > 0) done += static_cast<std::uint64_t>(written);
-  }
-}
-
-void replacement::commit() {
-  if (::close(descriptor_.release()) != 0) fail("cannot write");
-  // The new data must be on the disk before the old data is given up. A first save has nothing to lose, and skips this.
-  if (old_) {
-    const descriptor written(::open(temporary_.c_str(), O_WRONLY | O_CLOEXEC));
-    if (written.get() < 0 || ::fsync(written.get()) != 0) fail("cannot write");
-    // Each may be refused: only root can give a file away, and some file systems have neither owners nor permissions.
-    std::ignore = ::fchown(written.get(), static_cast<uid_t>(-1), old_->st_gid);
-    std::ignore = ::fchmod(written.get(), old_->st_mode & 0777);
-    std::ignore = ::fchown(written.get(), old_->st_uid, static_cast<gid_t>(-1));
-  }
-  if (::rename(temporary_.c_str(), destination_.c_str()) != 0) fail("cannot write");
-  temporary_.clear();
 }
 
 }  // namespace etl_like::detail::io

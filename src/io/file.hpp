@@ -1,16 +1,24 @@
-// Reading a file at any offset, and replacing one whole or not at all.
+// Reading a file at any offset, and noticing when it changes meanwhile.
 #pragma once
 
 #include <sys/stat.h>
 
 #include <cstdint>
 #include <filesystem>
-#include <optional>
 #include <string>
+#include <type_traits>
 
 #include "etl_like/memory/buffer.hpp"
+#include "failure.hpp"
 
 namespace etl_like::detail::io {
+
+// Some systems refuse a transfer of 2 GiB or more.
+inline constexpr std::uint64_t largest_transfer = 1 << 30;
+
+inline bool is_same_file(const struct stat& a, const struct stat& b) {
+  return a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
 
 // Bytes read in order, whose number is known beforehand so that a header's claims can be checked against it.
 class byte_source {
@@ -50,21 +58,50 @@ class descriptor {
 // A regular file. Any number of threads may read it at once, each through its own `file_source`.
 class input_file {
  public:
-  explicit input_file(const std::filesystem::path& path);
+  enum use { read_once, kept_open };
 
-  std::uint64_t size() const { return size_; }
+  // A file that is kept open may wait for one tick of the clock that stamps it, so that any later write shows.
+  explicit input_file(const std::filesystem::path& path, use kind = read_once);
+
+  std::uint64_t size() const { return static_cast<std::uint64_t>(opened_.st_size); }
   int number() const { return descriptor_.get(); }
   // Enough of the first bytes to tell one format from another.
   std::string start() const;
 
   // The whole file, read-only. It outlives this object.
   buffer map() const;
-  // Throws if the file is shorter than it was, since touching a mapped page past its end kills the process.
-  void require_whole() const;
+
+  // Throws if the file has been written since it was opened. It may be renamed, replaced or deleted.
+  void require_unchanged() const;
+
+  // Calls `read`, and throws if the file was written before it ended. That cause goes before any damage it found.
+  template <class Read>
+  auto read_unchanged(const Read& read) const {
+    require_unchanged();
+    const auto checked = [&] {
+      try {
+        return read();
+      } catch (const failure&) {
+        require_unchanged();
+        throw;
+      }
+    };
+    if constexpr (std::is_void_v<decltype(read())>) {
+      checked();
+      require_unchanged();
+    } else {
+      auto result = checked();
+      require_unchanged();
+      return result;
+    }
+  }
 
  private:
+  bool was_written_with_its_time_put_back() const;
+
+  std::filesystem::path path_;
   descriptor descriptor_;
-  std::uint64_t size_ = 0;
+  struct stat opened_ {};
 };
 
 class file_source final : public byte_source {
@@ -77,25 +114,6 @@ class file_source final : public byte_source {
 
   int number_;
   std::uint64_t offset_;
-};
-
-// A temporary file beside the destination. `commit` renames it over the destination; otherwise it is removed.
-class replacement {
- public:
-  explicit replacement(const std::filesystem::path& destination);
-  replacement(const replacement&) = delete;
-  replacement& operator=(const replacement&) = delete;
-  ~replacement();
-
-  void write(const void* bytes, std::uint64_t count);
-  // For a library that wants to write the file itself.
-  const std::filesystem::path& path() const { return temporary_; }
-  void commit();
-
- private:
-  std::filesystem::path destination_, temporary_;
-  descriptor descriptor_;
-  std::optional<struct stat> old_;
 };
 
 }  // namespace etl_like::detail::io

@@ -1,6 +1,7 @@
 // A .npy file on its own.
 #include "failure.hpp"
 #include "npy_header.hpp"
+#include "replacement.hpp"
 
 namespace etl_like {
 
@@ -10,7 +11,7 @@ array_info npy_info(const std::filesystem::path& path) {
   return io::about_file(path, [&] {
     const io::input_file file(path);
     io::file_source source(file);
-    return io::read_npy_header(source).info;
+    return file.read_unchanged([&] { return io::read_npy_header(source).info; });
   });
 }
 
@@ -18,7 +19,7 @@ void detail::read_npy(const std::filesystem::path& path, const load_target& targ
   io::about_file(path, [&] {
     const io::input_file file(path);
     io::file_source source(file);
-    io::read_array(source, io::read_npy_header(source), target);
+    file.read_unchanged([&] { io::read_array(source, io::read_npy_header(source), target); });
   });
 }
 

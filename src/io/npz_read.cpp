@@ -17,7 +17,9 @@ class member_source final : public byte_source {
  public:
   member_source(zip_t* archive, const zip_stat_t& entry)
       : byte_source(entry.size), member_(zip_fopen_index(archive, entry.index, 0)) {
-    if (!member_) throw failure(std::string("cannot unpack: ") + zip_strerror(archive));
+    if (member_) return;
+    throw_if_out_of_memory(zip_get_error(archive));
+    throw failure(std::string("cannot unpack: ") + zip_strerror(archive));
   }
 
   // libzip compares the checksum only when a read finds the end.
@@ -30,8 +32,9 @@ class member_source final : public byte_source {
  private:
   std::size_t read_some(char* destination, std::size_t count) override {
     const zip_int64_t got = zip_fread(member_.get(), destination, count);
-    if (got < 0) throw failure(std::string("damaged: ") + zip_file_strerror(member_.get()));
-    return static_cast<std::size_t>(got);
+    if (got >= 0) return static_cast<std::size_t>(got);
+    throw_if_out_of_memory(zip_file_get_error(member_.get()));
+    throw failure(std::string("damaged: ") + zip_file_strerror(member_.get()));
   }
 
   zip_member member_;
@@ -63,6 +66,11 @@ bool is_macos_twin(zip_t* archive, const zip_stat_t& entry, std::string_view nam
 class npz_archive final : public archive {
  public:
   explicit npz_archive(const std::filesystem::path& path) : archive(path), reader_(path) {
+    reader_.file().read_unchanged([&] { read_directory(); });
+  }
+
+ private:
+  void read_directory() {
     const zip_reader::loan zip = reader_.borrow();
     const zip_int64_t count = zip_get_num_entries(zip.get(), 0);
     for (zip_int64_t index = 0; index < count; ++index) {
@@ -79,32 +87,37 @@ class npz_archive final : public archive {
     }
   }
 
- private:
   const zip_stat_t& plausible_entry(zip_t* zip, std::size_t position) const {
     const zip_stat_t& entry = entries_[position];
     // This handle may have read the directory later than the first one did.
     if (zip_stat_t now; zip_stat_index(zip, entry.index, 0, &now) != 0 || now.crc != entry.crc)
       throw failure("the file has changed since it was opened");
-    if (entry.comp_size > reader_.file_size() || (entry.comp_method == ZIP_CM_STORE && entry.size > entry.comp_size))
+    if (entry.comp_size > reader_.file().size() || (entry.comp_method == ZIP_CM_STORE && entry.size > entry.comp_size))
       throw failure("truncated: it claims more bytes than the archive holds");
     return entry;
   }
 
+  void require_unchanged(std::size_t) const override { reader_.file().require_unchanged(); }
+
   array_info info_at(std::size_t position) const override {
-    const zip_reader::loan zip = reader_.borrow();
-    member_source source(zip.get(), plausible_entry(zip.get(), position));
-    return read_npy_header(source).info;
+    return reader_.file().read_unchanged([&] {
+      const zip_reader::loan zip = reader_.borrow();
+      member_source source(zip.get(), plausible_entry(zip.get(), position));
+      return read_npy_header(source).info;
+    });
   }
 
   void load_at(std::size_t position, const load_target& target) const override {
-    const zip_reader::loan zip = reader_.borrow();
-    const zip_stat_t& entry = plausible_entry(zip.get(), position);
-    member_source source(zip.get(), entry);
-    const stored_array array = read_npy_header(source);
-    check_loadable(array.info, target);
-    if (entry.size / trusted_ratio > entry.comp_size) member_source(zip.get(), entry).read_to_end();
-    read_array(source, array, target);
-    source.read_to_end();
+    reader_.file().read_unchanged([&] {
+      const zip_reader::loan zip = reader_.borrow();
+      const zip_stat_t& entry = plausible_entry(zip.get(), position);
+      member_source source(zip.get(), entry);
+      const stored_array array = read_npy_header(source);
+      check_loadable(array.info, target);
+      if (entry.size / trusted_ratio > entry.comp_size) member_source(zip.get(), entry).read_to_end();
+      read_array(source, array, target);
+      source.read_to_end();
+    });
   }
 
   zip_reader reader_;

@@ -1,23 +1,40 @@
 // Reads and writes safetensors files.
 #include <algorithm>
+#include <deque>
 #include <mutex>
 
 #include "failure.hpp"
+#include "replacement.hpp"
 #include "safetensors_header.hpp"
+#include "shard_index.hpp"
 
 namespace etl_like::detail {
 namespace io {
 namespace {
 
-class safetensors_archive final : public archive {
+// One open file: all of a model, or a part.
+class shard {
  public:
-  explicit safetensors_archive(const std::filesystem::path& path) : archive(path), file_(path) {
+  explicit shard(const std::filesystem::path& path) : file_(path, input_file::kept_open) {
     file_source source(file_);
-    safetensors_header header = read_header(source);
+    header_ = file_.read_unchanged([&] { return read_header(source); });
     data_offset_ = file_.size() - source.remaining();
-    entries_ = std::move(header.entries);
-    set_metadata(std::move(header.metadata));
-    for (const safetensors_entry& entry : entries_) add_name(entry.info.name);
+  }
+
+  const safetensors_header& header() const { return header_; }
+
+  void load(const safetensors_entry& entry, const load_target& target) const {
+    file_source source(file_, data_offset_ + entry.begin);
+    file_.read_unchanged([&] { read_array(source, {entry.info}, target); });
+  }
+
+  // A bool that is neither 0 nor 1 must be mended as it is read.
+  std::optional<mapped_array> map(const safetensors_entry& entry) const {
+    const std::uint64_t start = data_offset_ + entry.begin;
+    if (entry.info.type == dtype::boolean || start % size_of(*entry.info.type) != 0) return {};
+    file_.require_unchanged();
+    std::call_once(mapped_once_, [&] { mapping_ = file_.map(); });
+    return mapped_array{static_cast<const char*>(mapping_.data()) + start, entry.info.shape, mapping_};
   }
 
  private:
@@ -32,35 +49,82 @@ class safetensors_archive final : public archive {
     }
   }
 
-  array_info info_at(std::size_t position) const override { return entries_[position].info; }
-
-  void load_at(std::size_t position, const load_target& target) const override {
-    file_source source(file_, data_offset_ + entries_[position].begin);
-    read_array(source, {entries_[position].info}, target);
-  }
-
-  // A bool that is neither 0 nor 1 must be mended as it is read.
-  std::optional<mapped_array> map_at(std::size_t position) const override {
-    const array_info& info = entries_[position].info;
-    const std::uint64_t start = data_offset_ + entries_[position].begin;
-    if (info.type == dtype::boolean || start % size_of(*info.type) != 0) return {};
-    file_.require_whole();
-    std::call_once(mapped_once_, [&] { mapping_ = file_.map(); });
-    return mapped_array{static_cast<const char*>(mapping_.data()) + start, info.shape, mapping_};
-  }
-
   input_file file_;
   mutable std::once_flag mapped_once_;
   mutable buffer mapping_;
   std::uint64_t data_offset_ = 0;
-  std::vector<safetensors_entry> entries_;
+  safetensors_header header_;
+};
+
+// `name` is empty for a file that was opened by itself.
+template <class F>
+decltype(auto) about_shard(const std::string& name, F&& work) {
+  try {
+    return work();
+  } catch (const failure& cause) {
+    if (name.empty()) throw;
+    throw failure("shard " + in_quotes(name) + ": " + cause.what());
+  }
+}
+
+class safetensors_archive final : public archive {
+ public:
+  explicit safetensors_archive(const std::filesystem::path& path) : archive(path) {
+    if (names_an_index(path)) {
+      for (const auto& part : read_shard_index(path))
+        about_shard(part.first, [&] { add_shard(path.parent_path(), part.first, part.second); });
+    } else {
+      for (const safetensors_entry& entry : shards_.emplace_back(path).header().entries) add_array(entry, "");
+    }
+    file_metadata all;
+    for (const shard& part : shards_) all.insert(part.header().metadata.begin(), part.header().metadata.end());
+    set_metadata(std::move(all));
+  }
+
+ private:
+  struct place {
+    const shard* file;
+    const safetensors_entry* entry;
+    std::string shard_name;
+  };
+
+  void add_array(const safetensors_entry& entry, const std::string& shard_name) {
+    add_name(entry.info.name);
+    places_.push_back({&shards_.back(), &entry, shard_name});
+  }
+
+  void add_shard(const std::filesystem::path& folder, const std::string& name, std::set<std::string> wanted) {
+    for (const safetensors_entry& entry : shards_.emplace_back(folder / name).header().entries) {
+      if (wanted.erase(entry.info.name) > 0) add_array(entry, name);
+    }
+    if (!wanted.empty()) throw failure("it lacks " + in_quotes(*wanted.begin()) + ", which the index says it holds");
+  }
+
+  array_info info_at(std::size_t position) const override { return places_[position].entry->info; }
+
+  void load_at(std::size_t position, const load_target& target) const override {
+    const place& at = places_[position];
+    about_shard(at.shard_name, [&] { at.file->load(*at.entry, target); });
+  }
+
+  std::optional<mapped_array> map_at(std::size_t position) const override {
+    const place& at = places_[position];
+    return about_shard(at.shard_name, [&] { return at.file->map(*at.entry); });
+  }
+
+  std::deque<shard> shards_;
+  std::vector<place> places_;
 };
 
 }  // namespace
 }  // namespace io
 
 std::shared_ptr<const archive> open_safetensors(const std::filesystem::path& path) {
-  return io::about_file(path, [&] { return std::make_shared<io::safetensors_archive>(path); });
+  std::error_code not_a_folder;
+  const std::filesystem::path file = std::filesystem::is_directory(path, not_a_folder)
+                                         ? io::about_file(path, [&] { return io::weights_in(path); })
+                                         : path;
+  return io::about_file(file, [&] { return std::make_shared<io::safetensors_archive>(file); });
 }
 
 void write_safetensors(const std::filesystem::path& path, std::span<const save_source> arrays,

@@ -28,6 +28,16 @@ std::string code_of(dtype type) {
   throw failure(std::string("safetensors has no ") + name_of(type) + "; use save_npy or save_npz");
 }
 
+std::string json_string(const std::string& text) {
+  try {
+    return json(text).dump();
+  } catch (const json::type_error&) {
+    throw failure("names and metadata must be UTF-8");
+  }
+}
+
+void append_item(std::string& list, const std::string& item) { list += (list.empty() ? "" : ",") + item; }
+
 // Receives nlohmann's parsing events. Depth 1 is the header, 2 a tensor's entry or the metadata, 3 a list of numbers.
 class header_reader {
  public:
@@ -180,25 +190,26 @@ safetensors_header read_safetensors_header(byte_source& source) {
   return std::move(reader.result);
 }
 
+// Written as text: nlohmann's tree allocates in its destructor, and so aborts when memory runs out.
 std::string make_safetensors_header(std::span<const save_source* const> arrays, const file_metadata& metadata) {
-  json header = json::object();
-  if (!metadata.empty()) header[metadata_key] = metadata;
+  std::string entries, pairs;
+  for (const auto& pair : metadata) append_item(pairs, json_string(pair.first) + ':' + json_string(pair.second));
+  if (!metadata.empty()) entries = json_string(metadata_key) + ":{" + pairs + '}';
   std::uint64_t offset = 0;
   for (const save_source* array : arrays) {
     about_array(array->name, [&] {
       if (array->name == metadata_key) throw failure("the format reserves that name");
       const std::uint64_t end = offset + byte_count(array->shape, array->type);
-      header[array->name] = {{"dtype", code_of(array->type)}, {"shape", array->shape}, {"data_offsets", {offset, end}}};
+      std::string shape;
+      for (const index_t extent : array->shape) append_item(shape, std::to_string(extent));
+      append_item(entries, json_string(array->name) + R"(:{"dtype":")" + code_of(array->type) + R"(","shape":[)" +
+                               shape + R"(],"data_offsets":[)" + std::to_string(offset) + ',' + std::to_string(end) +
+                               "]}");
       offset = end;
     });
   }
 
-  std::string text;
-  try {
-    text = header.dump();
-  } catch (const json::type_error&) {
-    throw failure("names and metadata must be UTF-8");
-  }
+  std::string text = '{' + entries + '}';
   text.append(-text.size() % 8, ' ');
   const std::uint64_t length = text.size();
   if (length > max_safetensors_header_bytes) throw failure("the names and metadata are over the format's limit");

@@ -4,6 +4,7 @@
 #include <zip.h>
 
 #include <memory>
+#include <new>
 #include <string>
 
 namespace etl_like::detail::io {
@@ -22,6 +23,11 @@ inline zip_int64_t describe_source(zip_stat_t& entry, zip_uint64_t size) {
   entry.size = size;
   entry.valid = ZIP_STAT_SIZE;
   return sizeof entry;
+}
+
+// So that a lack of memory is not reported as a fault of the file.
+inline void throw_if_out_of_memory(const zip_error_t* error) {
+  if (zip_error_code_zip(error) == ZIP_ER_MEMORY) throw std::bad_alloc();
 }
 
 inline std::string zip_message(int code) {

@@ -76,6 +76,7 @@ zip_t* open_zip(const input_file& file) {
   zip_error_fini(&error);
   if (archive) return archive;
   zip_source_free(source);
+  if (code == ZIP_ER_MEMORY) throw std::bad_alloc();
   const std::string start = file.start();
   if (!start.starts_with("PK")) throw failure("not a .npz file" + guess_format(start));
   throw failure("damaged or truncated archive: " + zip_message(code));

@@ -19,10 +19,10 @@ class zip_reader {
   };
   using loan = std::unique_ptr<zip_t, give_back>;
 
-  explicit zip_reader(const std::filesystem::path& path) : file_(path) {}
+  explicit zip_reader(const std::filesystem::path& path) : file_(path, input_file::kept_open) {}
   ~zip_reader();
 
-  std::uint64_t file_size() const { return file_.size(); }
+  const input_file& file() const { return file_; }
   // Reads the archive's directory if no handle is idle, and throws if that is damaged.
   loan borrow() const;
 

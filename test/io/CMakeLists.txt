@@ -3,7 +3,9 @@ if(NOT TARGET etl_like::io)
   return()
 endif()
 
-etl_like_add_test(io SOURCES npy.cpp npz.cpp safetensors.cpp save.cpp LIBRARIES etl_like::io APART owner)
+etl_like_add_test(io SOURCES changed.cpp killed.cpp npy.cpp npz.cpp safetensors.cpp save.cpp shards.cpp
+                  LIBRARIES etl_like::io APART owner unnamed)
+etl_like_add_test(io_no_memory SOURCES no_memory.cpp LIBRARIES etl_like::io)
 
 add_executable(copy_arrays copy_arrays.cpp)
 target_link_libraries(copy_arrays PRIVATE etl_like::io etl_like_test_settings)

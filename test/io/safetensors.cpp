@@ -52,7 +52,7 @@ TEST_CASE_FIXTURE(scratch_folder, "safetensors: what cannot be mapped is copied,
   check_refused(path, "holds float32, so it cannot be mapped as float64", [&] { file.map<double, 1>("x"); });
   check_refused(path, "has rank 1", [&] { file.map<float, 2>("x"); });
   fs::resize_file(path, 10);
-  check_refused(path, "has shrunk", [&] { file.map<float, 1>("x"); });
+  check_refused(path, "changed since it was opened", [&] { file.map<float, 1>("x"); });
 }
 
 TEST_CASE_FIXTURE(scratch_folder, "safetensors: unknown types and fields do not hide the other tensors") {
