@@ -16,10 +16,14 @@ use_ccache() {
 
 install_packages() { "$root/scripts/install-packages" "$@"; }
 
-# python_packages PACKAGE...: installs them in $build_root/venv, and puts that first on the PATH.
+# python_packages NAME...: installs those of requirements.txt in $build_root/venv, and puts that first on the PATH.
 python_packages() {
+  local name
+  for name; do
+    grep -q "^$name>=" "$root/requirements.txt" || { echo "requirements.txt gives no versions of $name." >&2; return 1; }
+  done
   [[ -x $build_root/venv/bin/pip ]] || python3 -m venv "$build_root/venv"
-  "$build_root/venv/bin/pip" install --quiet --disable-pip-version-check "$@"
+  "$build_root/venv/bin/pip" install --quiet --disable-pip-version-check --constraint "$root/requirements.txt" "$@"
   export PATH=$build_root/venv/bin:$PATH
 }
 
@@ -46,7 +50,7 @@ check_folders() {
 
 # count_gpu_instructions NAME: takes the launches from that build, and compiles the kernels itself.
 count_gpu_instructions() {
-  python_packages 'numpy>=2.1' 'nvidia-cuda-nvdisasm==13.*' >&2
+  python_packages numpy nvidia-cuda-nvdisasm >&2
   PATH=$PATH:$(echo "$build_root"/venv/lib/python*/site-packages/nvidia/cu13/bin) PYTHONPATH=$root/benchmark \
     python3 -B -m gpu.count "$build_root/$1/benchmark/gpu/gpu_launches"
 }

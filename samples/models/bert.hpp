@@ -1,8 +1,7 @@
-// A BERT encoder with mean pooling, such as sentence-transformers/all-MiniLM-L6-v2.
+// A BERT sentence encoder, such as sentence-transformers/all-MiniLM-L6-v2.
 #pragma once
 
-#include "../support/space.hpp"
-#include "folder.hpp"
+#include "pooling.hpp"
 
 namespace models {
 
@@ -15,7 +14,7 @@ class bert {
 
   template <int Rank>
   static weights<Rank> load(const folder& f, const std::string& name) {
-    auto values = samples::placed<Space>(f.weights().map<float, Rank>(name));
+    auto values = samples::placed<Space>(f.array<float, Rank>(name));
     return std::as_const(values);
   }
 
@@ -32,10 +31,11 @@ class bert {
     weights<1> gamma, beta;
     double eps;
 
+    // Checkpoints that began in TensorFlow have its names.
     norm(const folder& f, const std::string& name)
-        : gamma(load<1>(f, name + ".LayerNorm.weight")),
-          beta(load<1>(f, name + ".LayerNorm.bias")),
-          eps(f.setting<double>("layer_norm_eps")) {}
+        : gamma(load<1>(f, name + (f.contains(name + ".gamma") ? ".gamma" : ".weight"))),
+          beta(load<1>(f, name + (f.contains(name + ".beta") ? ".beta" : ".bias"))),
+          eps(f.config().get("layer_norm_eps", 1e-12)) {}
     auto operator()(const auto& x) const { return nn::layer_norm(x, gamma, beta, eps); }
   };
 
@@ -46,15 +46,24 @@ class bert {
 
  public:
   explicit bert(const std::filesystem::path& path)
-      : bert(folder(path, {{"model_type", "bert"}, {"hidden_act", "gelu"}, {"position_embedding_type", "absolute"}})) {}
+      : bert(path, folder(path,
+                          {{"model_type", "bert"},
+                           {"hidden_act", "gelu"},
+                           {"position_embedding_type", "absolute"},
+                           {"is_decoder", false},
+                           {"is_causal", false}},
+                          "bert.")) {}
 
-  // From tokens [sentences, length], where -1 is padding, to a unit vector for each sentence.
+  // From tokens [sentences, length], where -1 is padding, to a vector for each sentence.
   floats<2> embed(const el::tensor<index_t, 2, Space>& tokens) const {
     const index_t batch = tokens.extent(0), length = tokens.extent(1);
     if (length > positions_.extent(0))
       throw std::invalid_argument("the model takes at most " + std::to_string(positions_.extent(0)) +
                                   " tokens a sentence");
     const floats<2> used = el::cast<float>(tokens != -1);
+    if (length > longest_ && el::sum(el::slice<1>(used, longest_, length)).item() > 0)
+      throw std::invalid_argument("the model's max_seq_length is " + std::to_string(longest_) +
+                                  " tokens; truncate to that");
     const floats<4> mask = el::reshape((1 - used) * -1e30F, batch, 1, 1, length);
     const auto by_head = [&](floats<3>& x) {
       return el::permute<0, 2, 1, 3>(el::reshape(x, batch, length, heads_, -1));
@@ -71,18 +80,19 @@ class bert {
       h = l.attention_norm(h + l.mix(mixed));
       h = l.output_norm(h + l.shrink(nn::gelu(l.grow(h))));
     }
-    const auto total = el::sum<1>(h * el::expand_dims<2>(used));
-    return total / el::maximum(el::sqrt(el::sum<1>(el::square(total), el::keepdims)), 1e-12F);
+    return pooling_(h, used);
   }
 
  private:
-  explicit bert(const folder& f)
+  bert(const std::filesystem::path& path, const folder& f)
       : words_(load<2>(f, "embeddings.word_embeddings.weight")),
         positions_(load<2>(f, "embeddings.position_embeddings.weight")),
         segments_(load<2>(f, "embeddings.token_type_embeddings.weight")),
-        first_norm_(f, "embeddings"),
-        heads_(f.setting<index_t>("num_attention_heads")) {
-    for (int i = 0; i < f.setting<int>("num_hidden_layers"); ++i) {
+        first_norm_(f, "embeddings.LayerNorm"),
+        heads_(f.config().get<index_t>("num_attention_heads")),
+        longest_(read_longest(path)),
+        pooling_(path) {
+    for (int i = 0; i < f.config().get<int>("num_hidden_layers"); ++i) {
       const std::string at = "encoder.layer." + std::to_string(i);
       layers_.push_back({{f, at + ".attention.self.query"},
                          {f, at + ".attention.self.key"},
@@ -90,14 +100,30 @@ class bert {
                          {f, at + ".attention.output.dense"},
                          {f, at + ".intermediate.dense"},
                          {f, at + ".output.dense"},
-                         {f, at + ".attention.output"},
-                         {f, at + ".output"}});
+                         {f, at + ".attention.output.LayerNorm"},
+                         {f, at + ".output.LayerNorm"}});
     }
+  }
+
+  // Newer folders leave max_seq_length to the tokenizer, which writes 1e30 for no limit.
+  index_t read_longest(const std::filesystem::path& path) const {
+    const settings own(path / "sentence_bert_config.json", settings::optional);
+    own.require({{"transformer_task", "feature-extraction"},
+                 {"modality_config/text/method_output_name", "last_hidden_state"},
+                 {"modality_config/message", nullptr}});
+    for (const char* name : {"config_args", "config_kwargs", "model_args", "model_kwargs", "tokenizer_args",
+                             "processor_kwargs", "processing_kwargs", "tokenizer_name_or_path"})
+      own.require({{name, nullptr}});
+    const auto room = static_cast<double>(positions_.extent(0));
+    const double tokenizers =
+        settings(path / "tokenizer_config.json", settings::optional).get("model_max_length", room);
+    return static_cast<index_t>(std::clamp(own.get("max_seq_length", tokenizers), 0., room));
   }
 
   weights<2> words_, positions_, segments_;
   norm first_norm_;
-  index_t heads_;
+  index_t heads_, longest_;
+  pooling<Space> pooling_;
   std::vector<layer> layers_;
 };
 

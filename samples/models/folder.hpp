@@ -1,4 +1,4 @@
-// A model's folder as Hugging Face publishes it: config.json beside model.safetensors.
+// A model's folder as Hugging Face publishes it: settings in JSON files, beside safetensors weights.
 #pragma once
 
 #include <cstdio>
@@ -13,49 +13,104 @@ namespace nn = el::nn;
 namespace models {
 
 using el::index_t;
+using nlohmann::json;
 
 // hipcc 5.2 crashes on nlohmann-json unless it has been asked this first.
-static_assert(!std::is_copy_assignable_v<nlohmann::json::object_t::value_type>);
+static_assert(!std::is_copy_assignable_v<json::object_t::value_type>);
 
-class folder {
+// One JSON file. A name may be a path into it, such as "rope_scaling/factor". A null or empty setting counts as absent.
+class settings {
  public:
-  // Throws unless the configuration has each of these settings, or leaves it out. `model_type` must be there.
-  folder(const std::filesystem::path& path, const nlohmann::json& needed)
-      : config_path_(path / "config.json"), config_(read_config(needed)), weights_(path / "model.safetensors") {}
+  enum presence { required, optional };
+
+  explicit settings(std::filesystem::path path, presence wanted = required) : path_(std::move(path)) {
+    if (wanted == optional && !std::filesystem::exists(path_)) return;
+    std::ifstream file(path_);
+    if (!file) refuse("cannot open it; name a folder that holds all of a model's files");
+    values_ = json::parse(file, nullptr, false);
+    if (!values_.is_structured()) refuse("it is not a JSON object or list");
+  }
+
+  bool has(const std::string& name) const { return values_.contains(at(name)) && !values_[at(name)].empty(); }
 
   template <class T>
-  T setting(const std::string& name) const {
+  T get(const std::string& name) const {
     try {
-      return config_.at(nlohmann::json::json_pointer("/" + name)).get<T>();
-    } catch (const nlohmann::json::exception& cause) {
+      return values_.at(at(name)).get<T>();
+    } catch (const json::exception& cause) {
       refuse("cannot read the setting " + name + ": " + cause.what());
     }
   }
 
-  const el::safetensors_file& weights() const { return weights_; }
-
- private:
-  [[noreturn]] void refuse(const std::string& problem) const {
-    throw std::runtime_error(config_path_.string() + ": " + problem);
+  template <class T>
+  T get(const std::string& name, T otherwise) const {
+    return has(name) ? get<T>(name) : otherwise;
   }
 
-  nlohmann::json read_config(const nlohmann::json& needed) const {
-    std::ifstream file(config_path_);
-    if (!file) refuse("cannot open it; name a folder that holds config.json and model.safetensors");
-    auto config = nlohmann::json::parse(file, nullptr, false);
-    if (!config.is_object()) refuse("it is not a JSON object");
-    if (const auto type = config["model_type"]; type != needed["model_type"])
-      refuse("model_type is " + type.dump() + ", but this program runs " + needed["model_type"].dump());
-    for (const auto& [name, value] : needed.items()) {
-      if (config.contains(name) && config[name] != value)
-        refuse(name + " is " + config[name].dump() + ", but this program runs only " + value.dump());
+  // Throws unless each of these settings has this value, or is absent.
+  void require(const json& needed) const {
+    for (const auto& setting : needed.items()) {
+      if (has(setting.key()) && values_[at(setting.key())] != setting.value())
+        refuse_value(setting.key(), setting.value().is_null() ? "models without it" : setting.value().dump());
     }
+  }
+
+  [[noreturn]] void refuse_value(const std::string& name, const std::string& supported) const {
+    refuse(name + " is " + get<json>(name).dump() + ", but this program runs " + supported + " only");
+  }
+
+  [[noreturn]] void refuse(const std::string& problem) const {
+    throw std::runtime_error(path_.string() + ": " + problem);
+  }
+
+ private:
+  static json::json_pointer at(const std::string& name) { return json::json_pointer("/" + name); }
+
+  std::filesystem::path path_;
+  json values_;
+};
+
+class folder {
+ public:
+  // Throws unless config.json has the settings that are `needed`, or leaves them out. A model that was saved with a
+  // head has `prefix` before the names of its other arrays.
+  folder(const std::filesystem::path& path, const json& needed, std::string prefix = "")
+      : config_(read_config(path, needed)), weights_(path), prefix_(std::move(prefix)) {}
+
+  const settings& config() const { return config_; }
+  const el::safetensors_file& weights() const { return weights_; }
+  bool contains(const std::string& name) const { return weights_.contains(stored_name(name)); }
+
+  // Mapped if it is stored as T, and otherwise converted.
+  template <class T, int Rank>
+  el::view<const T, Rank> array(const std::string& name) const {
+    const std::string stored = stored_name(name);
+    const auto type = weights_.info(stored).type;
+    if (type == el::dtype_of<T>) return weights_.map<T, Rank>(stored);
+    const auto copy =
+        type == el::dtype::float64 ? weights_.load<T, Rank>(stored, el::convert) : weights_.load<T, Rank>(stored);
+    return copy;
+  }
+
+ private:
+  std::string stored_name(const std::string& name) const {
+    return weights_.contains(prefix_ + name) ? prefix_ + name : name;
+  }
+
+  static settings read_config(const std::filesystem::path& path, const json& needed) {
+    settings config(path / "config.json");
+    if (!config.has("model_type")) config.refuse("it has no model_type");
+    config.require({{"model_type", needed.at("model_type")}});
+    config.require(needed);
+    config.require({{"quantization_config", nullptr}, {"transformers_weights", nullptr}});
+    if (std::filesystem::exists(path / "adapter_config.json"))
+      config.refuse("adapter_config.json is beside it; merge the adapter into the weights, and save the model again");
     return config;
   }
 
-  std::filesystem::path config_path_;
-  nlohmann::json config_;
+  settings config_;
   el::safetensors_file weights_;
+  std::string prefix_;
 };
 
 // The body of `main`: checks the number of arguments, and turns an exception into a message.

@@ -16,14 +16,18 @@ int main(int argc, char** argv) {
       throw std::invalid_argument("MOST_TOKENS must be a whole number from 1");
     const auto prompt = el::load_npy<el::index_t, 1>(argv[2]);
     models::llama model(argv[1], prompt.size() + most);
+    if (model.prefers_sampling())
+      std::fputs("[the model sets do_sample, but this program takes the likeliest token]\n", stderr);
 
-    el::index_t token = el::argmax(model.read(prompt, 0));
+    std::set<el::index_t> seen(prompt.begin(), prompt.end());
+    el::index_t token = model.choose(model.read(prompt, 0), seen);
     const auto start = std::chrono::steady_clock::now();
     int count = 0;
     for (; count < most && !model.is_end(token); ++count) {
       std::puts(std::to_string(token).c_str());
       std::fflush(stdout);
-      token = el::argmax(model.read({token}, prompt.size() + count));
+      seen.insert(token);
+      token = model.choose(model.read({token}, prompt.size() + count), seen);
     }
     const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - start;
     std::fprintf(stderr, "[%d tokens, %.0f a second]\n", count, count / seconds.count());

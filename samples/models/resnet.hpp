@@ -39,7 +39,8 @@ class resnet {
                              {"layer_type", "bottleneck"},
                              {"hidden_act", "relu"},
                              {"downsample_in_first_stage", false},
-                             {"downsample_in_bottleneck", false}})) {}
+                             {"downsample_in_bottleneck", false},
+                             {"problem_type", "single_label_classification"}})) {}
 
   // From normalised images [N, 3, H, W] to a score for each class.
   el::tensor<float, 2> classify(const images& x) const {
@@ -52,16 +53,17 @@ class resnet {
     return nn::dense(el::mean<2, 3>(h), weight_, bias_);
   }
 
-  const std::string& label(index_t number) const { return labels_.at(std::to_string(number)); }
+  const std::string& label(index_t number) const { return labels_.at(static_cast<std::size_t>(number)); }
 
  private:
   explicit resnet(const folder& f)
       : stem_(f.weights(), "resnet.embedder.embedder", 2),
         weight_(f.weights().load<float, 2>("classifier.1.weight")),
-        bias_(f.weights().load<float, 1>("classifier.1.bias")),
-        labels_(f.setting<std::map<std::string, std::string>>("id2label")) {
+        bias_(f.weights().load<float, 1>("classifier.1.bias")) {
+    for (index_t i = 0; i < bias_.size(); ++i)
+      labels_.push_back(f.config().get("id2label/" + std::to_string(i), "LABEL_" + std::to_string(i)));
     const auto& file = f.weights();
-    const auto depths = f.setting<std::vector<int>>("depths");
+    const auto depths = f.config().get<std::vector<int>>("depths");
     for (std::size_t stage = 0; stage < depths.size(); ++stage) {
       for (int i = 0; i < depths[stage]; ++i) {
         const std::string at = "resnet.encoder.stages." + std::to_string(stage) + ".layers." + std::to_string(i);
@@ -78,7 +80,7 @@ class resnet {
   std::vector<block> blocks_;
   el::tensor<float, 2> weight_;
   el::tensor<float, 1> bias_;
-  std::map<std::string, std::string> labels_;
+  std::vector<std::string> labels_;
 };
 
 }  // namespace models
