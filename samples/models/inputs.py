@@ -91,11 +91,12 @@ def chat_text(folder: Path, messages: list[dict[str, str]]) -> str:
         if name.endswith("_token") and isinstance(token, str | dict)
     }
     try:
-        return environment.from_string(template).render(
+        text: str = environment.from_string(template).render(
             messages=messages, add_generation_prompt=True, tools=None, documents=None, **tokens
         )
     except jinja2.TemplateError as cause:
         raise ValueError(f"the chat_template of {folder} fails: {cause}") from cause
+    return text
 
 
 def resized(image: Image.Image, side: int, crop: float, resample: Image.Resampling) -> Image.Image:
