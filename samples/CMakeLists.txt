@@ -1,5 +1,8 @@
 # One program for each .cpp file. A sample with other needs has a folder with its own CMakeLists.txt.
 
+include(CheckCXXCompilerFlag)
+check_cxx_compiler_flag(-march=native ETL_LIKE_HAS_MARCH_NATIVE)
+
 find_package(ZLIB QUIET)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 if(NOT TARGET etl_like::io)
@@ -18,6 +21,9 @@ foreach(source IN LISTS sources)
   etl_like_warnings(${name})
   if(name STREQUAL "demo")
     target_link_libraries(demo PRIVATE ZLIB::ZLIB)
+    if(ETL_LIKE_HAS_MARCH_NATIVE)
+      target_compile_options(demo PRIVATE -march=native)
+    endif()
     if(COMMAND etl_like_add_python_test)
       etl_like_add_python_test(sample.demo ../test/samples/demo.py $<TARGET_FILE:demo>)
     endif()

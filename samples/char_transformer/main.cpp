@@ -78,7 +78,7 @@ std::string generate(const transformer<space>& model, const text& source, el::in
   std::mt19937_64 random(static_cast<std::uint64_t>(chosen.seed));
   std::vector<std::int64_t> letters{source.letters.front()};
   while (std::ssize(letters) <= chosen.length) {
-    const el::index_t seen = std::min(context, std::ssize(letters));
+    const el::index_t seen = std::min<el::index_t>(context, std::ssize(letters));
     const auto logits = samples::on_host(model(placed<space>(el::borrow(&*(letters.end() - seen), 1, seen))).value());
     letters.push_back(el::multinomial(el::seed{random()}, nn::softmax<0>(logits[0][-1]), 1).item());
   }
