@@ -59,7 +59,7 @@ struct recurrence_op {
 
   template <int I>
   auto gradient(const auto& g, [[maybe_unused]] const auto& t, const auto& a, const auto&...) const {
-    const auto of_b = recurrence<Axis>(0, is_backward == 0, a, g);
+    auto of_b = recurrence<Axis>(0, is_backward == 0, a, g);
     if constexpr (I == 0) {
       return chain(of_b, t);
     } else {

@@ -57,7 +57,8 @@ auto nan_variance(const E& x, const Mean& mean, Options... options) {
   // The second mean makes up for the rounding of the first.
   const auto distances = where(isnan(x), 0, rough - sum<Axes...>(rough, keepdims) / count);
   const auto freedom = count - (index_t{0} + ... + freedom_of(options));
-  const auto ratio = static_cast<type>(x.size() / std::max<index_t>(mean.size(), 1)) / cast_node<type>(freedom);
+  const index_t length = x.size() / std::max<index_t>(mean.size(), 1);
+  const auto ratio = static_cast<type>(length) / cast_node<type>(freedom);
   const auto spread = [&] {
     if constexpr (Root) {
       return stddev<Axes...>(distances, keepdims) * sqrt(ratio);

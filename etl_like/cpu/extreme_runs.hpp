@@ -27,7 +27,7 @@ struct run_elements {
   // Whether the greatest finite magnitude of some column, or else of them all, is outside safe_range.
   bool is_extreme(bool by_column) const {
     using real = real_t<T>;
-    constexpr int width = loop_widths<sizeof(real)>::tail, parts = sizeof(T) / sizeof(real);
+    constexpr int width = loop_widths<sizeof(real)>::tail, parts = complex_number<T> ? 2 : 1;
     using lanes = simd::lanes_t<real, width>;
     real overall = 0;
     for (index_t left = 0; left < columns; left += chunk) {

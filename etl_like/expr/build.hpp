@@ -33,10 +33,14 @@ using own_type_t = typename operand_types<A>::own;
 template <class Usual, int Basis>
 using with_basis_t = std::conditional_t<(Basis & ~basis::provisional) == basis::needs_double, exact_t<Usual>, Usual>;
 
+// Apart from the alias, in which GCC 12 fails to expand the fold.
+template <class... As>
+inline constexpr int joint_basis = (promoted_basis<std::remove_cvref_t<As>> | ...);
+
 template <class... As>
 using common_t = with_basis_t<promote_with_scalar_t<promote_t<typename operand_types<As>::tensor...>,
                                                     promote_t<typename operand_types<As>::scalar...>>,
-                              (promoted_basis<std::remove_cvref_t<As>> | ...)>;
+                              joint_basis<As...>>;
 
 template <class Shape>
 const Shape& broadcast_all(const char*, const Shape& only) {

@@ -97,7 +97,7 @@ struct reduced_axes {
       return ones<double>(e.shape());
     } else {
       constexpr int axis = Rank - 1 - std::countr_zero(Axes);
-      const auto along = recurrence<axis>(1, false, e) * recurrence<axis>(1, true, e);
+      auto along = recurrence<axis>(1, false, e) * recurrence<axis>(1, true, e);
       if constexpr (std::has_single_bit(Axes)) {
         return along;
       } else {

@@ -61,7 +61,8 @@ TEST_CASE("means, variances and norms at the ends of the range") {
 TEST_CASE_TEMPLATE("the same along rows and down columns of any length", T, float, double) {
   const index_t longest = space::is_host ? 9001 : 301;
   for (const auto& [rows, columns] : {std::pair<index_t, index_t>{3, 2}, {37, 70}, {longest, 3}, {2, longest}}) {
-    CAPTURE(rows);
+    const index_t size = rows * columns;
+    CAPTURE(size);
     tensor<T, 2> x = el::uniform<T>(el::seed{rows}, rows, columns) * 2 - 0.5;
     el::slice<1>(x, 0, 1) = 0;
     check_statistics<0>(x);
