@@ -62,18 +62,20 @@ struct register_run : run_size {
     if constexpr (Terms == 2) totals[1][0] = fold(std::integral_constant<int, 1>{});
   }
 
-  // The loop of steps stays rolled, and picks each element by comparisons, so that they all stay in registers.
+  // The loop of steps stays rolled, and the elements move up by one each turn, so that they all stay in registers.
   ETL_LIKE_DEVICE bool step_if_extreme() {
     decltype(abs_fn{}(value_at(0))) top = 0;
     ETL_LIKE_UNROLL
     for (int i = 0; i < Count; ++i) top = has(i) ? greatest_finite(top, value_at(i)) : top;
     if (!safe_range<decltype(top)>::excludes(top)) return false;
+    std::remove_cvref_t<decltype(value_at(0))> queue[Count];
+    ETL_LIKE_UNROLL
+    for (int i = 0; i < Count; ++i) queue[i] = value_at(i);
     ETL_LIKE_NO_UNROLL
     for (int next = 0; next < Count; ++next) {
-      auto value = value_at(0);
+      if (has(next)) result = reducer.step(result, queue[0]);
       ETL_LIKE_UNROLL
-      for (int i = 1; i < Count; ++i) value = i == next ? value_at(i) : value;
-      if (has(next)) result = reducer.step(result, value);
+      for (int i = 1; i < Count; ++i) queue[i - 1] = queue[i];
     }
     return true;
   }
