@@ -81,6 +81,8 @@ auto cast_node(E&& e) {
     return as_node(std::forward<E>(e));
   } else if constexpr (widens_for<node_t<E>, To>) {
     return cast_node<To>(in_double::of(as_node(std::forward<E>(e))));
+  } else if constexpr (narrows_for<node_t<E>, To>) {
+    return in_float::of(as_node(std::forward<E>(e)));
   } else if constexpr (std::floating_point<real_t<To>> &&
                        (std::is_integral_v<value_t<E>> || is_provisional<node_t<E>>)) {
     return make_map<To>("cast", promote_fn<To>{}, as_node(std::forward<E>(e)));

@@ -5,6 +5,7 @@
 
 #include "etl_like/expr/node.hpp"
 #include "etl_like/op/extrema.hpp"
+#include "etl_like/op/math.hpp"
 #include "etl_like/op/moments.hpp"
 #include "etl_like/op/sums.hpp"
 #include "etl_like/op/user.hpp"
@@ -136,6 +137,67 @@ struct in_double {
     return e.args.get().apply([&](const Args&... args) {
       return external_node<exact_t<T>, Rank, Op, decltype(of(args))...>(e.name, e.shape(), e.operation(), of(args)...);
     });
+  }
+};
+
+template <class E, class To>
+concept narrows_for = std::same_as<To, float> && is_provisional<E> && std::same_as < value_t<E>,
+double > ;
+
+// An angle less its whole turns.
+struct within_a_turn_fn : functor<rule::inexact, 2 * cost::cheap, domain::real> {
+  template <class L>
+  ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L angle) const {
+    constexpr double turn = 6.283185307179586;
+    return angle - round_fn{}(angle * L(1 / turn)) * L(turn);
+  }
+};
+
+template <class E>
+inline constexpr bool is_plain_factor = is_scalar_node<E>;
+template <class Arg>
+inline constexpr bool is_plain_factor<map_node<double, promote_fn<double>, Arg>> = std::is_integral_v<value_t<Arg>>;
+
+// A provisional double that goes to a float. It is rounded as early as that costs only its last digits, so that a float
+// program runs on float's lanes. Sums, and so differences of timestamps, stay in double.
+struct in_float {
+  template <class E>
+  static auto of(const E& e) {
+    return rounded(e);
+  }
+  template <bool WasDouble>
+  static auto of(const scalar_node<double, WasDouble>& e) {
+    return scalar_node<float, WasDouble>(static_cast<float>(e.value), e.value);
+  }
+
+  template <class Op, class A, class B>
+  requires(one_of<Op, multiply_fn, divide_fn>&& is_plain_factor<A>&& is_plain_factor<B>) static auto of(
+      const map_node<double, Op, A, B>& e) {
+    return map(e, e.op, of(e.args.get().first), of(e.args.get().second));
+  }
+
+  template <class Op, class A>
+  static auto of(const map_node<double, Op, A>& e) {
+    [[maybe_unused]] const A& arg = e.args.get().first;
+    if constexpr (is_plain_factor<map_node<double, Op, A>>) {
+      return rounded(arg);
+    } else if constexpr (one_of<Op, negate_fn, exp_fn, sigmoid_fn, tanh_fn, atan_fn, erf_fn>) {
+      return map(e, e.op, of(arg));
+    } else if constexpr (one_of<Op, sin_fn, cos_fn>) {
+      return map(e, e.op, rounded(map<double>(e, within_a_turn_fn{}, arg)));
+    } else {
+      return rounded(e);
+    }
+  }
+
+ private:
+  template <class T = float, class Op, class... Args>
+  static map_node<T, Op, Args...> map(const auto& like, Op op, Args... args) {
+    return {like.shape(), op, std::move(args)...};
+  }
+  template <class E>
+  static map_node<float, promote_fn<float>, E> rounded(const E& e) {
+    return map(e, promote_fn<float>{}, e);
   }
 };
 

@@ -62,7 +62,7 @@ TEST_CASE("a scalar lifts a tensor only to a higher kind") {
   CHECK_TYPE(float, some<float> * 0.5);
   CHECK_TYPE(f16, 0.5 * some<f16>);
   CHECK_TYPE(u8, some<u8> + 1LL);
-  CHECK_TYPE(float, some<i64> / 2.0);
+  CHECK_TYPE(double, some<i64> / 2.0);
   CHECK_TYPE(i64, some<bool> + 1);
   CHECK_TYPE(c64, some<float> * c128{});
   CHECK_TYPE(c128, some<double> * c64{});

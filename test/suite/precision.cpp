@@ -56,6 +56,17 @@ TEST_CASE("such a formula is rounded where it meets a float, as a C++ double is"
   CHECK(has_type<double>(x / el::norm(t)));
 }
 
+TEST_CASE("its last steps are taken in float where they go to a float, and keep a float's digits") {
+  const tensor<int, 1> t{1700000050, 1700000003};
+  const tensor<float, 1> one{1};
+  using narrowed = decltype(one * el::tanh(t / 1e9));
+  CHECK(std::same_as<decltype(std::declval<narrowed>().args.get().second.op), el::detail::tanh_fn>);
+  CHECK_VALUES(one * el::tanh(t / 1e9), vec({std::tanh(1.70000005), std::tanh(1.700000003)}), 3e-7);
+  CHECK_VALUES(one * el::exp(-(t - 1.7e9)), vec({std::exp(-50.), std::exp(-3.)}), 3e-7);
+  CHECK_VALUES((tensor<float, 1>(el::sin(t * 0.5))), vec({std::sin(850000025.), std::sin(850000001.5)}), 1e-6);
+  CHECK_VALUES(one * el::cos(t * 0.5), vec({std::cos(850000025.), std::cos(850000001.5)}), 1e-6);
+}
+
 TEST_CASE("narrow integers beside a double operand") {
   const tensor<double, 1> x{0.25, -1};
   const tensor<std::int16_t, 1> n{3, 4};
