@@ -52,7 +52,9 @@ template <bool Root, int... Axes, class E, class Mean, class... Options>
 auto nan_variance(const E& x, const Mean& mean, Options... options) {
   require_order<E>();
   using type = value_t<Mean>;
-  const auto rough = where(isnan(x), 0, x - mean);
+  // In halves for a root, which may fit where a distance does not.
+  constexpr float share = Root ? 0.5F : 1;
+  const auto rough = where(isnan(x), 0, cast_node<type>(x) * share - mean * share);
   const auto count = count_nonzero<Axes...>(!isnan(x), keepdims);
   // The second mean makes up for the rounding of the first.
   const auto distances = where(isnan(x), 0, rough - sum<Axes...>(rough, keepdims) / count);
@@ -61,7 +63,7 @@ auto nan_variance(const E& x, const Mean& mean, Options... options) {
   const auto ratio = static_cast<type>(length) / cast_node<type>(freedom);
   const auto spread = [&] {
     if constexpr (Root) {
-      return stddev<Axes...>(distances, keepdims) * sqrt(ratio);
+      return stddev<Axes...>(distances, keepdims) * (sqrt(ratio) / share);
     } else {
       return var<Axes...>(distances, keepdims) * ratio;
     }

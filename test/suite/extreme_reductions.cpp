@@ -53,6 +53,7 @@ TEST_CASE("means, variances and norms at the ends of the range") {
   const tensor<float, 1> gaps{3e38F, suite::nan, 2e38F};
   CHECK_VALUES(el::nanmean(gaps), 2.5e38, 1e-6);
   CHECK_VALUES(el::nanstd(gaps), 5e37, 1e-6);
+  CHECK_VALUES(el::nanstd(tensor<float, 1>{3e38F, -3e38F, 3e38F}), std::sqrt(8.) * 1e38, 1e-6);
   const tensor<float, 4> image = el::reshape(tensor<float, 1>{3e38F, 2e38F, 3e38F, 2e38F}, 1, 1, 2, 2);
   CHECK_VALUES(el::image::mean(image, el::image::nchw), shaped({1, 1}, {2.5e38}), 1e-6);
   CHECK_VALUES(el::image::stddev(image, el::image::nchw), shaped({1, 1}, {5e37}), 1e-6);
