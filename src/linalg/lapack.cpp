@@ -1,7 +1,12 @@
 // The only file that calls LAPACK. A batch's matrices take turns, since LAPACK may have threads of its own.
 #include "etl_like/linalg/lapack.hpp"
 
+#include <pthread.h>
+
+#include <atomic>
 #include <complex>
+#include <mutex>
+#include <thread>
 #include <vector>
 
 // NOLINTBEGIN(readability-identifier-naming): LAPACKE's own names
@@ -12,6 +17,30 @@
 
 namespace etl_like::detail {
 namespace {
+
+// OpenBLAS stops its threads at a fork, and a call that is running then never ends. So a fork waits for all that are.
+class running_call {
+ public:
+  running_call() {
+    const std::lock_guard lock(gate_);
+    ++count_;
+  }
+  running_call(const running_call&) = delete;
+  ~running_call() { --count_; }
+
+  static void before_fork() {
+    gate_.lock();
+    while (count_ > 0) std::this_thread::sleep_for(std::chrono::microseconds(100));
+  }
+  static void after_fork() { gate_.unlock(); }
+
+ private:
+  static inline std::mutex gate_;
+  static inline std::atomic<int> count_{0};
+};
+
+[[maybe_unused]] const int forks_wait =
+    pthread_atfork(running_call::before_fork, running_call::after_fork, running_call::after_fork);
 
 constexpr index_t block = 64;  // columns that LAPACK may work on at once
 
@@ -98,6 +127,7 @@ T normalised(T value, double& exponent) {
 
 template <class T>
 void lapack<T>::solve(const char* operation, batch a, batch b) {
+  const running_call running;
   const lapack_int n = narrow(a.rows);
   std::vector<lapack_int> pivots(static_cast<std::size_t>(n));
   for (index_t i = 0; i < a.count && n > 0; ++i) {
@@ -108,6 +138,7 @@ void lapack<T>::solve(const char* operation, batch a, batch b) {
 
 template <class T>
 void lapack<T>::determinants(batch a, exact_t<T>* mantissas, double* exponents) {
+  const running_call running;
   const lapack_int n = narrow(a.rows);
   std::vector<lapack_int> pivots(static_cast<std::size_t>(n));
   for (index_t i = 0; i < a.count; ++i) {
@@ -124,6 +155,7 @@ void lapack<T>::determinants(batch a, exact_t<T>* mantissas, double* exponents) 
 
 template <class T>
 void lapack<T>::cholesky(batch a) {
+  const running_call running;
   const lapack_int n = narrow(a.rows);
   for (index_t i = 0; i < a.count && n > 0; ++i) {
     // Not every LAPACK notices NaN, but it reaches the last element.
@@ -134,6 +166,7 @@ void lapack<T>::cholesky(batch a) {
 
 template <class T>
 void lapack<T>::eigh(batch a, real_t<T>* values) {
+  const running_call running;
   const lapack_int n = narrow(a.rows);
   if (a.count == 0 || n == 0) return;
   // The lengths that ?syevd and ?heevd document, with room to reduce the matrix in blocks.
@@ -157,6 +190,7 @@ void lapack<T>::eigh(batch a, real_t<T>* values) {
 
 template <class T>
 void lapack<T>::qr(batch a, batch q) {
+  const running_call running;
   const lapack_int m = narrow(a.rows), n = narrow(a.columns), k = std::min(m, n);
   std::vector<T> scales(static_cast<std::size_t>(k)),
       work(static_cast<std::size_t>(block * std::max<index_t>({n, q.columns, 1})));
@@ -174,6 +208,7 @@ void lapack<T>::qr(batch a, batch q) {
 
 template <class T>
 void lapack<T>::svd(const char* operation, batch a, batch u, real_t<T>* values, batch vh) {
+  const running_call running;
   const lapack_int m = narrow(a.rows), n = narrow(a.columns), k = std::min(m, n);
   const char size = u.columns == k && vh.rows == k ? 'S' : 'A';
   if (k == 0) {

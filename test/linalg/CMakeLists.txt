@@ -1,5 +1,5 @@
 if(TARGET etl_like::linalg)
-  etl_like_add_test(linalg SOURCES linalg.cpp LIBRARIES etl_like::linalg numpy_fixtures)
+  etl_like_add_test(linalg SOURCES linalg.cpp LIBRARIES etl_like::linalg numpy_fixtures APART process)
 else()
   etl_like_skip_test(linalg "it needs etl_like::linalg")
 endif()

@@ -2,6 +2,8 @@
 #include "etl_like/linalg.hpp"
 
 #include "support/against_numpy.hpp"
+#include "support/fork.hpp"
+#include "support/skip.hpp"
 
 using namespace suite;
 
@@ -108,4 +110,10 @@ TEST_CASE("a singular value of 0 never counts, and a tiny one does not overflow"
 
 TEST_CASE("a workspace too large for a float to count exactly") {
   CHECK(el::all(la::eigh(el::eye<float>(2895)).eigenvalues == 1).item());
+}
+
+TEST_CASE("a fork leaves a thread that is solving to finish" * doctest::test_suite("process")) {
+  if (is_sanitized) return skip("AddressSanitizer's allocator may be locked at a fork");
+  const tensor<double, 2> a = 2 * el::eye<double>(300);
+  CHECK(succeeds_in_children(25, [&] { return la::inv(a)(299, 299) == 0.5; }));
 }

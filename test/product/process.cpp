@@ -1,6 +1,5 @@
 // A product gives a result or an exception, whatever else the process is doing.
 #include <sys/resource.h>
-#include <sys/wait.h>
 #include <tbb/global_control.h>
 #include <tbb/task_arena.h>
 #include <unistd.h>
@@ -10,34 +9,16 @@
 #include <thread>
 
 #include "support/checks.hpp"
+#include "support/fork.hpp"
 #include "support/skip.hpp"
 
 using namespace suite;
 
 namespace {
 
-#if defined(__ELF__)
-extern "C" __attribute__((weak)) void __asan_init();
-const bool is_sanitized = __asan_init != nullptr;
-#else
-const bool is_sanitized = false;
-#endif
-
 bool multiplies(index_t side) {
   const tensor<float, 2> a = el::ones<float>(side, side);
   return el::all(el::matmul(a, a) == static_cast<float>(side)).item();
-}
-
-template <class Work>
-bool succeeds_in_a_child(const Work& work) {
-  const pid_t child = fork();
-  if (child == 0) {
-    alarm(10);
-    _exit(work() ? 0 : 1);
-  }
-  int status = -1;
-  waitpid(child, &status, 0);
-  return status == 0;
 }
 
 }  // namespace
