@@ -5,7 +5,7 @@ project(etl_like VERSION 0.1.0 LANGUAGES CXX
 option(ETL_LIKE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(ETL_LIKE_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(ETL_LIKE_BUILD_SAMPLES "Build the samples" ${PROJECT_IS_TOP_LEVEL})
-option(ETL_LIKE_WITH_IO "Build etl_like::io if libzip and nlohmann-json are found" ON)
+option(ETL_LIKE_WITH_IO "Build etl_like::io if libzip, zlib and nlohmann-json are found" ON)
 option(ETL_LIKE_WITH_NN "Build etl_like::nn" ON)
 option(ETL_LIKE_WITH_LINALG "Build etl_like::linalg if LAPACKE is found" ON)
 option(ETL_LIKE_WITH_CUDA "Build etl_like::cuda if the CUDA toolkit is found" OFF)

@@ -2,8 +2,9 @@
 
 find_package(etl_like_libzip QUIET)
 find_package(nlohmann_json 3.9 CONFIG QUIET)
-if(NOT etl_like_libzip_FOUND OR NOT nlohmann_json_FOUND)
-  etl_like_skip_part(etl_like::io "it needs libzip and nlohmann-json (scripts/install-packages io)")
+find_package(ZLIB QUIET)
+if(NOT etl_like_libzip_FOUND OR NOT nlohmann_json_FOUND OR NOT ZLIB_FOUND)
+  etl_like_skip_part(etl_like::io "it needs libzip, zlib and nlohmann-json (scripts/install-packages io)")
   return()
 endif()
 
@@ -11,5 +12,5 @@ file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/io/*.cpp)
 etl_like_add_library(io ${sources})
 target_link_libraries(etl_like_io
   PUBLIC etl_like::etl_like
-  PRIVATE etl_like_libzip::zip $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
-etl_like_export(io DEPENDENCIES etl_like_libzip PKG_CONFIG_REQUIRES libzip)
+  PRIVATE etl_like_libzip::zip ZLIB::ZLIB $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+etl_like_export(io DEPENDENCIES etl_like_libzip ZLIB PKG_CONFIG_REQUIRES libzip zlib)

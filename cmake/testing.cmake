@@ -53,15 +53,30 @@ function(etl_like_add_test name)
   etl_like_run_test(${name} test_${name} APART ${arg_APART})
 endfunction()
 
-# etl_like_add_misuse_tests(FILE...): a test for each line `#if CASE == n  // expect: REGEX` (or #elif), which passes
-# if the compiler's first error for that case matches REGEX, and one that checks that the file compiles with CASE 0.
-function(etl_like_add_misuse_tests)
-  set(includes "$<TARGET_PROPERTY:etl_like_test_settings,INTERFACE_INCLUDE_DIRECTORIES>")
+# etl_like_compile_command(VARIABLE TARGET): the compiler, with that target's include folders.
+function(etl_like_compile_command variable target)
+  set(includes "$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>")
+  if(target STREQUAL "etl_like_test_settings")
+    set(includes "$<TARGET_PROPERTY:${target},INTERFACE_INCLUDE_DIRECTORIES>")
+  endif()
   foreach(implicit IN LISTS CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
     string(REPLACE "+" "[+]" implicit "${implicit}")
     set(includes "$<FILTER:${includes},EXCLUDE,^${implicit}$>")
   endforeach()
-  set(compile ${CMAKE_CXX_COMPILER} -std=c++20 "-I$<JOIN:${includes},$<SEMICOLON>-I>")
+  set(${variable} ${CMAKE_CXX_COMPILER} -std=c++20 "-I$<JOIN:${includes},$<SEMICOLON>-I>" PARENT_SCOPE)
+endfunction()
+
+# etl_like_add_refusal_test(NAME): as the next, for case 1 of refused.cpp, which needs the headers of test_NAME.
+function(etl_like_add_refusal_test name)
+  etl_like_compile_command(compile test_${name})
+  add_test(NAME ${name}.refused COMMAND ${CMAKE_COMMAND} "-DCOMPILE=${compile}" -DCASE=1
+           -DFILE=${CMAKE_CURRENT_SOURCE_DIR}/refused.cpp -P ${PROJECT_SOURCE_DIR}/cmake/check_misuse.cmake)
+endfunction()
+
+# etl_like_add_misuse_tests(FILE...): a test for each line `#if CASE == n  // expect: REGEX` (or #elif), which passes
+# if the compiler's first error for that case matches REGEX, and one that checks that the file compiles with CASE 0.
+function(etl_like_add_misuse_tests)
+  etl_like_compile_command(compile etl_like_test_settings)
 
   # Parsing the library is most of a case's time, so all of them share one precompiled header.
   set(header ${CMAKE_CURRENT_BINARY_DIR}/misuse_header.hpp)

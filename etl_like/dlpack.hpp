@@ -148,6 +148,7 @@ view<T, Rank, Space> from_dlpack(Managed* managed) {
 template <class Managed = DLManagedTensor, expression E>
 [[nodiscard]] Managed* to_dlpack(E&& source, DLDevice device) {
   namespace dlpack = detail::dlpack;
+  static_assert(!detail::tracked<std::remove_cvref_t<E>>, "etl_like: DLPack carries no gradient; share x.value()");
   static_assert(detail::stored<E>, "etl_like: a lazy expression has no memory to share; call eval first");
   using view_type = decltype(detail::view_of(source));
   using holder = dlpack::exported<Managed, view_type>;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "etl_like/grad/custom.hpp"
+#include "etl_like/grad/recompute.hpp"
 #include "etl_like/grad/variable.hpp"
 #include "etl_like/grad/vjp.hpp"
 #include "etl_like/nn.hpp"

@@ -3,6 +3,7 @@
 
 #include "etl_like/nn/activation.hpp"
 #include "etl_like/nn/attention.hpp"
+#include "etl_like/nn/batch_norm_layer.hpp"
 #include "etl_like/nn/conv.hpp"
 #include "etl_like/nn/dense.hpp"
 #include "etl_like/nn/dropout.hpp"
@@ -12,6 +13,8 @@
 #include "etl_like/nn/norm.hpp"
 #include "etl_like/nn/optimizer.hpp"
 #include "etl_like/nn/pool.hpp"
+#include "etl_like/nn/recurrent.hpp"
+#include "etl_like/nn/resize.hpp"
 #include "etl_like/nn/rope.hpp"
 #include "etl_like/nn/softmax.hpp"
 

@@ -155,22 +155,29 @@ requires(Weights::rank > 0) auto bincount(const Labels& labels, const Weights& w
 /// upper one too; NaN and what is outside are left out. Throws `shape_error` unless the range is finite and in order.
 template <expression E>
 auto histogram(const E& x, index_t bins, double low, double high) {
-  return detail::count_in_bins<false>(x, bins, low, high);
+  return detail::count_in_bins<false>(detail::untracked(x), bins, low, high);
 }
 
 /// The same, adding each element's weight. The result has the type of their `sum`.
 template <expression E, expression Weights>
 auto histogram(const E& x, index_t bins, double low, double high, const Weights& weights) {
-  return detail::count_in_bins<false>(x, bins, low, high, weights);
+  return detail::count_in_bins<false>(detail::untracked(x), bins, low, high, weights);
 }
 
 /// The counts from the least element to the greatest, or over [0, 1] if there are none.
 template <expression E>
 auto histogram(const E& x, index_t bins) {
-  const auto values = detail::dense_form<detail::home_of<E>>(x);
+  const auto values = detail::dense_form<detail::home_of<E>>(detail::untracked(x));
   if (values.empty()) return detail::count_in_bins<true>(values, bins, 0, 1);
   const auto [low, high] = eval(std::tuple{min(values), max(values)});
-  return detail::count_in_bins<true>(values, bins, static_cast<double>(low.item()), static_cast<double>(high.item()));
+  if constexpr (detail::integer<value_t<E>> && sizeof(value_t<E>) == 8) {
+    // From the least, since a double cannot tell such integers as nanosecond timestamps apart.
+    const auto least = static_cast<std::uint64_t>(low.item());
+    return detail::count_in_bins<true>(cast<std::uint64_t>(values) - least, bins, 0,
+                                       static_cast<double>(static_cast<std::uint64_t>(high.item()) - least));
+  } else {
+    return detail::count_in_bins<true>(values, bins, static_cast<double>(low.item()), static_cast<double>(high.item()));
+  }
 }
 
 }  // namespace etl_like::inline ETL_LIKE_ISA

@@ -28,10 +28,6 @@ struct parts_note {
 
   buffer parts;
 
-  void each_input(const auto& visit) const {
-    for (const Part& part : unboxed<std::vector<Part>>(parts)) visit(part);
-  }
-
   auto pass_on(auto& reverse, const auto& g) const {
     index_t end = 0;
     return reverse.template to_each<Part>(unboxed<std::vector<Part>>(parts), [&](const Part& part) {

@@ -32,7 +32,11 @@ struct extension {
   static extension padded(extents_ref shape, int axis, index_t before, index_t after, by rule);
   static extension rolled(index_t extent, index_t shift);
 
+  // The length after which it repeats, if it does so too often to list each run. Otherwise 0.
+  index_t short_period() const;
   std::vector<axis_run> runs() const;
+  // Replaces the last operands that `join` was handed by the runs. `shape` is the result's.
+  void hand_over(program& p, const stage_type& join, const void* payload, extents_ref shape) const;
 };
 
 }  // namespace detail
@@ -40,23 +44,30 @@ struct extension {
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
+// The gradient of one period, from that of the whole extension; grad/adjoints.hpp defines it.
+template <int Axis, class G>
+auto folded(const G& g, const extension& span);
+
 template <int Axis>
 struct extend_op {
   static constexpr int join_axis = Axis;
 
   extension span;
 
-  void hand_over(program& p, const stage_type& type, extents_ref) const {
-    p.cut_into_runs(type, span.rule == extension::by::second_operand ? 2 : 1, span.runs());
+  void hand_over(program& p, const stage_type& type, extents_ref shape) const {
+    const extend_op* const payload = this;
+    span.hand_over(p, type, &payload, shape);
   }
 
   // A term for each run of x.
   template <int>
-  auto gradient(const auto& g, const auto&, const auto& x, const auto&...) const {
+  auto gradient(const auto& whole, const auto&, const auto& x, const auto&...) const {
+    const auto g = folded<Axis>(whole, span);
+    const index_t period = span.short_period();
     auto mapping = same_indexing(x);
     std::vector<decltype(unindexed(slice<Axis>(g, 0, 0), mapping, x.shape()))> terms;
     index_t end = 0;
-    for (const axis_run& run : span.runs()) {
+    for (const axis_run& run : (period == 0 ? span : extension{span.extent, 0, period, span.rule}).runs()) {
       end += run.count;
       mapping.start[Axis] = run.start;
       mapping.walk(Axis, Axis, run.count, run.step);

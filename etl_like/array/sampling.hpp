@@ -22,7 +22,7 @@ tensor<index_t, E::rank, detail::home_of<E>> multinomial(seed stream, const E& p
   auto shape = probabilities.shape();
   shape.back() = count;
   detail::checked_count("multinomial", shape);
-  const auto weights = eval(cast<double>(probabilities));
+  const auto weights = eval(cast<double>(detail::untracked(probabilities)));
   const auto total = sum<-1>(weights);
   if (!(all(weights >= 0) && all(total > 0 && isfinite(total))).item())
     detail::throw_shape_error("multinomial",

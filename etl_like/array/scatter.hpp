@@ -132,17 +132,26 @@ void scatter(const char* operation, scatter_plan::by rule, const view<T, Rank, S
   table.assign(copy);
 }
 
+// The same as an expression, which has a gradient; grad/scattered.hpp defines it.
+template <int Axis, scatter_plan::by Rule, class Table, class Indices, class Values>
+auto scattered(const Table& table, const Indices& indices, const Values& values);
+
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA
 
 namespace etl_like::inline ETL_LIKE_ISA {
 
 /// Adds slice i of `values` to slice `indices[i]` of `totals` along `Axis`, for every i, as `np.add.at` does. `values`
 /// broadcasts to the shape of `take<Axis>(totals, indices)`. The bits are the same on any number of threads. A
-/// negative index counts from the end; one out of range throws `index_error` before anything is written.
+/// negative index counts from the end; one out of range throws `index_error` before anything is written. A
+/// variable gets a new value, as after any assignment.
 template <int Axis = 0, expression D, expression Indices, operand Values>
 void scatter_add(D&& totals, const Indices& indices, const Values& values) {
-  detail::scatter<detail::checked_axis<Axis, rank_of<D>>()>("scatter_add", detail::scatter_plan::by::adding,
-                                                            detail::window_of(totals), indices, values);
+  constexpr int axis = detail::checked_axis<Axis, rank_of<D>>();
+  if constexpr (detail::is_variable<std::remove_reference_t<D>> && std::is_lvalue_reference_v<D>) {
+    totals = detail::scattered<axis, detail::scatter_plan::by::adding>(totals, indices, values);
+  } else {
+    detail::scatter<axis>("scatter_add", detail::scatter_plan::by::adding, detail::window_of(totals), indices, values);
+  }
 }
 
 }  // namespace etl_like::inline ETL_LIKE_ISA

@@ -84,7 +84,7 @@ selection<T, From, Mask::rank, Space> make_selection(const view<T, From, Space>&
 
 template <class E, class... Is>
 auto engine::subscript(E& x, const Is&... subscripts) {
-  if constexpr (slicing<Is...>) {
+  if constexpr (ranges_or_indices<Is...>) {
     return sliced(x, subscripts...);
   } else if constexpr ((std::same_as<value_t<Is>, bool> && ...)) {
     using space = home_of_all<E, Is...>;

@@ -30,12 +30,19 @@ using value_t = typename std::remove_cvref_t<E>::value_type;
 template <expression E>
 inline constexpr int rank_of = std::remove_cvref_t<E>::rank;
 
+struct host;
+
+// grad/variable.hpp defines it.
+template <std::floating_point T, int Rank, class Space = host>
+class variable;
+
 namespace detail {
 
 // A refused call is a deleted template whose arguments, which the compiler's first message lists, say what to write.
 namespace advice {
 struct all;
 struct any;
+struct item;
 }  // namespace advice
 
 template <class E>
@@ -43,18 +50,17 @@ inline constexpr bool is_formula = false;
 
 template <class E>
 inline constexpr bool is_variable = false;
+template <class T, int Rank, class Space>
+inline constexpr bool is_variable<variable<T, Rank, Space>> = true;
 
 // It stands for a node that it does not derive from, and assigning to it replaces that node.
 template <class E>
 concept node_handle = is_formula<std::remove_cvref_t<E>> || is_variable<std::remove_cvref_t<E>>;
 
-// Gives an optimiser the elements of a variable and of its gradient.
-struct variable_access {
-  template <class Variable>
-  static auto trained(const Variable& v) {
-    v.may_train_ = true;
-    return v.value();
-  }
+// Whether E is a variable, or a gradient of E would reach one.
+template <class E>
+inline constexpr bool tracked = requires {
+  requires E::has_gradient;
 };
 
 struct formula_access {

@@ -21,6 +21,10 @@ namespace detail {
 template <class... Is>
 concept slicing = (std::same_as<Is, range> || ...) && ((std::same_as<Is, range> || element_index<Is>)&&...);
 
+// Any ranges and integers. Of what has no elements to refer to, these give a part.
+template <class... Is>
+concept ranges_or_indices = sizeof...(Is) > 0 && ((std::same_as<Is, range> || element_index<Is>)&&...);
+
 // A range, indices or a mask.
 template <class S>
 concept selector = std::same_as<S, range> ||(expression<S>&& S::rank > 0);

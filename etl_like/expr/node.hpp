@@ -1,6 +1,7 @@
 // The kinds of expression node. A node is immutable and inert: a type, a shape, and its children.
 #pragma once
 
+#include "etl_like/core/subscript.hpp"
 #include "etl_like/expr/children.hpp"
 #include "etl_like/memory/fixed.hpp"
 #include "etl_like/op/fold.hpp"
@@ -9,12 +10,14 @@
 namespace etl_like::inline ETL_LIKE_ISA {
 
 /// The members of every lazy expression. It reads its tensors when it is assigned, converted or printed.
-template <class Node, class T, int Rank, class Space>
+template <class Node, class T, int Rank, class Space, bool ReadsVariables = false>
 class lazy : public expression_tag {
  public:
   using value_type = T;              ///< The element type.
   using space = Space;               ///< Where its tensors live.
   static constexpr int rank = Rank;  ///< The number of axes.
+  /// Whether it is computed from variables, and so never becomes a tensor or a number implicitly.
+  static constexpr bool has_gradient = ReadsVariables && !std::is_integral_v<T>;
 
   /// An expression of this shape.
   explicit lazy(const shape_t<Rank>& shape) : shape_(shape) {}
@@ -34,7 +37,7 @@ class lazy : public expression_tag {
   /// @name Parts, as for view
   /// @{
   template <class... Is, class Engine = detail::engine>
-  requires detail::slicing<Is...>
+  requires detail::ranges_or_indices<Is...>
   auto operator()(const Is&... subscripts) const {
     return Engine::subscript(static_cast<const Node&>(*this), subscripts...);
   }
@@ -42,15 +45,36 @@ class lazy : public expression_tag {
   auto operator[](const S& selector) const {
     return Engine::subscript(static_cast<const Node&>(*this), selector);
   }
+  template <class Engine = detail::engine>
+  auto operator[](index_t index) const {
+    return Engine::subscript(static_cast<const Node&>(*this), index);
+  }
   /// @}
 
+  /// Computes it as a `variable`, and calls `backward` on that.
+  template <class... Dy>
+  void backward(const Dy&... dy) const {
+    static_assert(has_gradient, "etl_like: backward() needs a formula of variables; make its weights el::variable");
+    if constexpr (has_gradient) variable<T, Rank, Space>(static_cast<const Node&>(*this)).backward(dy...);
+  }
+
   /// Rank 0 converts to its element.
-  operator T() const requires(Rank == 0) { return item(); }
+  operator T() const requires(Rank == 0 && !has_gradient) { return item(); }
   /// A 16-bit float of rank 0 converts to `float` too.
   operator std::conditional_t<detail::float16<T>, float, std::nullptr_t>() const
-      requires(Rank == 0 && detail::float16<T>) {
+      requires(Rank == 0 && detail::float16<T> && !has_gradient) {
     return item();
   }
+  /// A formula of variables converts only by a cast, since the number has no gradient.
+  template <scalar Number>
+  requires(Rank == 0 && has_gradient) explicit operator Number() const { return static_cast<Number>(item()); }
+  /// @cond
+  // clang-format off
+  operator T() const volatile requires(Rank == 0 && has_gradient) = delete;  // etl_like: a number has no gradient; use el::exp and the like, or write x.item()
+  template <scalar Number, class Write = detail::advice::item>
+  requires(Rank == 0 && has_gradient) operator std::optional<Number>() const = delete;  // etl_like: write x.item()
+  // clang-format on
+  /// @endcond
 
   /// Refused, since a condition on several elements could mean all of them or any.
   template <std::same_as<bool> Bool, class Write = detail::advice::all, class Or = detail::advice::any>
@@ -129,7 +153,8 @@ template <class... Es>
 inline constexpr int highest_rank = std::max({0, Es::rank...});
 
 template <class T, class Op, class... Args>
-struct map_node : lazy<map_node<T, Op, Args...>, T, highest_rank<Args...>, common_space_t<Args...>> {
+struct map_node
+    : lazy<map_node<T, Op, Args...>, T, highest_rank<Args...>, common_space_t<Args...>, (tracked<Args> || ...)> {
   static constexpr axis_set varying = (Args::varying | ...);
   static constexpr bool marked = (Args::marked || ...);
 
@@ -144,7 +169,7 @@ constexpr int reduced_rank(int rank, axis_set axes, bool keep) { return keep ? r
 
 template <class Reducer, axis_set Axes, bool Keep, class Arg>
 struct reduce_node : lazy<reduce_node<Reducer, Axes, Keep, Arg>, typename Reducer::result,
-                          reduced_rank(Arg::rank, Axes, Keep), typename Arg::space> {
+                          reduced_rank(Arg::rank, Axes, Keep), typename Arg::space, tracked<Arg>> {
   static constexpr int result_rank = reduced_rank(Arg::rank, Axes, Keep);
   static constexpr axis_set kept = all_axes(Arg::rank) & ~Axes;
   static constexpr axis_set varying = Keep ? kept : all_axes(result_rank);
@@ -169,8 +194,28 @@ struct reduce_node : lazy<reduce_node<Reducer, Axes, Keep, Arg>, typename Reduce
   }
 };
 
+template <bool IsAssignable>
+struct assignable {
+  static_assert(IsAssignable,
+                "etl_like: an expression cannot be assigned to; store it with eval first, or for a part of a variable "
+                "write h(el::range{0, 1}), h[indices] or h[mask]");
+};
+
+// Otherwise `slice<0>(h, 0, 1) = slice<0>(g, 0, 1)` would assign to a temporary node, and change nothing.
+#define ETL_LIKE_ONLY_NAMED_ONES_ASSIGN(node)  \
+  node(const node&) = default;                 \
+  node(node&&) noexcept = default;             \
+  node& operator=(const node&)& = default;     \
+  template <operand E>                         \
+  node& operator=(const E&)&& {                \
+    static_cast<void>(assignable<never<E>>{}); \
+    return *this;                              \
+  }                                            \
+  ~node() = default
+
 template <int Rank, axis_set Varying, class Arg>
-struct reindex_node : lazy<reindex_node<Rank, Varying, Arg>, typename Arg::value_type, Rank, typename Arg::space> {
+struct reindex_node
+    : lazy<reindex_node<Rank, Varying, Arg>, typename Arg::value_type, Rank, typename Arg::space, tracked<Arg>> {
   static constexpr axis_set varying = Arg::varying == 0 ? 0 : Varying;
   static constexpr bool marked = false;
 
@@ -179,16 +224,18 @@ struct reindex_node : lazy<reindex_node<Rank, Varying, Arg>, typename Arg::value
 
   reindex_node(const reindexing<Arg::rank, Rank>& m, Arg&& child)
       : reindex_node::lazy(m.shape), mapping(m), arg(std::move(child)) {}
+  ETL_LIKE_ONLY_NAMED_ONES_ASSIGN(reindex_node);
 };
 
 template <int Rank, class Arg>
-struct reshape_node : lazy<reshape_node<Rank, Arg>, typename Arg::value_type, Rank, typename Arg::space> {
+struct reshape_node : lazy<reshape_node<Rank, Arg>, typename Arg::value_type, Rank, typename Arg::space, tracked<Arg>> {
   static constexpr axis_set varying = Arg::varying == 0 ? 0 : all_axes(Rank);
   static constexpr bool marked = false;
 
   Arg arg;
 
   reshape_node(const shape_t<Rank>& extents, Arg&& child) : reshape_node::lazy(extents), arg(std::move(child)) {}
+  ETL_LIKE_ONLY_NAMED_ONES_ASSIGN(reshape_node);
 };
 
 // An operation that is neither a map nor a reduction: `op(result, operands...)` takes views, and fills a dense result.
@@ -196,7 +243,8 @@ struct reshape_node : lazy<reshape_node<Rank, Arg>, typename Arg::value_type, Ra
 // describes; its axes count from the first. With a `join_axis` it takes only the result, if it can be called at all.
 // If it is differentiable, `gradient<I>(g, y, operands...)` gives operand I's from g, the gradient of its result y.
 template <class T, int Rank, class Op, class... Args>
-struct external_node : lazy<external_node<T, Rank, Op, Args...>, T, Rank, common_space_t<Args...>> {
+struct external_node
+    : lazy<external_node<T, Rank, Op, Args...>, T, Rank, common_space_t<Args...>, (tracked<Args> || ...)> {
   static constexpr axis_set varying = all_axes(Rank);
   static constexpr bool marked = false;
 
@@ -207,9 +255,12 @@ struct external_node : lazy<external_node<T, Rank, Op, Args...>, T, Rank, common
 
   external_node(const char* operation, const shape_t<Rank>& extents, Op own, Args&&... children)
       : external_node::lazy(extents), name(operation), op{std::move(own)}, args{std::move(children)...} {}
+  ETL_LIKE_ONLY_NAMED_ONES_ASSIGN(external_node);
 
   const Op& operation() const { return op.get().first; }
 };
+
+#undef ETL_LIKE_ONLY_NAMED_ONES_ASSIGN
 
 template <class Op>
 concept joins = requires {
@@ -231,9 +282,24 @@ struct formula_node : lazy<formula_node<T, Rank, Space>, T, Rank, Space> {
   formula_node(const shape_t<Rank>& extents, buffer held) : formula_node::lazy(extents), body(std::move(held)) {}
 };
 
+template <class Inputs>
+inline constexpr bool any_tracked = false;
+template <class... Es>
+inline constexpr bool any_tracked<boost::hana::basic_tuple<Es...>> = (tracked<Es> || ...);
+
+template <class Note, class Arg>
+consteval bool is_tracked_through() {
+  if constexpr (requires { typename Note::inputs; }) {
+    return any_tracked<typename Note::inputs>;
+  } else {
+    return tracked<Note> || tracked<Arg>;
+  }
+}
+
 // Its operand's value, with a note for differentiation; see plan/notes.hpp.
 template <class Note, class Arg>
-struct noted_node : lazy<noted_node<Note, Arg>, typename Arg::value_type, Arg::rank, typename Arg::space> {
+struct noted_node : lazy<noted_node<Note, Arg>, typename Arg::value_type, Arg::rank, typename Arg::space,
+                         is_tracked_through<Note, Arg>()> {
   static constexpr axis_set varying = Arg::varying;
   static constexpr bool marked = Arg::marked;
 
@@ -249,7 +315,7 @@ struct noted_node : lazy<noted_node<Note, Arg>, typename Arg::value_type, Arg::r
 //   each_input(parts, f)     calls f on each of those nodes
 //   bind<T, Space>(p, parts, shape)  pushes the operand, and returns the stage_list of what it added
 template <class T, int Rank, class Space, class Kind>
-struct composite_node : lazy<composite_node<T, Rank, Space, Kind>, T, Rank, Space> {
+struct composite_node : lazy<composite_node<T, Rank, Space, Kind>, T, Rank, Space, any_tracked<typename Kind::inputs>> {
   using kind = Kind;
   static constexpr axis_set varying = Kind::varying & all_axes(Rank);
   static constexpr bool marked = false;

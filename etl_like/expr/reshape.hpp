@@ -130,7 +130,7 @@ concept has_window = stored<D> || requires(D&& destination) {
 // The view that an assignment to `destination` writes through.
 template <class D>
 auto window_of(D&& destination) {
-  static_assert(has_window<D>, "etl_like: an expression cannot be assigned to; store it with eval first");
+  static_cast<void>(assignable<has_window<D>>{});
   if constexpr (!stored<D>) {
     return destination.as_view();
   } else {

@@ -7,6 +7,11 @@
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
+template <int From, int To>
+untyped_reindexing untyped(const reindexing<From, To>& mapping) {
+  return {mapping.start, mapping.shape, mapping.step, mapping.source};
+}
+
 template <int From, class G>
 struct unindex_kind {
   static constexpr axis_set varying = all_axes(max_rank);
@@ -25,8 +30,7 @@ struct unindex_kind {
       accumulator(p, linear<T, Space>::types, shape).finish();
     } else {
       inner::stored(p, own.gradient);
-      unindex(p, linear<T, Space>::types, {own.mapping.start, own.mapping.shape, own.mapping.step, own.mapping.source},
-              shape);
+      unindex(p, linear<T, Space>::types, untyped(own.mapping), shape);
     }
     return typename linear<T, Space>::stages{} + typename decltype(inner::stored(p, own.gradient))::stages{};
   }
@@ -42,6 +46,65 @@ template <class G, int From>
 auto unindexed(const G& g, const reindexing<From, G::rank>& mapping, const std::type_identity_t<shape_t<From>>& shape) {
   using kind = unindex_kind<From, G>;
   return composite_node<value_t<G>, From, typename G::space, kind>(shape, boxed(kind{mapping, g}));
+}
+
+// The `as_passage` of a type of term.
+template <class Term>
+struct passage_of {
+  static constexpr std::nullptr_t find = nullptr;
+};
+template <class T, int From, class Space, class G>
+requires is_total<G>
+struct passage_of<composite_node<T, From, Space, unindex_kind<From, G>>> {
+  static passage find(const buffer& node) {
+    const auto& own =
+        unboxed<unindex_kind<From, G>>(unboxed<composite_node<T, From, Space, unindex_kind<From, G>>>(node).parts);
+    return {own.gradient.parts, bind_terms<G>, untyped(own.mapping), false};
+  }
+};
+template <int Rank, class G>
+requires is_total<G>
+struct passage_of<reshape_node<Rank, G>> {
+  static passage find(const buffer& node) {
+    const G& own = unboxed<reshape_node<Rank, G>>(node).arg;
+    return {own.parts, bind_terms<G>, {{}, own.shape(), {}, {}}, true};
+  }
+};
+
+template <int Axis, class G>
+struct fold_kind {
+  static constexpr axis_set varying = all_axes(max_rank);
+  using inputs = boost::hana::basic_tuple<G>;
+
+  extension span;
+  G gradient;
+
+  static void each_input(const buffer& parts, const auto& visit) { visit(unboxed<fold_kind>(parts).gradient); }
+
+  template <class T, class Space>
+  static auto bind(program& p, const buffer& parts, extents_ref) {
+    using inner = binder<context<Space, boost::hana::basic_tuple<G, formula_node<T, 0, Space>>>>;
+    const fold_kind& own = unboxed<fold_kind>(parts);
+    inner::stored(p, own.gradient);
+    if (const index_t period = own.span.short_period(); period != 0)
+      fold_periods(p, linear<T, Space>::types, own.gradient.shape(), Axis, own.span.first, period);
+    return typename linear<T, Space>::stages{} + typename decltype(inner::stored(p, own.gradient))::stages{};
+  }
+
+  static auto pass_on(auto& reverse, const buffer& parts, const auto& g) {
+    const fold_kind& own = unboxed<fold_kind>(parts);
+    const index_t first = own.span.short_period() == 0 ? 0 : own.span.first;
+    return reverse.into(own.gradient,
+                        extended<Axis>("pad", {g.shape()[Axis], first, own.span.count, extension::by::wrap}, g));
+  }
+};
+
+template <int Axis, class G>
+auto folded(const G& g, const extension& span) {
+  auto shape = g.shape();
+  if (span.short_period() != 0) shape[Axis] = span.short_period();
+  using kind = fold_kind<Axis, G>;
+  return composite_node<value_t<G>, G::rank, typename G::space, kind>(shape, boxed(kind{span, g}));
 }
 
 template <int Axis>

@@ -31,8 +31,6 @@ struct rule_note {
 
   buffer parts;
 
-  void each_input(const auto& visit) const { unboxed<contents>(parts).operands.apply(visit); }
-
   auto pass_on(auto& reverse, const auto& g) const {
     const contents& own = unboxed<contents>(parts);
     return own.operands.apply([&](const Inputs&... operands) {

@@ -12,11 +12,29 @@ struct linear_stages {
   const stage_type &zero, &add, &sum;
 };
 
+// As `reindexing` describes it.
+struct untyped_reindexing {
+  extents_ref start, shape, step;
+  std::span<const int> source;
+};
+
+// Pushes the sum of these terms, in this shape.
+using bind_total = void (*)(program&, const buffer& terms, extents_ref shape);
+
+// A term that is only the gradient of a view, laid out as the view's source is.
+struct passage {
+  buffer terms;  // the view's own
+  bind_total bind;
+  untyped_reindexing view;  // of a reshape, only the shape
+  bool is_reshape;
+};
+
 // A node that adds to a gradient. It may be larger than the gradient, along the axes that the forward pass broadcast.
 struct term {
   const void* type;
   buffer node;
   inline_vector<index_t, max_rank> extents;
+  passage (*as_passage)(const buffer& node) = nullptr;
 
   extents_ref shape() const { return {extents.data(), static_cast<std::size_t>(extents.size())}; }
 };
@@ -50,13 +68,10 @@ class accumulator {
   bool has_total_ = false;
 };
 
-// As `reindexing` describes it.
-struct untyped_reindexing {
-  extents_ref start, shape, step;
-  std::span<const int> source;
-};
-
 // Replaces the last operand, the gradient of a view, by the gradient of its source, which has this shape.
 void unindex(program& p, const linear_stages& stages, const untyped_reindexing& view, extents_ref shape);
+
+// Replaces the last operand, which has this shape and starts at index `first` of an axis, by its sum over the periods.
+void fold_periods(program& p, const linear_stages& stages, extents_ref shape, int axis, index_t first, index_t period);
 
 }  // namespace etl_like::detail

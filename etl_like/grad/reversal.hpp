@@ -128,8 +128,8 @@ struct step_terms {
 };
 
 // `values(e)` is the node that stands for the value of e, as `values.operand(e)` is for an external operation's.
-// `values.call_rule(backward, g, inputs...)` calls a user's
-// backward function. Seed is the gradient of the Root.
+// `values.slope<I>(e, args...)` is a map's slope by its operand I, and `values.call_rule(backward, g, inputs...)` calls
+// a user's backward function. Seed is the gradient of the Root.
 template <class Origin, class Root, class Seed, class Values>
 class reversal {
  public:
@@ -253,7 +253,9 @@ class reversal {
 
   template <bool Sums, class E, class G>
   deposits<deposit<E, G, Sums>> leave_term(const E& e, const G& g) {
-    table.add_term(vertex_of(table, e), make_term(g));
+    term added = make_term(g);
+    if constexpr (std::same_as<Origin, tape>) added.as_passage = passage_of<G>::find;
+    table.add_term(vertex_of(table, e), std::move(added));
     return {};
   }
 
@@ -273,7 +275,7 @@ class reversal {
   auto through(const map_node<T, Op, Args...>& e, const G& g) {
     return e.args.get().apply([&](const Args&... args) {
       const auto pass = [&](auto place, [[maybe_unused]] const auto& arg) {
-        [[maybe_unused]] auto by = slope_of<decltype(place)::value>(e.op, values(e), values(args)...);
+        [[maybe_unused]] auto by = values.template slope<decltype(place)::value>(e, args...);
         if constexpr (std::same_as<decltype(by), slope::zero>) {
           return nothing();
         } else {

@@ -217,6 +217,17 @@ struct total_kind {
   }
 };
 
+template <class E>
+inline constexpr bool is_total = false;
+template <class T, int Rank, class Space, class Terms>
+inline constexpr bool is_total<composite_node<T, Rank, Space, total_kind<Terms>>> = true;
+
+// The bind_total of a Total's terms, or of some of them.
+template <class Total>
+void bind_terms(program& p, const buffer& terms, extents_ref shape) {
+  Total::kind::template bind<value_t<Total>, typename Total::space>(p, terms, shape);
+}
+
 template <class Term, bool Sums>
 struct lone_term {
   using deposits = mp::mp_list<deposit<Term, Term, Sums>>;

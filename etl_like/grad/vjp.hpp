@@ -38,6 +38,11 @@ struct own_values {
     return e;
   }
 
+  template <int I, class E, class... Args>
+  auto slope(const E& e, const Args&... args) const {
+    return slope_of<I>(e.op, e, args...);
+  }
+
   template <class Backward, class... Es>
   auto call_rule(const Backward& backward, const Es&... arguments) const {
     return backward(noted(End{}, arguments)...);

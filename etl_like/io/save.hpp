@@ -30,7 +30,7 @@ save_source source_of(std::string name, const E& e) {
       if constexpr (stored<E>) {
         if (e.is_contiguous()) return share_on_host(view_of(e));
       }
-      return share_on_host(view_of(eval(e)));
+      return share_on_host(view_of(eval(untracked(e))));
     };
   }
   return source;

@@ -20,18 +20,23 @@ struct lstsq_result {
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
-template <class T, class A, class B>
-tensor<T, std::max(A::rank, B::rank)> solved(const char* operation, const A& a, const B& b) {
-  constexpr int rank = std::max(A::rank, B::rank);
+// The shapes of the matrices and of the right-hand sides, with their batches broadcast.
+template <class A, class B>
+auto system_shapes(const char* operation, const A& a, const B& b) {
   if (b.extent(-2) != square_shape(operation, a).back())
     throw_shape_error(operation, "the matrices {} do not fit the right-hand sides {}", a.shape(), b.shape());
-  const auto batch = broadcast_shapes(operation, batch_shape(a), batch_shape(b));
-  shape_t<rank> shape{};
-  std::ranges::copy(batch, shape.begin());
-  shape[rank - 2] = shape[rank - 1] = a.extent(-1);
-  column_major<T, rank> factors(shape, a);
-  shape[rank - 1] = b.extent(-1);
-  column_major<T, rank> solutions(shape, b);
+  shape_t<std::max(A::rank, B::rank)> of_a{};
+  std::ranges::copy(broadcast_shapes(operation, batch_shape(a), batch_shape(b)), of_a.begin());
+  of_a.end()[-2] = of_a.back() = a.extent(-1);
+  auto of_b = of_a;
+  of_b.back() = b.extent(-1);
+  return std::pair{of_a, of_b};
+}
+
+template <class T, class A, class B>
+tensor<T, std::max(A::rank, B::rank)> solved(const char* operation, const A& a, const B& b) {
+  const auto [of_a, of_b] = system_shapes(operation, a, b);
+  column_major<T, std::max(A::rank, B::rank)> factors(of_a, a), solutions(of_b, b);
   lapack<T>::solve(operation, factors, solutions);
   return solutions.matrices();
 }

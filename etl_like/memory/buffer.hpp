@@ -17,7 +17,8 @@ class buffer {
     void (*destroy)(control*) noexcept;  // frees the data and this block
     std::atomic<long> owners{1};
     std::atomic<int> watchers{0};
-    std::atomic<const void*> lost_by{nullptr};  // a watched tensor that has taken other storage
+    std::atomic<bool> is_cleared{false};        // a gradient that nothing was assigned to since zero_grad
+    std::atomic<const void*> lost_by{nullptr};  // a watched tensor or variable that has taken other storage
     void (*before_write)(control*) = nullptr;   // see will_write
   };
 
@@ -65,7 +66,9 @@ class buffer {
     if (is_watched() && control_->lost_by == tensor) control_->lost_by = nullptr;
   }
   // Of a result of watcher().
-  bool has_lost_its_tensor() const { return static_cast<const control*>(data())->lost_by != nullptr; }
+  control& watched() const { return *static_cast<control*>(data()); }
+  bool has_lost_its_tensor() const { return watched().lost_by != nullptr; }
+  bool has_only_watchers() const { return watched().owners == watched().watchers; }
 
  private:
   static control* retain(control* block) noexcept;

@@ -87,6 +87,7 @@ auto all_reduce(MPI_Comm ranks, const E& reduction) {
       "etl_like: all_reduce takes a reduction, such as sum<0>(shard); apply other functions to its result");
   static_assert(detail::home_of<E>::is_host,
                 "etl_like: all_reduce takes host tensors; copy the shard with gpu::to_host first");
+  detail::require_storable<E>();
   return detail::all_reduce_node(ranks, reduction);
 }
 

@@ -1,8 +1,8 @@
 // Averages a model's gradients across ranks.
 #pragma once
 
-#include "etl_like/etl_like.hpp"
 #include "etl_like/mpi/all_reduce.hpp"
+#include "etl_like/nn/parameter.hpp"
 
 namespace etl_like::detail {
 
@@ -17,7 +17,8 @@ concept host_parameters = requires(const List& list) {
 namespace etl_like::mpi::inline ETL_LIKE_ISA {
 
 /// Replaces each parameter's gradient by its mean over the ranks, with the same bits on each. Where the ranks' losses
-/// are means of unequal shards, pass each shard's size as its `weight`; a rank whose weight is 0 does not count.
+/// are means of unequal shards, pass each shard's size as its `weight`; a rank whose weight is 0 does not count. A
+/// parameter that has a gradient on no rank still has none, and frozen ones are left out.
 ///
 /// Every rank must call it. If their parameters differ in total size, or the weights do not add up to a positive
 /// number, all throw `shape_error`, and no gradient has changed.
@@ -27,17 +28,28 @@ void average_gradients(MPI_Comm ranks, const Parameters& parameters, double weig
   const double total = all_reduce(ranks, sum(full(weight >= 0 ? weight : std::nan(""), 1)));
   if (!(0 < total && total < HUGE_VAL))
     detail::throw_shape_error("average_gradients", "the ranks' weights must be finite, not negative, and not all 0");
+  // After each gradient comes a mark, whose sum says whether any rank has one.
   const auto each_part = [&](const auto& visit) {
     index_t end = 0;
-    for (const auto& p : parameters) visit(p.grad, range{end, end += p.grad.size()});
+    for (const auto& p : parameters) {
+      if (p.requires_grad()) visit(p, range{end, end + p.grad.size()}, end + p.grad.size());
+      end += p.requires_grad() ? p.grad.size() + 1 : 0;
+    }
     return end;
   };
   const tensor<T, 1> mean = all_reduce(ranks, [&] {
-    tensor<T, 1> own(each_part([](const auto&, const range&) {}));
-    if (weight > 0) each_part([&](const auto& grad, const range& part) { own(part) = grad * (weight / total); });
+    detail::require_linked("average_gradients", parameters);
+    tensor<T, 1> own(each_part([](const auto&, const range&, index_t) {}));
+    each_part([&](const auto& p, const range& part, index_t mark) {
+      if (weight == 0 || !detail::is_due(p)) return;
+      own(part) = p.grad * (weight / total);
+      own(mark) = 1;
+    });
     return sum<0>(expand_dims<0>(own));
   });
-  each_part([&](const auto& grad, const range& part) { grad.assign(mean(part)); });
+  each_part([&](const auto& p, const range& part, index_t mark) {
+    mean(mark) > 0 ? static_cast<void>(p.grad.assign(mean(part))) : detail::clear_gradient(p);
+  });
 }
 
 }  // namespace etl_like::mpi::inline ETL_LIKE_ISA

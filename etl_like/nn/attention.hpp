@@ -1,6 +1,7 @@
 // Scaled dot-product attention.
 #pragma once
 
+#include "etl_like/nn/dropout.hpp"
 #include "etl_like/nn/gpu_attention.hpp"
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
@@ -30,7 +31,7 @@ auto score_gradient(const attention_plan& plan, const G& g, const Q& q, const K&
   const auto in_sight = arange(plan.keys) <= expand_dims<1>(arange(plan.queries)) + plan.lead;
   const auto products = matmul(working(q), for_each_head(k)) * plan.scale;
   const auto p = attention_weights(where(in_sight, masked(products, mask), nothing));
-  return score_slopes(p, matmul(g, for_each_head(v)));
+  return score_slopes(p, nn::dropout(matmul(g, for_each_head(v)), plan.dropout, plan.stream));
 }
 
 struct attention_op {

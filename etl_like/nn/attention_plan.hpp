@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "etl_like/core/erased_array.hpp"
-#include "etl_like/memory/view.hpp"
+#include "etl_like/expr/generators.hpp"
 
 namespace etl_like::nn {
 
@@ -13,6 +13,9 @@ struct attention_options {
   /// Whether a query sees only the keys up to its own place. The last query sees the last key, as a key cache needs.
   bool causal = false;
   std::optional<double> scale{};  ///< Multiplies the scores; 1 / sqrt(width) unless given.
+  /// The chance that a weight is dropped. The weights are those that `dropout` keeps of an array of them all.
+  double dropout = 0;
+  std::optional<etl_like::seed> seed{};  ///< `dropout` needs one; give each layer and step its own.
 };
 
 }  // namespace etl_like::nn
@@ -22,7 +25,8 @@ namespace etl_like::detail {
 struct attention_plan {
   index_t heads, key_heads, queries, keys, width, value_width;
   index_t lead;  // query i sees the keys up to i + lead
-  double scale;
+  double scale, dropout;
+  seed stream;
 };
 
 // Fills in the shape of the result, whose rank is that of q, k and v. Throws shape_error unless the shapes fit.

@@ -91,7 +91,8 @@ class attention_blocks {
   void forward(const view<T, Rank, Space>& out, const Q& q, const K& k, const V& v, const Mask&... mask) {
     clear(out);
     each_block([&] {
-      const auto p = weights(grouped(q), grouped(k), grouped(mask)...);
+      auto p = weights(grouped(q), grouped(k), grouped(mask)...);
+      drop(p, grouped(out).shape());
       rows(grouped(out)) = weighed(p, seen(grouped(v)));
     });
   }
@@ -106,9 +107,11 @@ class attention_blocks {
     };
     const auto dq = part(0, q.shape()), dk = part(q.size(), k.shape()), dv = part(q.size() + k.size(), v.shape());
     each_block([&] {
-      const auto p = weights(grouped(q), grouped(k), grouped(mask)...);
-      const auto dp = matmul(rows(grouped(dy)), matrix_transpose(seen(grouped(v))));
-      const tensor<T, grouped_rank, Space> ds = score_slopes(p, dp) * static_cast<T>(plan_.scale);
+      auto p = weights(grouped(q), grouped(k), grouped(mask)...);
+      tensor<T, grouped_rank, Space> ds = matmul(rows(grouped(dy)), matrix_transpose(seen(grouped(v))));
+      drop(ds, grouped(dy).shape());
+      ds = score_slopes(p, ds) * static_cast<T>(plan_.scale);
+      drop(p, grouped(dy).shape());
       rows(dq) = weighed(ds, seen(grouped(k)));
       seen(dk) += sum<-3>(weighed(matrix_transpose(ds), rows(grouped(q))), keepdims);
       seen(dv) += sum<-3>(weighed(matrix_transpose(p), rows(grouped(dy))), keepdims);
@@ -129,6 +132,14 @@ class attention_blocks {
 
   auto rows(const auto& x) const { return x.extent(-2) == 1 ? slice<-2>(x, 0, 1) : slice<-2>(x, top_, bottom_); }
   auto seen(const auto& x) const { return slice<-2>(x, 0, keys_); }
+
+  // Applies dropout to the present block of weights, or of their gradients. `shape` is the result's.
+  void drop(tensor<T, grouped_rank, Space>& values, shape_t<grouped_rank> shape) const {
+    if (plan_.dropout == 0) return;
+    shape.back() = plan_.keys;
+    const auto draws = slice<-1>(rows(uniform<float>(plan_.stream, shape)), 0, keys_);
+    values = where(draws < plan_.dropout, 0, values * (plan_.dropout < 1 ? 1 / (1 - plan_.dropout) : 0));
+  }
 
   template <class Q, class K, class... Mask>
   tensor<T, grouped_rank, Space> weights(const Q& q, const K& k, const Mask&... mask) const {

@@ -1,41 +1,67 @@
-// Layers that own their parameters. `forward(x)` is lazy. `backward(dy, x)` overwrites the parameters' gradients and
-// returns the lazy gradient of x, which a first layer simply drops. That holds copies of what it needs from the layer,
-// so neither another call nor the optimiser's step changes it.
+// Layers that own their weights as variables, so copies of a layer share them. `forward(x)` is a formula of those.
+//
+// For a backward pass by hand, `backward(dy, x)` overwrites the weights' gradients and returns the lazy gradient of x.
+// That holds copies of what it needs from the layer, so neither another call nor the optimiser's step changes it.
 #pragma once
 
 #include "etl_like/nn/conv.hpp"
 #include "etl_like/nn/dense.hpp"
+#include "etl_like/nn/embedding.hpp"
+#include "etl_like/nn/model.hpp"
 #include "etl_like/nn/norm.hpp"
-#include "etl_like/nn/optimizer.hpp"
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
-// PyTorch's start: uniform within 1 / sqrt(the inputs of one output).
-template <class T, int Rank, class Space>
-void initialize(tensor<T, Rank, Space>& weight, tensor<T, 1, Space>& bias, seed stream) {
-  const index_t inputs = weight.empty() ? 0 : weight.size() / bias.size();
-  const double bound = inputs > 0 ? 1 / std::sqrt(static_cast<double>(inputs)) : 0;
-  const auto values = (2 * uniform<T>(stream, weight.size() + bias.size()) - 1) * bound;
-  reshape(weight, weight.size()) = slice<0>(values, 0, weight.size());
-  bias = slice<0>(values, weight.size(), values.size());
-}
+// PyTorch's start, uniform within 1 / sqrt(the inputs of one output), for one array after another.
+template <class T, class Space>
+class initial_values {
+ public:
+  initial_values(seed stream, index_t inputs)
+      : stream_(stream), bound_(inputs > 0 ? 1 / std::sqrt(static_cast<double>(inputs)) : 0) {}
+
+  template <std::size_t Rank>
+  variable<T, static_cast<int>(Rank), Space> next(const std::array<index_t, Rank>& shape) {
+    tensor<T, static_cast<int>(Rank), Space> values(uninitialized, shape);
+    const index_t start = std::exchange(used_, used_ + values.size());
+    reshape(values, values.size()) = slice<0>((2 * uniform<T>(stream_, used_) - 1) * bound_, start, used_);
+    return values;
+  }
+
+ private:
+  seed stream_;
+  double bound_;
+  index_t used_ = 0;
+};
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA
+
+namespace etl_like::nn {
+
+/// The settings of `dense_layer`.
+struct dense_options {
+  bool bias = true;  ///< Whether it has one. If not, its `bias` is frozen zeros, which are neither listed nor saved.
+};
+
+}  // namespace etl_like::nn
 
 namespace etl_like::nn::inline ETL_LIKE_ISA {
 
 /// `dense` with its parameters.
 template <std::floating_point T, class Space = host>
-struct dense_layer {
-  tensor<T, 2, Space> weight;       ///< [outputs, inputs]
-  tensor<T, 2, Space> weight_grad;  ///< From the last `backward`.
-  tensor<T, 1, Space> bias;         ///< [outputs]
-  tensor<T, 1, Space> bias_grad;    ///< From the last `backward`.
+class dense_layer {
+ public:
+  variable<T, 2, Space> weight;  ///< [outputs, inputs]
+  variable<T, 1, Space> bias;    ///< [outputs]
+
+  dense_layer() = default;
 
   /// Starts from random values, distributed as PyTorch's are.
-  dense_layer(index_t inputs, index_t outputs, seed stream)
-      : weight(outputs, inputs), weight_grad(weight), bias(outputs), bias_grad(bias) {
-    detail::initialize(weight, bias, stream);
+  dense_layer(index_t inputs, index_t outputs, seed stream, const dense_options& settings = {})
+      : has_bias_(settings.bias) {
+    detail::initial_values<T, Space> start(stream, inputs);
+    weight = start.next(shape_t<2>{outputs, inputs});
+    bias = has_bias_ ? start.next(shape_t<1>{outputs}) : decltype(bias)(tensor<T, 1, Space>(outputs));
+    bias.set_requires_grad(has_bias_);
   }
 
   /// The lazy result.
@@ -47,34 +73,45 @@ struct dense_layer {
   /// Sets the parameters' gradients, and returns the lazy one of `x`.
   template <expression DY, expression X>
   auto backward(const DY& dy, const X& x) {
-    const auto [dx, dw, db] = dense_backward(detail::stored_form<Space>(dy), x, eval(weight));
-    weight_grad = dw;
-    bias_grad = db;
+    const auto [dx, dw, db] = dense_backward(detail::stored_form<Space>(dy), x, eval(detail::stopped(weight)));
+    weight.grad() = dw;
+    bias.grad() = db;
     return dx;
   }
 
   /// For an optimiser.
-  std::vector<parameter<T, Space>> parameters() { return {{weight, weight_grad}, {bias, bias_grad}}; }
+  std::vector<parameter<T, Space>> parameters() const { return detail::parameters_in<parameter<T, Space>>(*this); }
+
+ private:
+  friend struct detail::layer_access;
+  using listed = dense_layer;
+
+  static void each_member(auto& self, const auto& visit) {
+    visit("weight", self.weight);
+    if (self.has_bias_) visit("bias", self.bias);
+  }
+
+  bool has_bias_ = true;
 };
 
 /// `conv2d` with its parameters.
 template <std::floating_point T, class Space = host>
-struct conv2d_layer {
-  tensor<T, 4, Space> weight;       ///< [outputs, inputs / groups, h, w]
-  tensor<T, 4, Space> weight_grad;  ///< From the last `backward`.
-  tensor<T, 1, Space> bias;         ///< [outputs]
-  tensor<T, 1, Space> bias_grad;    ///< From the last `backward`.
-  conv2d_options options;           ///< How the filters move.
+class conv2d_layer {
+ public:
+  variable<T, 4, Space> weight;  ///< [outputs, inputs / groups, h, w]
+  variable<T, 1, Space> bias;    ///< [outputs]
+  conv2d_options options;        ///< How the filters move.
+
+  conv2d_layer() = default;
 
   /// Starts from random values, distributed as PyTorch's are. `inputs` and `outputs` count channels.
   conv2d_layer(index_t inputs, index_t outputs, const window_pair& kernel, seed stream,
                const conv2d_options& settings = {})
-      : weight(detail::filter_shape(inputs, outputs, kernel, settings.groups)),
-        weight_grad(weight),
-        bias(outputs),
-        bias_grad(bias),
-        options(settings) {
-    detail::initialize(weight, bias, stream);
+      : options(settings) {
+    const shape_t<4> shape = detail::filter_shape(inputs, outputs, kernel, settings.groups);
+    detail::initial_values<T, Space> start(stream, detail::checked_count("conv2d", detail::extents_ref(shape).last(3)));
+    weight = start.next(shape);
+    bias = start.next(shape_t<1>{outputs});
   }
 
   /// The lazy result.
@@ -86,96 +123,83 @@ struct conv2d_layer {
   /// Sets the parameters' gradients, and returns the lazy one of `x`.
   template <expression DY, expression X>
   auto backward(const DY& dy, const X& x) {
-    const auto [dx, dw, db] = conv2d_backward(detail::stored_form<Space>(dy), x, eval(weight), options);
-    weight_grad = dw;
-    bias_grad = db;
+    const auto [dx, dw, db] =
+        conv2d_backward(detail::stored_form<Space>(dy), x, eval(detail::stopped(weight)), options);
+    weight.grad() = dw;
+    bias.grad() = db;
     return dx;
   }
 
   /// For an optimiser.
-  std::vector<parameter<T, Space>> parameters() { return {{weight, weight_grad}, {bias, bias_grad}}; }
+  std::vector<parameter<T, Space>> parameters() const { return {weight, bias}; }
+
+ private:
+  friend struct detail::layer_access;
+  using listed = conv2d_layer;
+
+  static void each_member(auto& self, const auto& visit) {
+    visit("weight", self.weight);
+    visit("bias", self.bias);
+  }
 };
 
-/// `batch_norm` with its parameters and running statistics, for inputs of rank 2 and up.
+/// `embedding` with its table.
 template <std::floating_point T, class Space = host>
-class batch_norm_layer {
+class embedding_layer {
  public:
-  tensor<T, 1, Space> weight;        ///< Gamma, which starts at 1.
-  tensor<T, 1, Space> weight_grad;   ///< From the last `backward`.
-  tensor<T, 1, Space> bias;          ///< Beta, which starts at 0.
-  tensor<T, 1, Space> bias_grad;     ///< From the last `backward`.
-  tensor<T, 1, Space> running_mean;  ///< A moving average of the batches' means.
-  tensor<T, 1, Space> running_var;   ///< A moving average of their sample variances.
-  double eps = 1e-5;                 ///< Added to the variance.
-  double momentum = 0.1;             ///< The newest batch's share of the moving averages.
-  bool training = true;              ///< Whether to use and record the batch's statistics, or use the running ones.
+  variable<T, 2, Space> weight;  ///< [rows, width]
 
-  /// For this many channels.
-  explicit batch_norm_layer(index_t channels)
-      : weight(ones<T>(channels)),
-        weight_grad(channels),
-        bias(channels),
-        bias_grad(channels),
-        running_mean(channels),
-        running_var(weight) {}
+  embedding_layer() = default;
 
-  /// The lazy result, which holds its own statistics. In training they are taken at once; that throws `shape_error`
-  /// unless each channel has two values or more.
-  template <expression X>
-  auto forward(const X& x) {
-    const auto input = detail::stored_form<Space>(detail::stopped(x));
-    const auto [centre, spread] = statistics(input);
-    if (training) {
-      const auto count = static_cast<double>(input.size()) / static_cast<double>(weight.size());
-      const auto blend = [&](const auto& old, const auto& latest) {
-        return detail::weighted(1 - momentum, old) + detail::weighted(momentum, latest);
-      };
-      tie(running_mean, running_var) =
-          std::tuple{blend(running_mean, centre), blend(running_var, spread * (count / (count - 1)))};
-    }
-    if constexpr (detail::carries_gradient<X>) {
-      return batch_norm(x, where(training, bias_batch_mean(x), centre), where(training, bias_batch_var(x), spread),
-                        weight, bias, eps);
-    } else {
-      return batch_norm(input, centre, spread, weight, bias, eps);
-    }
-  }
+  /// Starts from normal values of variance 1, as PyTorch's does.
+  embedding_layer(index_t rows, index_t width, seed stream) : weight(normal<T>(stream, rows, width)) {}
 
-  /// Sets the parameters' gradients, and returns the lazy one of `x`.
-  template <expression DY, expression X>
-  auto backward(const DY& dy, const X& x) {
-    const auto incoming = detail::stored_form<Space>(dy);
-    const auto input = detail::stored_form<Space>(x);
-    // Taken again, since the layer may have seen other inputs after this one.
-    const auto [centre, spread] = statistics(input);
-    const auto [direct, dw, db] = batch_norm_inference_backward(incoming, input, centre, spread, eval(weight), eps);
-    tie(weight_grad, bias_grad) = std::tuple{dw, db};
-
-    // In training x also moves the statistics. Both of those terms follow from the sums that were just taken.
-    const double share = training ? static_cast<double>(weight.size()) / static_cast<double>(input.size()) : 0;
-    const auto scale = rsqrt(spread + eps);
-    vector shift, slope;
-    tie(shift, slope) = std::tuple{bias_grad * weight * scale * share, weight_grad * weight * square(scale) * share};
-    const auto laid = [](const auto& v) { return along<1, X::rank>(v); };
-    return direct - laid(shift) - (input - laid(centre)) * laid(slope);
+  /// The lazy rows at these indices.
+  template <expression Indices>
+  auto forward(const Indices& indices) const {
+    return embedding(indices, weight);
   }
 
   /// For an optimiser.
-  std::vector<parameter<T, Space>> parameters() { return {{weight, weight_grad}, {bias, bias_grad}}; }
+  std::vector<parameter<T, Space>> parameters() const { return {parameter<T, Space>(weight)}; }
 
  private:
-  using vector = tensor<T, 1, Space>;
+  friend struct detail::layer_access;
+  using listed = embedding_layer;
 
-  // The mean and variance that normalise `x`.
-  template <class X>
-  std::pair<vector, vector> statistics(const X& x) const {
-    if (!training) return {running_mean, running_var};
-    detail::on_channels("batch_norm", "gamma", x, weight);
-    if (x.size() < 2 * std::max<index_t>(weight.size(), 1))
-      detail::throw_shape_error("batch_norm", "training needs more than one value a channel, but x is {}", x.shape());
-    std::pair<vector, vector> own;
-    tie(own.first, own.second) = std::tuple{bias_batch_mean(x), bias_batch_var(x)};
-    return own;
+  static void each_member(auto& self, const auto& visit) { visit("weight", self.weight); }
+};
+
+/// `layer_norm` over the last axis, with its parameters.
+template <std::floating_point T, class Space = host>
+class layer_norm_layer {
+ public:
+  variable<T, 1, Space> weight;  ///< Gamma, which starts at 1.
+  variable<T, 1, Space> bias;    ///< Beta, which starts at 0.
+  double eps = 1e-5;             ///< Added to the variance.
+
+  layer_norm_layer() = default;
+
+  /// For a last axis of this extent.
+  explicit layer_norm_layer(index_t width, double epsilon = 1e-5)
+      : weight(ones<T>(width)), bias(zeros<T>(width)), eps(epsilon) {}
+
+  /// The lazy result.
+  template <expression X>
+  auto forward(const X& x) const {
+    return layer_norm(x, weight, bias, eps);
+  }
+
+  /// For an optimiser.
+  std::vector<parameter<T, Space>> parameters() const { return {weight, bias}; }
+
+ private:
+  friend struct detail::layer_access;
+  using listed = layer_norm_layer;
+
+  static void each_member(auto& self, const auto& visit) {
+    visit("weight", self.weight);
+    visit("bias", self.bias);
   }
 };
 

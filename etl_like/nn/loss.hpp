@@ -3,7 +3,25 @@
 
 #include "etl_like/nn/softmax.hpp"
 
+namespace etl_like::nn {
+
+/// The settings of `cross_entropy`.
+struct cross_entropy_options {
+  index_t ignore_index = -100;  ///< Labels with this value do not count.
+  double label_smoothing = 0;   ///< The share of each target, from 0 to 1, that is spread evenly over the classes.
+};
+
+}  // namespace etl_like::nn
+
 namespace etl_like::detail::inline ETL_LIKE_ISA {
+
+// Unlike an integer, it is never what braces with a designator in them mean.
+struct plain_index {
+  index_t value;
+
+  template <std::integral I>
+  plain_index(I number) : value(static_cast<index_t>(number)) {}
+};
 
 // The log-likelihood of a target, whose logarithms stop at -100. Its slope goes on beyond that, as PyTorch's does.
 struct likelihood_fn : functor<rule::inexact, 2 * cost::heavy, domain::real> {
@@ -57,27 +75,108 @@ auto class_labels(const char* layer, const X& logits, const L& labels, index_t i
   return expand_dims<1>(checked_indices(layer, "label", labels, logits.extent(1), ignored));
 }
 
+// What each log-probability counts for in a cross-entropy, and what their sum is divided by.
+template <class X, class L, class... W>
+auto class_shares(const char* layer, const X& logits, const L& labels, const nn::cross_entropy_options& options,
+                  const W&... weights) {
+  using type = working_t<X>;
+  require_within(layer, "label_smoothing", options.label_smoothing, 0, 1);
+  static_assert(((W::rank == 1) && ...), "etl_like: cross_entropy takes a vector with a weight for each class");
+  (require_shape(layer, "weights", weights.shape(), shape_t<1>{logits.extent(1)}), ...);
+  const auto weighed = [&](const auto& target) { return (target * ... * along<1, X::rank>(cast<type>(weights))); };
+  const auto smoothed = [&](const auto& target) {
+    return target * (1 - options.label_smoothing) + options.label_smoothing / static_cast<double>(logits.extent(1));
+  };
+  if constexpr (floating<value_t<L>>) {
+    static_assert(X::rank >= 2 && L::rank == X::rank,
+                  "etl_like: cross_entropy takes integer labels [N, ...], or probabilities in the logits' shape");
+    require_shape(layer, "probabilities", labels.shape(), logits.shape());
+    const index_t count = logits.size() / std::max<index_t>(logits.extent(1), 1);
+    return std::pair{weighed(smoothed(cast<type>(labels))), static_cast<type>(count)};
+  } else {
+    const auto label = class_labels(layer, logits, labels, options.ignore_index);
+    const auto counts = label != options.ignore_index;
+    const auto chosen = cast<type>(counts && label == along<1, X::rank>(arange(logits.extent(1))));
+    const auto shares = where(counts, weighed(smoothed(chosen)), 0);
+    if constexpr (sizeof...(W) == 0) {
+      return std::pair{shares, cast<type>(count_nonzero(counts))};
+    } else {
+      return std::pair{shares, sum(weighed(chosen))};
+    }
+  }
+}
+
+template <class X, class... Rest>
+auto general_cross_entropy(const X& logits, const Rest&... rest) {
+  const auto [shares, total] = class_shares("cross_entropy", logits, rest...);
+  return -sum(chain(shares, nn::log_softmax<1>(working(logits)))) / total;
+}
+
+template <class X, class... Rest>
+auto general_cross_entropy_backward(const X& logits, const Rest&... rest) {
+  const auto [shares, total] = class_shares("cross_entropy_backward", logits, rest...);
+  const auto error = chain(sum<1>(shares, keepdims), nn::softmax<1>(working(logits))) - shares;
+  return cast_node<layer_t<X>>(where(error == 0, 0, error / total));
+}
+
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA
 
 namespace etl_like::nn::inline ETL_LIKE_ISA {
 
 /// The mean of -log_softmax at each label, for `logits` [N, classes, ...] and integer `labels` [N, ...]. Labels equal
-/// to `ignore_index` do not count; any other outside the classes throws `index_error` when evaluated.
+/// to `ignore_index` do not count; any other outside the classes throws `index_error` when evaluated. Floating `labels`
+/// are probabilities, in the logits' shape.
 template <expression X, expression L>
-auto cross_entropy(const X& logits, const L& labels, index_t ignore_index = -100) {
-  const auto label = detail::class_labels("cross_entropy", logits, labels, ignore_index);
-  const auto counts = label != ignore_index;
-  const auto chosen = counts && label == along<1, X::rank>(arange(logits.extent(1)));
-  return -sum(where(chosen, log_softmax<1>(detail::working(logits)), 0)) / count_nonzero(counts);
+auto cross_entropy(const X& logits, const L& labels, detail::plain_index ignore_index = -100) {
+  if constexpr (detail::floating<value_t<L>>) {
+    return detail::general_cross_entropy(logits, labels, cross_entropy_options{});
+  } else {
+    const auto ignored = ignore_index.value;
+    const auto label = detail::class_labels("cross_entropy", logits, labels, ignored);
+    const auto counts = label != ignored;
+    const auto chosen = counts && label == along<1, X::rank>(arange(logits.extent(1)));
+    return -sum(where(chosen, log_softmax<1>(detail::working(logits)), 0)) / count_nonzero(counts);
+  }
+}
+
+/// The same with settings. Throws `std::invalid_argument` unless `label_smoothing` is in [0, 1].
+template <expression X, expression L>
+auto cross_entropy(const X& logits, const L& labels, const cross_entropy_options& options) {
+  return detail::general_cross_entropy(logits, labels, options);
+}
+
+/// The same with a weight for each class. As in PyTorch, the sum is divided by that of the integer labels' weights.
+template <expression X, expression L, expression W>
+requires(W::rank > 0) auto cross_entropy(const X& logits, const L& labels, const W& weights,
+                                         const cross_entropy_options& options = {}) {
+  return detail::general_cross_entropy(logits, labels, options, weights);
 }
 
 /// The gradient of the logits.
 template <expression X, expression L>
-auto cross_entropy_backward(const X& logits, const L& labels, index_t ignore_index = -100) {
-  const auto label = detail::class_labels("cross_entropy_backward", logits, labels, ignore_index);
-  const auto counts = label != ignore_index;
-  const auto error = softmax<1>(detail::working(logits)) - (label == along<1, X::rank>(arange(logits.extent(1))));
-  return detail::cast_node<detail::layer_t<X>>(where(counts, error / count_nonzero(counts), 0));
+auto cross_entropy_backward(const X& logits, const L& labels, detail::plain_index ignore_index = -100) {
+  if constexpr (detail::floating<value_t<L>>) {
+    return detail::general_cross_entropy_backward(logits, labels, cross_entropy_options{});
+  } else {
+    const auto ignored = ignore_index.value;
+    const auto label = detail::class_labels("cross_entropy_backward", logits, labels, ignored);
+    const auto counts = label != ignored;
+    const auto error = softmax<1>(detail::working(logits)) - (label == along<1, X::rank>(arange(logits.extent(1))));
+    return detail::cast_node<detail::layer_t<X>>(where(counts, error / count_nonzero(counts), 0));
+  }
+}
+
+/// The same with settings.
+template <expression X, expression L>
+auto cross_entropy_backward(const X& logits, const L& labels, const cross_entropy_options& options) {
+  return detail::general_cross_entropy_backward(logits, labels, options);
+}
+
+/// The same with a weight for each class.
+template <expression X, expression L, expression W>
+requires(W::rank > 0) auto cross_entropy_backward(const X& logits, const L& labels, const W& weights,
+                                                  const cross_entropy_options& options = {}) {
+  return detail::general_cross_entropy_backward(logits, labels, options, weights);
 }
 
 /// The cross-entropy of probabilities `p` with targets in [0, 1]. Logarithms stop at -100, so a `p` of 0 or 1 gives a

@@ -137,6 +137,14 @@ auto layer_norm(const X& x, const G& gamma, const B& beta, double eps = 1e-5) {
   return detail::cast_node<detail::layer_t<X>>(centred * rsqrt(over::average(square(centred)) + eps) * gamma + beta);
 }
 
+/// The same over the last axis, with no `gamma` or `beta`.
+template <expression X>
+auto layer_norm(const X& x, double eps = 1e-5) {
+  using over = detail::trailing_axes<X::rank, 1>;
+  const auto centred = x - over::average(detail::working(x));
+  return detail::cast_node<detail::layer_t<X>>(centred * rsqrt(over::average(square(centred)) + eps));
+}
+
 /// The gradients of `x`, `gamma` and `beta`.
 template <expression DY, expression X, expression G>
 auto layer_norm_backward(const DY& dy, const X& x, const G& gamma, double eps = 1e-5) {

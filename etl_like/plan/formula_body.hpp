@@ -21,7 +21,6 @@ struct formula_body : chained_block {
   // Pushes one operand, which is the formula's value.
   void (*bind)(const formula_body&, program&) = nullptr;
   std::vector<const formula_body*> parts;  // the formulas that it names directly, which its expression keeps alive
-  bool hides_variables = false;            // whose gradients it cannot give
 
   // Adds a part, unless it is there.
   void add_part(const formula_body* part);

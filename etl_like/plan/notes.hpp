@@ -9,7 +9,9 @@ namespace etl_like::detail::inline ETL_LIKE_ISA {
 struct tape;
 
 // No gradient passes it.
-struct stop_note {};
+struct stop_note {
+  using inputs = boost::hana::basic_tuple<>;
+};
 
 // It holds a result of these calls of `vjp`, whose operands are no longer sources.
 template <class... Calls>
@@ -43,10 +45,6 @@ requires requires { typename Note::inputs; }
 struct inputs_of_node<noted_node<Note, Arg>> {
   using type = typename Note::inputs;
 };
-template <class Arg>
-struct inputs_of_node<noted_node<stop_note, Arg>> {
-  using type = boost::hana::basic_tuple<>;
-};
 
 template <class E>
 using inputs_t = typename inputs_of_node<E>::type;
@@ -66,11 +64,6 @@ inline constexpr bool flows<Origins, noted_node<end_note<Calls...>, Arg>> = flow
 template <class E>
 concept carries_gradient = flows<any_origin, node_t<E>>;
 
-template <class E>
-inline constexpr bool is_stopped = false;
-template <class Arg>
-inline constexpr bool is_stopped<noted_node<stop_note, Arg>> = true;
-
 template <class Note, class E>
 auto noted(Note note, E&& e) {
   return noted_node<Note, node_t<E>>(std::move(note), as_node(std::forward<E>(e)));
@@ -86,12 +79,35 @@ auto stopped(const E& e) {
   }
 }
 
+// For what only shows a value, such as printing: `e` itself, unless it depends on a variable.
 template <class E>
-constexpr void require_storable() {
+decltype(auto) untracked(const E& e) {
+  if constexpr (tracked<E>) {
+    return noted(stop_note{}, e);
+  } else {
+    return e;
+  }
+}
+
+// Whether E depends on an operand of `vjp` or `grad`.
+template <class E>
+inline constexpr bool is_in_vjp = flows<without<any_origin, tape>, E>;
+
+template <class E>
+constexpr void require_outside_vjp() {
   static_assert(
-      !flows<without<any_origin, tape>, E>,
+      !is_in_vjp<E>,
       "etl_like: storing this in a number, tensor, formula or variable would hide it from vjp or grad; declare it "
       "auto, or wrap it in stop_gradient");
+}
+
+// Every way into a tensor passes here.
+template <class E>
+constexpr void require_storable() {
+  require_outside_vjp<E>();
+  static_assert(is_in_vjp<E> || !tracked<E>,
+                "etl_like: this would drop the gradient of a variable; keep the result in an el::variable or auto, or "
+                "write el::stop_gradient(x) for the value alone");
 }
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA

@@ -39,10 +39,21 @@ class program {
 
   index_t stage_elements = 0;  // of the stage that is being bound, if its binder says
 
+  // The binder's word that no output overlaps another, or anything that is read for another. Then there may be any
+  // number of them, since they need not be compared, or written together.
+  bool outputs_are_independent = false;
+
   // How many operands are pushed and not yet closed. The calls below take an earlier value of this as `first`.
   int pending() const { return pending_.size(); }
 
   void push_memory(const void* data, int bytes, extents_ref shape, extents_ref strides);
+  // Moving operands as they are.
+  void push(const access& operand) { pending_.push_back(operand); }
+  access pop() {
+    const access last = pending_.back();
+    pending_.truncate(pending() - 1);
+    return last;
+  }
   void push_counter(extents_ref shape, extents_ref strides);
   void insert_unused(int place, int count);
   // Binds the formula, and those that it is built on, unless that has been done.

@@ -7,11 +7,17 @@
 #include "etl_like/plan/bind.hpp"
 #include "etl_like/plan/notes.hpp"
 
+namespace etl_like::detail {
+
+class variable_state;
+
+}  // namespace etl_like::detail
+
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
 // The node of a source, without copying one that exists. A scalar becomes the destination's type T.
 template <class T, operand E>
-decltype(auto) source_node(const E& source) {
+decltype(auto) value_node(const E& source) {
   if constexpr (scalar<E>) {
     static_assert(kind_of<E> <= kind_of<T> || (integer<E> && std::same_as<T, bool>),
                   "etl_like: this assigns to a lower kind of number; convert the scalar first");
@@ -20,10 +26,18 @@ decltype(auto) source_node(const E& source) {
     return as_node(source);
   } else if constexpr (widens_for<node_t<E>, T>) {
     return in_double::of(static_cast<const node_t<E>&>(source));
+  } else if constexpr (narrows_for<node_t<E>, T>) {
+    return in_float::of(static_cast<const node_t<E>&>(source));
   } else {
-    require_storable<node_t<E>>();
     return static_cast<const node_t<E>&>(source);
   }
+}
+
+// The same for a destination that keeps no gradient.
+template <class T, operand E>
+decltype(auto) source_node(const E& source) {
+  if constexpr (expression<E> && !stored<E>) require_storable<node_t<const E&>>();
+  return value_node<T>(source);
 }
 
 template <class T, int Rank, class Space, class E>
@@ -158,7 +172,7 @@ struct engine {
 
   // The value of a variable<T, Rank, Space>; grad/record.hpp defines it.
   template <class T, int Rank, class Space, class E>
-  static auto record(const E& source);
+  static variable_state record(const E& source);
 
   template <class E>
   requires is_formula<E>
@@ -167,7 +181,7 @@ struct engine {
   template <class E>
   static typename E::value_type item(const E& e) {
     using T = typename E::value_type;
-    require_storable<E>();
+    require_outside_vjp<E>();
     if (e.size() != 1) throw_shape_error("item", "needs one element, but the shape is {}", e.shape());
     if constexpr (home_of<E>::is_host) {
       T value{};

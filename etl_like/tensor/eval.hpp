@@ -110,6 +110,15 @@ tensor<value_t<E>, E::rank, detail::home_of<E>> eval(const E& e) {
   return e;
 }
 
+/// The value of a formula of variables, in a new variable.
+template <expression E>
+requires detail::tracked<E>
+auto eval(const E& e) {
+  static_assert(std::floating_point<value_t<E>>,
+                "etl_like: a variable holds float or double; use etl_like::cast, or el::stop_gradient(x)");
+  return variable<value_t<E>, E::rank, detail::home_of<E>>(+e);
+}
+
 /// A tensor of the type, shape and memory space of `e`, whose elements must be written before they are read.
 template <expression E>
 tensor<value_t<E>, E::rank, detail::home_of<E>> empty_like(const E& e) {
@@ -128,12 +137,7 @@ class tied {
   tied& operator=(const std::tuple<Es...>& sources) {
     if constexpr ((detail::is_variable<std::remove_cvref_t<Ds>> && ...)) {
       static_assert(sizeof...(Es) == sizeof...(Ds), "etl_like: tie needs one source for each destination");
-      // Apart first, since assigning may overwrite a parameter that a later source reads.
-      auto fresh = std::make_from_tuple<std::tuple<std::remove_cvref_t<Ds>...>>(sources);
-      [&]<std::size_t... I>(std::index_sequence<I...>) {
-        (detail::variable_nodes<std::remove_cvref_t<Ds>>::replace(std::get<I>(destinations_), std::get<I>(fresh)), ...);
-      }
-      (std::index_sequence_for<Ds...>{});
+      destinations_ = std::make_from_tuple<std::tuple<std::remove_cvref_t<Ds>...>>(sources);
     } else {
       static_assert(!(detail::is_variable<std::remove_cvref_t<Ds>> || ...),
                     "etl_like: tie takes only variables or none; assign the two kinds in separate statements");
@@ -209,12 +213,17 @@ requires detail::operands<Ds...> tied<detail::destination_t<Ds&>...> tie(Ds&... 
   return tied<detail::destination_t<Ds&>...>(detail::as_destination(destinations)...);
 }
 
-/// The values of all these, in new tensors, computed together as `tie` computes them.
+/// The values of all these, in new tensors, computed together as `tie` computes them. If any is a formula of
+/// variables, each is evaluated by itself.
 template <class... Es>
 requires(sizeof...(Es) > 0 && (expression<Es> && ...)) auto eval(const std::tuple<Es...>& sources) {
-  std::tuple<tensor<value_t<Es>, rank_of<Es>, detail::home_of<std::remove_cvref_t<Es>>>...> results;
-  std::apply([&](auto&... each) { etl_like::tie(each...) = sources; }, results);
-  return results;
+  if constexpr ((detail::tracked<std::remove_cvref_t<Es>> || ...)) {
+    return std::apply([](const auto&... each) { return std::make_tuple(eval(each)...); }, sources);
+  } else {
+    std::tuple<tensor<value_t<Es>, rank_of<Es>, detail::home_of<std::remove_cvref_t<Es>>>...> results;
+    std::apply([&](auto&... each) { etl_like::tie(each...) = sources; }, results);
+    return results;
+  }
 }
 
 /// The plan of `destination = e`, which is not run. It shows any temporary that an overlap needs.
@@ -234,7 +243,7 @@ explanation explain(D&& destination, const E& e) {
 /// The plan of `eval(e)`, which is not run.
 template <expression E>
 explanation explain(const E& e) {
-  return explain(detail::imagined_destination(e, 0), e);
+  return explain(detail::imagined_destination(e, 0), detail::untracked(e));
 }
 
 /// The plan of `destinations = sources`, which is not run.
@@ -247,7 +256,8 @@ explanation explain(tied<Ds...> destinations, const std::tuple<Es...>& sources) 
 template <expression... Es>
 explanation explain(const std::tuple<Es...>& sources) {
   return [&]<std::size_t... I>(std::index_sequence<I...>) {
-    return etl_like::tie(detail::imagined_destination(std::get<I>(sources), I)...).explain(sources);
+    return etl_like::tie(detail::imagined_destination(std::get<I>(sources), I)...)
+        .explain(std::forward_as_tuple(detail::untracked(std::get<I>(sources))...));
   }
   (std::index_sequence_for<Es...>{});
 }

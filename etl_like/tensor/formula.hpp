@@ -40,11 +40,15 @@ class formula : public expression_tag {
   /// @name Parts, as for view
   /// @{
   template <class... Is, class Engine = detail::engine>
-  requires detail::slicing<Is...>
+  requires detail::ranges_or_indices<Is...>
   auto operator()(const Is&... subscripts) const { return Engine::subscript(*this, subscripts...); }
   template <detail::selector S, class Engine = detail::engine>
   auto operator[](const S& selector) const {
     return Engine::subscript(*this, selector);
+  }
+  template <class Engine = detail::engine>
+  auto operator[](index_t index) const {
+    return Engine::subscript(*this, index);
   }
   /// @}
 
@@ -74,24 +78,20 @@ inline constexpr bool is_formula<formula<T, Rank, Space>> = true;
 
 inline namespace ETL_LIKE_ISA {
 
-// Calls visit(body) on the formulas that `e` names: all of them, or those that a gradient would reach.
-template <bool OnlyReached, class E, class Visit>
+// Calls visit(body) on the formulas that `e` names.
+template <class E, class Visit>
 void each_formula([[maybe_unused]] const E& e, [[maybe_unused]] const Visit& visit,
                   [[maybe_unused]] inline_vector<const void*, 16>& seen) {
-  [[maybe_unused]] const auto search = [&](const auto&... inputs) {
-    (each_formula<OnlyReached>(inputs, visit, seen), ...);
-  };
+  [[maybe_unused]] const auto search = [&](const auto&... inputs) { (each_formula(inputs, visit, seen), ...); };
   [[maybe_unused]] const auto is_new = [&](const void* shared) {
     return std::find(seen.begin(), seen.end(), shared) == seen.end() && (seen.push_back(shared), true);
   };
-  if constexpr (!names_formulas<E> || (OnlyReached && (!floating<typename E::value_type> || is_stopped<E>))) {
+  if constexpr (!names_formulas<E>) {
     return;
   } else if constexpr (requires { e.body; }) {
     visit(unboxed<const formula_body>(e.body));
   } else if constexpr (requires { e.parts; }) {
     if (is_new(e.parts.data())) E::kind::each_input(e.parts, search);
-  } else if constexpr (OnlyReached && requires { e.note.each_input(search); }) {
-    e.note.each_input(search);
   } else if constexpr (requires { e.arg; }) {
     search(e.arg);
   } else if (!has_identity<decltype(e.args)> || is_new(&e.args.get())) {
@@ -100,16 +100,6 @@ void each_formula([[maybe_unused]] const E& e, [[maybe_unused]] const Visit& vis
     }
     e.args.get().apply(search);
   }
-}
-
-// Whether a gradient would be lost in one of the formulas that `e` names.
-template <class E>
-bool hides_variables(const E& e) {
-  bool found = false;
-  inline_vector<const void*, 16> seen;
-  each_formula<true>(
-      e, [&](const formula_body& part) { found |= part.hides_variables; }, seen);
-  return found;
 }
 
 template <class Space, class E>
@@ -125,9 +115,8 @@ struct body_holding : formula_body {
       backend<Space>::compile(p, first, typename decltype(value)::stages{});
     };
     inline_vector<const void*, 16> seen;
-    each_formula<false>(
+    each_formula(
         node, [&](const formula_body& part) { add_part(&part); }, seen);
-    hides_variables = flows<only<tape>, E> || detail::hides_variables(node);
   }
 };
 

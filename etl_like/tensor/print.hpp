@@ -21,12 +21,12 @@ std::ostream& operator<<(std::ostream& out, const E& e) {
   using T = value_t<E>;
   using space = detail::home_of<E>;
   if constexpr (space::is_host) {
-    const auto values = detail::stored_form<host>(e);
+    const auto values = detail::stored_form<host>(detail::untracked(e));
     detail::print(out, dtype_of<T>, values.data(), values.shape(), values.strides());
   } else {
     const auto there = detail::allocate_view<T, space>("print", e.shape());
     const auto here = detail::allocate_view<T, host>("print", e.shape());
-    there.assign(e);
+    there.assign(detail::untracked(e));
     space::download(here.data(), there.data(), static_cast<std::size_t>(here.size()) * sizeof(T));
     detail::print(out, dtype_of<T>, here.data(), here.shape(), here.strides());
   }

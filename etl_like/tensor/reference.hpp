@@ -207,7 +207,7 @@ namespace etl_like::inline ETL_LIKE_ISA {
 /// node's result, so it is for checking and not for speed.
 template <expression E>
 auto reference(const E& e) {
-  return detail::plain_loops::of(detail::source_node<detail::exact_t<value_t<E>>>(e));
+  return detail::plain_loops::of(detail::source_node<detail::exact_t<value_t<E>>>(detail::untracked(e)));
 }
 
 }  // namespace etl_like::inline ETL_LIKE_ISA

@@ -1,6 +1,8 @@
 // The tensor that owns its elements.
 #pragma once
 
+#include <tuple>
+
 #include "etl_like/core/initial.hpp"
 #include "etl_like/memory/view.hpp"
 
@@ -72,6 +74,14 @@ class tensor : public expression_tag {
     Engine::assign(window_, source);
   }
 
+  /// Refused, since even one gradient comes in a tuple.
+  template <expression... Es>
+  tensor(const std::tuple<Es...>&) {
+    static_assert(sizeof...(Es) == 0,
+                  "etl_like: this is a tuple, with one result for each operand; write std::get<0>(...), or "
+                  "el::tie(g) = ...");
+  }
+
   /// Copies the elements.
   tensor(const tensor& other) : tensor(uninitialized, other.shape()) {
     if (other.data() != nullptr) Space::copy(data(), other.data(), bytes());
@@ -89,6 +99,7 @@ class tensor : public expression_tag {
   tensor& operator=(const tensor& other) {
     if (this == &other) return *this;
     if (!holds(other.shape()) || other.data() == nullptr) return *this = tensor(other);
+    owner().will_write();
     Space::copy(data(), other.data(), bytes());
     return *this;
   }
@@ -229,6 +240,7 @@ class tensor : public expression_tag {
   // A source that is watched too takes its own watchers along. A failed copy is for the watcher to report.
   bool copies_in_place(const tensor& source) noexcept try {
     if (!source.holds(shape()) || source.owner().is_watched()) return false;
+    owner().will_write();
     Space::copy(data(), source.data(), bytes());
     return true;
   } catch (...) {
@@ -252,6 +264,10 @@ class tensor : public expression_tag {
 template <expression E>
 tensor(const E&) -> tensor<value_t<E>, E::rank,
                            std::conditional_t<std::same_as<typename E::space, anywhere>, host, typename E::space>>;
+
+/// A tuple is refused, with a message that says what to write.
+template <expression E, expression... Es>
+tensor(const std::tuple<E, Es...>&) -> tensor<value_t<E>, E::rank>;
 
 namespace detail {
 

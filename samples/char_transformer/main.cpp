@@ -79,10 +79,27 @@ std::string generate(const transformer<space>& model, const text& source, el::in
   std::vector<std::int64_t> letters{source.letters.front()};
   while (std::ssize(letters) <= chosen.length) {
     const el::index_t seen = std::min<el::index_t>(context, std::ssize(letters));
-    const auto logits = samples::on_host(model(placed<space>(el::borrow(&*(letters.end() - seen), 1, seen))).value());
+    const auto logits =
+        samples::on_host(model.forward(placed<space>(el::borrow(&*(letters.end() - seen), 1, seen))).value());
     letters.push_back(el::multinomial(el::seed{random()}, nn::softmax<0>(logits[0][-1]), 1).item());
   }
   return source.spelled(std::span(letters).subspan(1));
+}
+
+void resume(const nn::state_dict<float, space>& state, const std::filesystem::path& path, const std::string& alphabet) {
+  const el::safetensors_file file(path);
+  if (const auto saved = file.metadata().find("alphabet"); saved == file.metadata().end() || saved->second != alphabet)
+    throw std::runtime_error(path.string() +
+                             ": this is not a checkpoint for this text's characters; name another with --checkpoint");
+  // The first format has "letters" and "places" where this one has "letters.weight" and "places.weight".
+  const auto first_name = [](std::string name) {
+    for (const std::string table : {"letters", "places"}) {
+      if (const auto at = name.find(table + ".weight"); at != std::string::npos)
+        name.replace(at, (table + ".weight").size(), table);
+    }
+    return name;
+  };
+  file.contains("letters") ? state.load(path, {.rename = first_name}) : state.load(path);
 }
 
 void run(const options& chosen) {
@@ -95,7 +112,7 @@ void run(const options& chosen) {
   std::mt19937_64 random(static_cast<std::uint64_t>(chosen.seed));
   const transformer<space> model(size, random);
   nn::state_dict<float, space> state;
-  model.each_parameter([&](const std::string& name, const auto& values) { state.add(name, values); });
+  state.add(model);
   nn::adamw<float, space> optimizer(state.parameters());
   state.add("optimizer", optimizer);
   el::tensor<el::index_t, 0> steps_done;
@@ -103,10 +120,7 @@ void run(const options& chosen) {
 
   const el::file_metadata about{{"alphabet", text::in_utf8(source.alphabet)}};
   if (std::filesystem::exists(chosen.checkpoint)) {
-    if (el::safetensors_file(chosen.checkpoint).metadata() != about)
-      throw std::runtime_error(chosen.checkpoint.string() +
-                               ": this is not a checkpoint for this text's characters; name another with --checkpoint");
-    state.load(chosen.checkpoint);
+    resume(state, chosen.checkpoint, about.at("alphabet"));
     std::printf("going on from step %lld of %s\n", static_cast<long long>(steps_done.item()),
                 chosen.checkpoint.c_str());
   } else {

@@ -3,82 +3,44 @@
 
 #include <etl_like/grad.hpp>
 #include <random>
-#include <string>
 
 namespace characters {
 
 namespace el = etl_like;
 namespace nn = el::nn;
 
-template <class Space>
-struct linear {
-  el::variable<float, 2, Space> weight;
-  el::variable<float, 1, Space> bias;
-
-  linear(el::index_t inputs, el::index_t outputs, std::mt19937_64& random)
-      : weight(random_weight(outputs, inputs, random)), bias(el::tensor<float, 1, Space>(outputs)) {}
-
-  auto operator()(const auto& x) const { return nn::dense(x, weight, bias); }
-
-  static el::tensor<float, 2, Space> random_weight(el::index_t rows, el::index_t columns, std::mt19937_64& random) {
-    return (el::uniform<float>(el::seed{random()}, rows, columns) - 0.5) *
-           (2 / std::sqrt(static_cast<double>(columns)));
-  }
-};
-
-template <class Space>
-struct norm {
-  el::variable<float, 1, Space> weight, bias;
-
-  explicit norm(el::index_t width) : weight(el::ones<float>(width)), bias(el::tensor<float, 1, Space>(width)) {}
-
-  auto operator()(const auto& x) const { return nn::layer_norm(x, weight, bias); }
-};
-
 // Causal attention and then a two-layer network, each on the normalised input and added to it.
 template <class Space = el::host>
-class block {
- public:
+struct block {
+  using norm = nn::layer_norm_layer<float, Space>;
+  using dense = nn::dense_layer<float, Space>;
   using states = el::variable<float, 3, Space>;  // [texts, length, width]
 
-  block(el::index_t width, el::index_t heads, std::mt19937_64& random)
-      : heads_(heads),
-        before_attention_(width),
-        before_network_(width),
-        query_(width, width, random),
-        key_(width, width, random),
-        value_(width, width, random),
-        mix_(width, width, random),
-        up_(width, 4 * width, random),
-        down_(4 * width, width, random) {}
+  BOOST_HANA_DEFINE_STRUCT(block, (norm, before_attention), (dense, query), (dense, key), (dense, value), (dense, mix),
+                           (norm, before_network), (dense, up), (dense, down));
+  el::index_t heads;
 
-  states operator()(states h) const {
-    const auto in_heads = [&](const auto& x) {
-      return el::permute<0, 2, 1, 3>(el::reshape(x, h.extent(0), h.extent(1), heads_, -1));
+  block(el::index_t width, el::index_t head_count, std::mt19937_64& random)
+      : before_attention(width),
+        query(width, width, el::seed{random()}),
+        key(width, width, el::seed{random()}),
+        value(width, width, el::seed{random()}),
+        mix(width, width, el::seed{random()}),
+        before_network(width),
+        up(width, 4 * width, el::seed{random()}),
+        down(4 * width, width, el::seed{random()}),
+        heads(head_count) {}
+
+  states forward(states h) const {
+    states x = before_attention.forward(h);
+    const auto in_heads = [&](const dense& layer) {
+      return el::permute<0, 2, 1, 3>(el::reshape(layer.forward(x), h.extent(0), h.extent(1), heads, -1));
     };
-    states x = before_attention_(h);
-    const auto seen = nn::attention(in_heads(query_(x)), in_heads(key_(x)), in_heads(value_(x)), {.causal = true});
-    h = h + mix_(el::reshape(el::permute<0, 2, 1, 3>(seen), h.shape()));
-    x = before_network_(h);
-    return h + down_(nn::gelu(up_(x)));
+    const auto seen = nn::attention(in_heads(query), in_heads(key), in_heads(value), {.causal = true});
+    h = h + mix.forward(el::reshape(el::permute<0, 2, 1, 3>(seen), h.shape()));
+    x = before_network.forward(h);
+    return h + down.forward(nn::gelu(up.forward(x)));
   }
-
-  // Calls visit(name, layer), where each layer has a weight and a bias.
-  void each_layer(const auto& visit) const {
-    visit("before_attention", before_attention_);
-    visit("query", query_);
-    visit("key", key_);
-    visit("value", value_);
-    visit("mix", mix_);
-    visit("before_network", before_network_);
-    visit("up", up_);
-    visit("down", down_);
-  }
-
- private:
-  el::index_t heads_;
-  norm<Space> before_attention_, before_network_;
-  linear<Space> query_, key_, value_, mix_, up_, down_;
 };
 
 struct sizes {
@@ -86,49 +48,33 @@ struct sizes {
 };
 
 template <class Space = el::host>
-class transformer {
- public:
+struct transformer {
+  using table = nn::embedding_layer<float, Space>;
+  using tokens = el::tensor<el::index_t, 2, Space>;  // [texts, length]
+
+  BOOST_HANA_DEFINE_STRUCT(transformer, (table, letters), (table, places), (std::vector<block<Space>>, blocks),
+                           (nn::layer_norm_layer<float, Space>, before_output),
+                           (nn::dense_layer<float, Space>, output));
+
   transformer(const sizes& size, std::mt19937_64& random)
-      : letters_(linear<Space>::random_weight(size.alphabet, size.width, random)),
-        places_(linear<Space>::random_weight(size.context, size.width, random)),
-        before_output_(size.width),
-        output_(size.width, size.alphabet, random) {
-    for (el::index_t i = 0; i < size.blocks; ++i) blocks_.emplace_back(size.width, size.heads, random);
+      : letters(size.alphabet, size.width, el::seed{random()}),
+        places(size.context, size.width, el::seed{random()}),
+        before_output(size.width),
+        output(size.width, size.alphabet, el::seed{random()}) {
+    for (el::index_t i = 0; i < size.blocks; ++i) blocks.emplace_back(size.width, size.heads, random);
   }
 
-  // From letters [texts, length] to the logits of each one's successor.
-  el::variable<float, 3, Space> operator()(const el::tensor<el::index_t, 2, Space>& letters) const {
-    el::variable<float, 3, Space> h = nn::embedding(letters, letters_) + places_(el::range{0, letters.extent(1)});
-    for (const auto& next : blocks_) h = next(h);
-    h = before_output_(h);
-    return output_(h);
+  // The logits of each letter's successor.
+  el::variable<float, 3, Space> forward(const tokens& text) const {
+    el::variable<float, 3, Space> h = letters.forward(text) + places.weight(el::range{0, text.extent(1)});
+    for (const auto& next : blocks) h = next.forward(h);
+    h = before_output.forward(h);
+    return output.forward(h);
   }
 
-  el::variable<float, 0, Space> loss(const el::tensor<el::index_t, 2, Space>& letters,
-                                     const el::tensor<el::index_t, 2, Space>& successors) const {
-    return nn::cross_entropy(el::reshape((*this)(letters), letters.size(), -1), el::reshape(successors, -1));
+  el::variable<float, 0, Space> loss(const tokens& text, const tokens& successors) const {
+    return nn::cross_entropy(el::reshape(forward(text), text.size(), -1), el::reshape(successors, -1));
   }
-
-  // Calls visit(name, variable).
-  void each_parameter(const auto& visit) const {
-    const auto both = [&](const std::string& name, const auto& layer) {
-      visit(name + ".weight", layer.weight);
-      visit(name + ".bias", layer.bias);
-    };
-    visit("letters", letters_);
-    visit("places", places_);
-    for (std::size_t i = 0; i < blocks_.size(); ++i)
-      blocks_[i].each_layer(
-          [&](const char* name, const auto& layer) { both("blocks." + std::to_string(i) + "." + name, layer); });
-    both("before_output", before_output_);
-    both("output", output_);
-  }
-
- private:
-  el::variable<float, 2, Space> letters_, places_;
-  std::vector<block<Space>> blocks_;
-  norm<Space> before_output_;
-  linear<Space> output_;
 };
 
 }  // namespace characters

@@ -4,7 +4,6 @@
 #include <cstdio>
 #include <cstring>
 #include <etl_like/mpi.hpp>
-#include <map>
 
 #include "fashion_mnist/models.hpp"
 
@@ -25,66 +24,44 @@ auto across_ranks(const Reduction& reduction) {
   return el::mpi::all_reduce(MPI_COMM_WORLD, reduction);
 }
 
-// fashion::mlp on a shard of each batch. Its batch norm sums over every rank in both passes, so the backward one is
-// written out.
-class shared_mlp {
- public:
-  explicit shared_mlp(std::mt19937_64& random)
-      : hidden_(fashion::side * fashion::side, 256, el::seed{random()}),
-        norm_(256),
-        output_(256, fashion::classes, el::seed{random()}) {}
+// Sets the gradients of the whole batch's mean loss from this rank's shard, and returns that loss. The batch norm sums
+// over every rank in both passes, so the backward one is written out.
+float backpropagate_shard(fashion::mlp& model, const fashion::batch& shard) {
+  auto& [hidden, norm, output] = model;
+  const auto x = el::reshape(shard.images, shard.labels.size(), fashion::side * fashion::side);
+  const tensor<2> sums = el::stop_gradient(hidden.forward(x));
+  const tensor<1> mean = across_ranks(el::bias_batch_mean(sums)), var = across_ranks(el::bias_batch_var(sums));
+  norm.running_mean += norm.momentum * (mean - norm.running_mean);
+  norm.running_var += norm.momentum * (var * batch_size / (batch_size - 1) - norm.running_var);
+  const tensor<1> scale = el::rsqrt(var + norm.eps);
+  const tensor<2> unit = (sums - mean) * scale;
+  const tensor<2> features = nn::relu(unit * norm.weight.value() + norm.bias.value());
+  const tensor<2> log_p = nn::log_softmax<1>(el::stop_gradient(output.forward(features)));
+  const tensor<2> target = el::expand_dims<1>(shard.labels) == el::arange(fashion::classes);
 
-  void each_layer(const auto& visit) {
-    visit("hidden", hidden_);
-    visit("norm", norm_);
-    visit("output", output_);
-  }
-
-  // Sets the gradients of the whole batch's mean loss, and returns that loss.
-  float backpropagate(const fashion::batch& shard) {
-    const auto x = el::reshape(shard.images, shard.labels.size(), fashion::side * fashion::side);
-    const tensor<2> sums = hidden_.forward(x);
-    const tensor<1> mean = across_ranks(el::bias_batch_mean(sums)), var = across_ranks(el::bias_batch_var(sums));
-    norm_.running_mean += norm_.momentum * (mean - norm_.running_mean);
-    norm_.running_var += norm_.momentum * (var * batch_size / (batch_size - 1) - norm_.running_var);
-    const tensor<1> scale = el::rsqrt(var + norm_.eps);
-    const tensor<2> unit = (sums - mean) * scale;
-    const tensor<2> features = nn::relu(unit * norm_.weight + norm_.bias);
-    const tensor<2> log_p = nn::log_softmax<1>(output_.forward(features));
-    const tensor<2> target = el::expand_dims<1>(shard.labels) == el::arange(fashion::classes);
-
-    const tensor<2> d_logits = (el::exp(log_p) - target) / batch_size;
-    const tensor<2> d = nn::relu_backward(output_.backward(d_logits, features), features);
-    assign(norm_.bias_grad, across_ranks(el::sum<0>(d)));
-    assign(norm_.weight_grad, across_ranks(el::sum<0>(d * unit)));
-    const tensor<2> d_sums = (d - (norm_.bias_grad + unit * norm_.weight_grad) / batch_size) * (norm_.weight * scale);
-    hidden_.backward(d_sums, x);
-    for (auto* layer : {&hidden_, &output_}) {
-      assign(layer->weight_grad, across_ranks(el::sum<0>(el::expand_dims<0>(layer->weight_grad))));
-      assign(layer->bias_grad, across_ranks(el::sum<0>(el::expand_dims<0>(layer->bias_grad))));
-    }
-    return -across_ranks(el::sum(log_p * target)).item() / batch_size;
-  }
-
- private:
-  // A copy and not a move, which would part the tensor from the optimiser's view of it.
-  static void assign(auto& gradient, const auto& total) { gradient = total; }
-
-  nn::dense_layer<float> hidden_;
-  nn::batch_norm_layer<float> norm_;
-  nn::dense_layer<float> output_;
-};
+  const tensor<2> d_logits = (el::exp(log_p) - target) / batch_size;
+  const tensor<2> d = nn::relu_backward(output.backward(d_logits, features), features);
+  norm.bias.grad() = across_ranks(el::sum<0>(d));
+  norm.weight.grad() = across_ranks(el::sum<0>(d * unit));
+  const tensor<2> d_sums =
+      (d - (norm.bias.grad() + unit * norm.weight.grad()) / batch_size) * (norm.weight.value() * scale);
+  hidden.backward(d_sums, x);
+  for (const auto& p : nn::parameters(std::array{hidden, output}))
+    p.grad = across_ranks(el::sum<0>(el::expand_dims<0>(p.grad)));
+  return -across_ranks(el::sum(log_p * target)).item() / batch_size;
+}
 
 // Gives `alone` the weights and running statistics of `shared`, and returns the largest change.
-float rejoin(fashion::mlp& alone, shared_mlp& shared) {
-  std::map<std::string, std::span<const float>> values;
-  fashion::each_array(shared, [&](const std::string& name, const auto& t) { values[name] = t; });
+float rejoin(fashion::mlp& alone, const fashion::mlp& shared) {
   float gap = 0;
-  fashion::each_array(alone, [&](const std::string& name, auto& t) {
-    const auto wanted = el::borrow(values[name].data(), t.shape());
-    gap = el::maximum(el::max(el::abs(t - wanted)), gap);
-    t = wanted;
-  });
+  const auto take = [&](const el::view<float, 1>& own, const el::view<const float, 1>& wanted) {
+    gap = el::maximum(el::max(el::abs(own - wanted)), gap);
+    own.assign(wanted);
+  };
+  const auto own = nn::parameters(alone), wanted = nn::parameters(shared);
+  for (std::size_t i = 0; i < own.size(); ++i) take(own[i].value, wanted[i].value);
+  take(alone.norm.running_mean, shared.norm.running_mean);
+  take(alone.norm.running_var, shared.norm.running_var);
   return gap;
 }
 
@@ -92,11 +69,10 @@ float rejoin(fashion::mlp& alone, shared_mlp& shared) {
 bool train(el::index_t batches, int rank, int ranks) {
   const fashion::dataset data(samples::fashion_mnist_folder, "train");
   std::mt19937_64 random(1), same_random(1);
-  shared_mlp shared(random);
-  fashion::mlp alone(same_random);
+  fashion::mlp shared(random), alone(same_random);
   // Adam would scale up the rounding noise in gradients that are really 0, and the runs could not be compared.
   const nn::sgd_options settings{.lr = 0.02, .momentum = 0.9};
-  nn::sgd<float> shared_steps(fashion::parameters(shared), settings), alone_steps(fashion::parameters(alone), settings);
+  nn::sgd<float> shared_steps(nn::parameters(shared), settings), alone_steps(nn::parameters(alone), settings);
 
   const auto order = data.shuffled(random);
   fashion::batch examples;
@@ -105,7 +81,7 @@ bool train(el::index_t batches, int rank, int ranks) {
     const auto chosen = fashion::piece(order, batch_size, number % (data.size() / batch_size));
     const el::index_t begin = batch_size * rank / ranks, end = batch_size * (rank + 1) / ranks;
     data.load(chosen.subspan(static_cast<std::size_t>(begin), static_cast<std::size_t>(end - begin)), examples);
-    const float shared_loss = shared.backpropagate(examples);
+    const float shared_loss = backpropagate_shard(shared, examples);
     shared_steps.step();
     if (rank != 0) continue;
     data.load(chosen, examples);

@@ -13,7 +13,7 @@ template <class Model>
 void train(Model& model, const options& chosen, std::mt19937_64& random) {
   const dataset data(chosen.data, "train");
   const el::index_t steps = std::min(chosen.steps, (data.size() + batch_size - 1) / batch_size);
-  nn::adam<float> optimizer(parameters(model));
+  nn::adam<float> optimizer(nn::parameters(model));
   batch examples;
   for (std::int64_t epoch = 1; epoch <= chosen.epochs; ++epoch) {
     samples::progress_bar bar("epoch " + std::to_string(epoch), steps);
@@ -36,8 +36,9 @@ void run(const options& chosen) {
   std::mt19937_64 random(static_cast<std::uint64_t>(chosen.seed));
   Model model(random);
   nn::state_dict<float> state;
-  each_array(model, [&](const std::string& name, auto& values) { state.add(name, values); });
-  if (!chosen.load.empty()) state.load(chosen.load);
+  state.add(model);
+  // PyTorch also saves a count of batches for each batch norm.
+  if (!chosen.load.empty()) state.load(chosen.load, {.skip_extra = true});
   if (chosen.epochs > 0) train(model, chosen, random);
   if (!chosen.save.empty()) state.save(chosen.save);
   std::printf("test accuracy (%%):\n%.2f\n", accuracy(model, test));

@@ -1,6 +1,8 @@
 // The runs that make up a pad or roll.
 #include "etl_like/array/pad.hpp"
 
+#include <cmath>
+
 namespace etl_like::detail {
 namespace {
 
@@ -33,6 +35,27 @@ extension extension::padded(extents_ref shape, int axis, index_t before, index_t
 
 extension extension::rolled(index_t extent, index_t shift) {
   return {extent, extent == 0 ? 0 : -floor_remainder(shift, extent), extent, by::wrap};
+}
+
+index_t extension::short_period() const {
+  constexpr index_t most_periods = 16;
+  if (extent < 2 || (rule != by::wrap && rule != by::reflect)) return 0;
+  const index_t period = rule == by::wrap ? extent : 2 * (extent - 1);
+  return count / period > most_periods ? period : 0;
+}
+
+// A short period is first repeated into a longer one, so that the runs of both number about twice their root.
+void extension::hand_over(program& p, const stage_type& join, const void* payload, extents_ref shape) const {
+  const index_t period = short_period();
+  if (period == 0) return p.cut_into_runs(join, rule == by::second_operand ? 2 : 1, runs());
+  const index_t periods = count / period, longer = period * static_cast<index_t>(std::sqrt(periods));
+  std::vector<index_t> own(shape.begin(), shape.end());
+  own.rbegin()[static_cast<const external_type*>(join.kernels)->join_axis] = longer;
+  const int operand = p.pending() - 1;
+  p.cut_into_runs(join, 1, extension{extent, 0, longer, rule}.runs());
+  p.close_external(operand, join, payload, "pad", own);
+  p.hand_over(join, own);
+  p.cut_into_runs(join, 1, extension{longer, first, count, by::wrap}.runs());
 }
 
 std::vector<axis_run> extension::runs() const {

@@ -1,15 +1,13 @@
-// Runs the recorded statements backwards, the latest first, and frees each as soon as it has run.
+// Orders the recorded statements, and sums the gradients that they send on.
+#include "backward.hpp"
+
 #include <algorithm>
-#include <unordered_map>
 #include <unordered_set>
 
-#include "history.hpp"
-
 namespace etl_like::detail {
-namespace {
 
-// All that `last` depends on, the earliest first. Throws, with nothing changed, if a pass cannot run.
-std::vector<buffer> statements_behind(const buffer& last) {
+// The earliest first.
+std::vector<buffer> backward_pass::statements_behind(const buffer& last, std::uint64_t mark) {
   std::vector<buffer> found{last};
   std::unordered_set<const void*> seen;
   for (std::size_t next = 0; next < found.size(); ++next) {
@@ -19,74 +17,90 @@ std::vector<buffer> statements_behind(const buffer& last) {
           "backward: an earlier backward pass has freed what this one needs; compute the variables again, or cut them "
           "off with stop_gradient");
     }
-    for (const auto& value : own->variables) {
-      if (seen.insert(value.get()).second && !value->is_intact())
+    for (const auto& kept : own->variables) {
+      if (seen.insert(kept.get()).second && !kept->is_intact())
         throw std::logic_error("backward: elements of a variable were overwritten after the forward pass read them");
     }
-    for (const statement::gradient& input : own->gradients) {
-      if (history::of(input.history).sequence != 0 && seen.insert(input.history.data()).second)
-        found.push_back(input.history);
+    for (const buffer& input : own->inputs) {
+      const history& source = history::of(input);
+      if (source.sequence > mark && seen.insert(&source).second) found.push_back(input);
     }
   }
   std::ranges::sort(found, {}, [](const buffer& own) { return history::of(own).sequence; });
   return found;
 }
 
-using gradient_table = std::unordered_map<const history*, buffer>;
-
-void run_backward(history& own, gradient_table& pending) {
-  const std::unique_ptr<statement> pass = std::move(own.made_by);
-  unboxed<slot>(pass->incoming).value = std::make_shared<snapshot>(snapshot{std::move(pending.extract(&own).mapped())});
-  program p(own.kind.backend);
-  std::vector<std::pair<buffer*, buffer>> written;
-  for (const statement::gradient& input : pass->gradients) {
-    history& target = history::of(input.history);
-    buffer& home = target.sequence == 0 ? target.gradient : pending[&target];
-    const bool adds = home.block() != nullptr;
-    if (adds) p.push_memory(home.data(), target.element_bytes, target.shape, strides_for(target.shape));
-    input.bind(p, input.terms, target.shape, adds);
-    written.emplace_back(&home, adds ? home : target.kind.backend.allocate(target.bytes()));
-    store_operand(p, written.back().second, target.shape, target.element_bytes);
+void backward_pass::run_from(const buffer& last, buffer gradient, std::uint64_t mark) {
+  std::vector<buffer> order = statements_behind(last, mark);
+  for (const buffer& handle : order) {
+    const history& own = history::of(handle);
+    for (const buffer& input : own.made_by->inputs) {
+      if (history::of(input).is_leaf()) products_.try_emplace(&history::of(input), input).first->second.expect();
+    }
+    waiting_[&own].is_wanted = own.retains || std::ranges::any_of(own.made_by->inputs, [&](const buffer& input) {
+                                 return wants(history::of(input));
+                               });
   }
-  pass->compile(p);
-  p.seal();
-  run(p);
-  for (auto& [home, storage] : written) *home = std::move(storage);
-}
-
-history& checked_history(const char* operation, const buffer& handle) {
-  if (handle.block() == nullptr) throw std::logic_error(operation + std::string(": the variable was moved from"));
-  return history::of(handle);
-}
-
-}  // namespace
-
-bool variable_state::is_leaf() const { return checked_history("variable", history).sequence == 0; }
-
-const buffer& variable_state::gradient(const char* operation) const {
-  auto& own = checked_history(operation, history);
-  if (own.sequence != 0) {
-    throw std::logic_error(operation + std::string(": this variable was made from others, so it collects no gradient; "
-                                                   "make it under no_grad, or from a tensor"));
+  if (mark == 0 && !wants(history::of(last))) throw_no_variable();
+  set_home(history::of(last), std::move(gradient));
+  for (; !order.empty(); order.pop_back()) {
+    history& own = history::of(order.back());
+    const std::unique_ptr<statement> made_by = std::move(own.made_by);
+    for (const auto& [part, values] : std::exchange(waiting_.at(&own).apart, {}))
+      add(own, part, {values, region::whole(part.shape)});
+    buffer incoming = std::move(waiting_.extract(&own).mapped().gradient);
+    if (incoming.block() == nullptr) continue;
+    if (own.retains) add_elements(own.kind, {own.gradient(), own.whole}, {incoming, own.whole});
+    made_by->run(std::move(incoming), *this);
   }
-  if (own.gradient.block() == nullptr) {
-    own.gradient = own.kind.backend.allocate(own.bytes());
-    own.kind.clear(own.gradient.data(), own.bytes());
+  if (mark != 0) return;
+  for (auto& [leaf, products] : products_) products.flush();
+}
+
+bool backward_pass::wants(history& target) const {
+  if (!target.is_leaf()) return waiting_.at(&target).is_wanted;
+  return !target.is_frozen && (target.variables > 0 || target.has_gradient_storage());
+}
+
+buffer backward_pass::home_of(history& target) {
+  if (!target.is_leaf()) return waiting_.at(&target).gradient;
+  const buffer& collected = target.gradient();
+  collected.will_write();
+  return collected;
+}
+
+void backward_pass::add(history& target, const region& part, place from) {
+  if (const buffer home = home_of(target); home.block() != nullptr) {
+    const std::lock_guard lock(target.mutex);
+    return add_elements(target.kind, {home, part}, from);
   }
-  return own.gradient;
+  const buffer fresh = target.kind.backend.allocate(target.bytes());
+  if (part.size() < target.whole.size()) target.kind.clear(fresh.data(), target.bytes());
+  copy_elements(target.kind, {fresh, part}, from);
+  set_home(target, fresh);
 }
 
-void variable_state::mark_unrecorded() const { history::of(history).is_unrecorded = true; }
-
-void variable_state::require_recorded() const {
-  if (history::of(history).is_unrecorded)
-    throw std::logic_error("backward: this variable was computed under no_grad, so nothing was recorded");
+bool backward_pass::is_better_apart(history& target, index_t elements) {
+  constexpr index_t least_parts = 8;
+  return home_of(target).block() == nullptr &&
+         waiting_.at(&target).elements_apart + elements <= target.whole.size() / least_parts;
 }
 
-void variable_state::backward(const buffer& gradient) const {
-  std::vector<buffer> order = statements_behind(history);
-  gradient_table pending{{&history::of(history), gradient}};
-  for (; !order.empty(); order.pop_back()) run_backward(history::of(order.back()), pending);
+void backward_pass::add_later(history& target, const region& part, buffer values) {
+  if (!is_better_apart(target, part.size())) return add(target, part, {values, region::whole(part.shape)});
+  waiting_.at(&target).apart.emplace_back(part, std::move(values));
+  waiting_.at(&target).elements_apart += part.size();
+}
+
+void backward_pass::hand_on(history& target, buffer gradient) {
+  if (home_of(target).block() == nullptr) return set_home(target, std::move(gradient));
+  add(target, target.whole, {gradient, target.whole});
+}
+
+void throw_no_variable() {
+  throw std::logic_error(
+      "backward: this value depends on no variable that collects a gradient; make the weights el::variable, keep them "
+      "alive and not frozen, and see that no stop_gradient, value() or item() cuts them off");
 }
 
 }  // namespace etl_like::detail

@@ -1,6 +1,7 @@
 // Keeps a forward pass's values whole when their variable is written, or else notices that they are not.
 #include "cell.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 namespace etl_like::detail {
@@ -33,26 +34,72 @@ std::uint64_t checksum_of(const void* data, std::size_t bytes) {
 
 bool snapshot::is_intact() const { return !checksum || *checksum == checksum_of(storage.data(), bytes); }
 
-cell::cell(const storage_kind& own_kind, extents_ref extents, int size)
+cell::cell(const storage_kind& own_kind, extents_ref extents)
     : control{nullptr, [](control* self) noexcept { delete static_cast<cell*>(self); }},
       kind(own_kind),
       shape(extents.begin(), extents.end()),
-      element_bytes(size),
-      bytes_(static_cast<std::size_t>(checked_count("variable", extents, static_cast<std::size_t>(size)) * size)),
-      storage_(kind.backend.allocate(bytes_)) {
-  data = storage_.data();
+      bytes_(static_cast<std::size_t>(
+          checked_count("variable", extents, static_cast<std::size_t>(kind.element_bytes())) * kind.element_bytes())) {
   before_write = [](control* self) { static_cast<cell*>(self)->leave_snapshots(); };
 }
 
-buffer cell::allocate(const storage_kind& kind, extents_ref shape, int element_bytes) {
-  return buffer(new cell(kind, shape, element_bytes));
+buffer cell::allocate(const storage_kind& kind, extents_ref shape) {
+  buffer handle(new cell(kind, shape));
+  cell& own = of(handle);
+  own.storage_ = kind.backend.allocate(own.bytes_);
+  own.data = own.storage_.data();
+  return handle;
+}
+
+buffer cell::patched(buffer base, region part, buffer values) {
+  buffer handle(new cell(of(base).kind, of(base).shape));
+  of(handle).base_ = {std::move(base), {{std::move(part), std::move(values)}}};
+  of(handle).is_settled_ = false;
+  return handle;
+}
+
+void cell::settle() {
+  if (is_settled_) return;
+  const std::lock_guard lock(mutex_);
+  if (!base_) return;
+  cell& base = of(base_->cell);
+  std::optional<ancestor> spare = [&] {
+    const std::lock_guard also(base.mutex_);
+    return std::exchange(base.spare_, std::nullopt);
+  }();
+  const auto apply = [&](const patch& own) {
+    copy_elements(kind, {storage_, own.part}, {own.values, region::whole(own.part.shape)});
+  };
+  if (base.is_unread()) {
+    storage_ = base.storage_;
+  } else if (spare && of(spare->cell).is_unread() && !of(spare->cell).was_handed_out_) {
+    storage_ = of(spare->cell).storage_;
+    std::ranges::for_each(spare->patches, apply);
+    spare = {base_->cell};
+  } else {
+    storage_ = kind.backend.allocate(bytes_);
+    kind.copy(storage_.data(), base.data, bytes_);
+    spare = {base_->cell};
+  }
+  const patch& latest = base_->patches[0];
+  apply(latest);
+  // Each patch costs at least this many elements of a copy.
+  constexpr index_t least_elements = 1024;
+  if (spare && (spare->elements += latest.part.size() + least_elements) < checked_count("variable", shape) / 2) {
+    spare->patches.push_back(latest);
+    spare_ = std::move(spare);
+  }
+  data = storage_.data();
+  base_.reset();
+  is_settled_ = true;
 }
 
 std::shared_ptr<const snapshot> cell::keep() {
   const std::lock_guard lock(mutex_);
+  auto last = snapshots_.empty() ? nullptr : snapshots_.back().lock();
+  if (!std::exchange(unseen_by_snapshots_, handles_ > 0) && last) return last;
   const auto checksum = is_exposed_ ? std::optional(checksum_of(data, bytes_)) : std::nullopt;
-  if (auto last = snapshots_.empty() ? nullptr : snapshots_.back().lock(); last && last->checksum == checksum)
-    return last;
+  if (last && last->checksum == checksum) return last;
   if (snapshots_.size() == snapshots_.capacity())
     std::erase_if(snapshots_, [](const auto& old) { return old.expired(); });
   auto fresh = std::make_shared<snapshot>(snapshot{storage_, bytes_, checksum});
@@ -60,12 +107,52 @@ std::shared_ptr<const snapshot> cell::keep() {
   return fresh;
 }
 
+std::uint64_t cell::fingerprint() const {
+  if (kind.is_host) return checksum_of(data, bytes_);
+  const buffer here = host::allocate(bytes_);
+  kind.download(here.data(), data, bytes_);
+  return checksum_of(here.data(), bytes_);
+}
+
 // The host cannot write single elements of a GPU's.
 void cell::expose() {
-  if (!kind.is_host) return;
   const std::lock_guard lock(mutex_);
-  if (std::exchange(is_exposed_, true) || snapshots_.empty()) return;
-  if (const auto only = snapshots_.back().lock()) only->checksum = checksum_of(data, bytes_);
+  was_handed_out_ = true;
+  spare_.reset();
+  if (!kind.is_host) return;
+  unseen_by_snapshots_ = unseen_by_history_ = true;
+  if (std::exchange(is_exposed_, true)) return;
+  const auto only = snapshots_.empty() ? nullptr : snapshots_.back().lock();
+  if (!only && !is_recorded_) return;
+  recorded_checksum_ = checksum_of(data, bytes_);
+  if (only) only->checksum = recorded_checksum_;
+}
+
+buffer cell::handle_to(const buffer& own) {
+  struct handle : control {
+    buffer target;
+  };
+  const auto release = [](control* self) noexcept {
+    --of(static_cast<handle*>(self)->target).handles_;
+    delete static_cast<handle*>(self);
+  };
+  buffer made(new handle{{own.data(), release}, own});
+  made.block()->before_write = [](control* self) { static_cast<handle*>(self)->target.will_write(); };
+  ++of(own).handles_;
+  of(own).expose();
+  return made;
+}
+
+void cell::require_as_recorded() {
+  if (!is_recorded_) return;
+  const std::lock_guard lock(mutex_);
+  if (std::exchange(unseen_by_history_, handles_ > 0) && recorded_checksum_)
+    was_written_ |= *recorded_checksum_ != checksum_of(data, bytes_);
+  if (was_written_) {
+    throw std::logic_error(
+        "variable: this value was computed from variables and then overwritten through value(), so its gradient would "
+        "be wrong; assign to the variable itself, as in h[0] = 0");
+  }
 }
 
 void cell::leave_snapshots() {
@@ -81,6 +168,7 @@ void cell::leave_snapshots() {
     own->storage = copy;
   }
   snapshots_.clear();
+  was_written_ = true;
 }
 
 }  // namespace etl_like::detail

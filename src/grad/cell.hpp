@@ -2,9 +2,9 @@
 #pragma once
 
 #include <mutex>
-#include <optional>
 
-#include "etl_like/grad/tape.hpp"
+#include "fork_safe_mutex.hpp"
+#include "region.hpp"
 
 namespace etl_like::detail {
 
@@ -22,24 +22,55 @@ class cell : public buffer::control {
  public:
   const storage_kind& kind;
   const std::vector<index_t> shape;
-  const int element_bytes;
 
-  static buffer allocate(const storage_kind& kind, extents_ref shape, int element_bytes);
+  static buffer allocate(const storage_kind& kind, extents_ref shape);
+  // The elements of `base`, but for a part. Nothing is written until `settle`: by then the temporaries of the
+  // assignment have gone, and if nothing else reads `base`, its storage is taken and not copied.
+  static buffer patched(buffer base, region part, buffer values);
   static cell& of(const buffer& handle) { return static_cast<cell&>(*handle.block()); }
 
+  // Sets `data`, which every other member needs.
+  void settle();
+
   std::shared_ptr<const snapshot> keep();
+  std::uint64_t fingerprint() const;
+
+  // Someone may now write single elements. That is looked for at each use while a handle lasts, and else once a pass.
   void expose();
+  static buffer handle_to(const buffer& own);
+
+  // Its history holds only as long as its elements stay as they are.
+  void mark_recorded() { is_recorded_ = true; }
+  void require_as_recorded();
 
  private:
-  cell(const storage_kind& own_kind, extents_ref extents, int size);
+  struct patch {
+    region part;
+    buffer values;
+  };
+  // An earlier cell, and the patches that bring its elements up to date.
+  struct ancestor {
+    buffer cell;
+    std::vector<patch> patches{};
+    index_t elements = 0;  // in the patches
+  };
 
+  cell(const storage_kind& own_kind, extents_ref extents);
+
+  bool is_unread() const { return owners == 1 && storage_.block()->owners == 1; }
   void leave_snapshots();
 
   std::size_t bytes_;
   buffer storage_;
-  std::mutex mutex_;
+  fork_safe_mutex mutex_;
+  std::optional<ancestor> base_;   // until it is settled
+  std::optional<ancestor> spare_;  // one that had to be copied. A loop that names a part takes turns with the two.
+  std::atomic<bool> is_settled_{true};
   std::vector<std::weak_ptr<snapshot>> snapshots_;
-  bool is_exposed_ = false;
+  bool was_handed_out_ = false, is_exposed_ = false, is_recorded_ = false, was_written_ = false;
+  std::optional<std::uint64_t> recorded_checksum_;
+  std::atomic<int> handles_{0};
+  bool unseen_by_snapshots_ = false, unseen_by_history_ = false;  // there has been a handle since their last checksum
 };
 
 }  // namespace etl_like::detail

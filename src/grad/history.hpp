@@ -6,44 +6,56 @@
 
 namespace etl_like::detail {
 
-struct slot {
-  std::vector<index_t> shape;
-  int element_bytes;
-  std::shared_ptr<const snapshot> value{};
-};
+class backward_pass;
 
-// The backward pass of one statement.
+// The backward pass of one assignment.
 struct statement {
-  struct gradient {
-    buffer history, terms;
-    recorder::bind_total bind;
-  };
-
-  buffer incoming;  // a slot
-  std::vector<gradient> gradients;
+  std::vector<buffer> inputs;                              // the histories that it sends gradients to
   std::vector<std::shared_ptr<const snapshot>> variables;  // those whose values it reads
-  void (*compile)(program&) = nullptr;
+
+  statement() = default;
+  statement(const statement&) = delete;
+  virtual ~statement() = default;
+
+  // From the dense gradient of its result, which it may overwrite.
+  virtual void run(buffer gradient, backward_pass& pass) = 0;
 };
 
 struct history : chained_block {
   const storage_kind& kind;
-  std::vector<index_t> shape;
-  int element_bytes;
+  region whole;
   std::uint64_t sequence = 0;            // of its statement, among all; 0 for a leaf
   std::unique_ptr<statement> made_by{};  // until a backward pass has run it
-  buffer gradient{};                     // a leaf's
-  bool is_unrecorded = false;
+  std::atomic<long> variables{0};        // how many hold it
+  std::atomic<bool> is_frozen{false}, retains{false};
+  bool is_unrecorded = false, is_from_formula = false;  // how a leaf was computed
+  fork_safe_mutex mutex;                                // for the gradient
 
   explicit history(const cell& value);
   static history& of(const buffer& handle) { return static_cast<history&>(unboxed<chained_block>(handle)); }
 
-  std::size_t bytes() const { return static_cast<std::size_t>(checked_count("variable", shape) * element_bytes); }
+  bool is_leaf() const { return sequence == 0; }
+  std::size_t bytes() const { return static_cast<std::size_t>(whole.size() * kind.element_bytes()); }
+
+  // What a leaf, or a value that retains it, has collected. It starts as zeros.
+  const buffer& gradient();
+  bool has_gradient_storage();
+
+ private:
+  buffer gradient_{};
 };
 
-// Row-major, and in elements.
-std::vector<index_t> strides_for(extents_ref shape);
+// Decides what a new value is, from the variables that it was computed from.
+class lineage {
+ public:
+  // Returns whether a gradient goes to it. `source` is null if it was read under no_grad.
+  bool add(const buffer& source, const buffer& value);
+  // The result is made by this statement, or is a leaf if no gradient goes anywhere.
+  void finish(const buffer& result, const buffer& value, std::unique_ptr<statement> made_by);
 
-// Writes the last operand to dense storage.
-void store_operand(program& p, const buffer& to, extents_ref shape, int element_bytes);
+ private:
+  std::vector<buffer> inputs_;
+  bool is_paused_ = false;
+};
 
 }  // namespace etl_like::detail

@@ -1,66 +1,61 @@
-// Records statements.
-#include <functional>
-#include <numeric>
+// Records a formula: which gradients it has, and which values the forward pass must keep for them.
+#include <algorithm>
 
-#include "history.hpp"
+#include "formula_statement.hpp"
 
 namespace etl_like::detail {
 
-std::vector<index_t> strides_for(extents_ref shape) {
-  std::vector<index_t> strides(shape.size());
-  std::exclusive_scan(shape.rbegin(), shape.rend(), strides.rbegin(), index_t{1}, std::multiplies<>());
-  return strides;
-}
-
-void store_operand(program& p, const buffer& to, extents_ref shape, int element_bytes) {
-  p.close_output(p.get_tiler().copy_type(element_bytes), nullptr, to.data(), shape, strides_for(shape));
-}
-
-history::history(const cell& value) : kind(value.kind), shape(value.shape), element_bytes(value.element_bytes) {
-  dispose = [](chained_block* self) noexcept { delete static_cast<history*>(self); };
-}
-
-variable_state variable_state::allocate(const storage_kind& kind, extents_ref shape, int element_bytes) {
-  buffer elements = cell::allocate(kind, shape, element_bytes);
-  buffer past(new detail::history(cell::of(elements)));
-  return {std::move(elements), std::move(past), boxed(false)};
-}
-
-void variable_state::expose() const {
-  if (value.block() != nullptr) cell::of(value).expose();
-}
-
-bool& is_recording() {
-  thread_local constinit bool on = true;
-  return on;
-}
-
 void push_slot(program& p, const buffer& handle) {
   const slot& own = unboxed<slot>(handle);
-  p.push_memory(own.value->storage.data(), own.element_bytes, own.shape, strides_for(own.shape));
+  own.push_view ? own.push_view(p) : own.part.push(p, own.value->storage, own.element_bytes);
 }
 
-void throw_hidden_variables() {
-  throw std::logic_error(
-      "variable: a `formula` in this statement was made from variables, and would hide their gradients; make it a "
-      "variable or `auto`, or wrap it in stop_gradient");
+buffer reindexed_slot(buffer source, const untyped_reindexing& view) {
+  const auto copy = [](const auto& numbers) { return std::vector(numbers.begin(), numbers.end()); };
+  slot own{copy(view.shape)};
+  own.push_view = [source = std::move(source), start = copy(view.start), shape = own.shape, step = copy(view.step),
+                   axes = copy(view.source)](program& p) {
+    push_slot(p, source);
+    p.reindex(p.pending() - 1, start, shape, axes, step);
+  };
+  return boxed(std::move(own));
+}
+
+buffer reshaped_slot(buffer source, extents_ref shape) {
+  slot own{{shape.begin(), shape.end()}};
+  own.push_view = [source = std::move(source), to = own.shape](program& p) {
+    const extents_ref from = unboxed<slot>(source).shape;
+    push_slot(p, source);
+    if (p.reshape(p.pending() - 1, from, to)) return;
+    p.close_copy(from);
+    p.reshape(p.pending() - 1, from, to);
+  };
+  return boxed(std::move(own));
 }
 
 struct recorder::state {
-  // Either a cell or a node.
+  // A slot's value is either a cell, or what `push` pushes, which is stored densely in the shape `stored`.
   struct offer {
     buffer slot, cell;
-    const void* node = nullptr;
-    void (*bind)(program&, const void*) = nullptr;
+    std::function<void(program&)> push{};
+    std::vector<index_t> stored{};
   };
 
-  history& result;
-  std::unique_ptr<statement> backward = std::make_unique<statement>();
+  const variable_state& result;
+  std::unique_ptr<formula_statement> backward = std::make_unique<formula_statement>();
+  lineage sources{};
   std::vector<offer> offers{};
+  std::vector<buffer> held{};
+
+  buffer add(offer added, region part, int element_bytes) {
+    added.slot = boxed(slot{part.shape, part, element_bytes});
+    return offers.emplace_back(std::move(added)).slot;
+  }
 };
 
-recorder::recorder(const variable_state& result) : state_(new state{history::of(result.history)}) {
-  state_->backward->incoming = boxed(slot{state_->result.shape, state_->result.element_bytes});
+recorder::recorder(const variable_state& result) : state_(new state{result}) {
+  const history& own = history::of(result.history());
+  state_->backward->incoming = boxed(slot{own.whole.shape, own.whole, own.kind.element_bytes()});
 }
 
 recorder::~recorder() = default;
@@ -69,37 +64,58 @@ const buffer& recorder::incoming() const { return state_->backward->incoming; }
 
 buffer recorder::slot_for(const buffer& value) {
   const cell& own = cell::of(value);
-  return state_->offers.emplace_back(state::offer{boxed(slot{own.shape, own.element_bytes}), value}).slot;
+  return state_->add({{}, value}, region::whole(own.shape), own.kind.element_bytes());
+}
+
+// Elements that repeat, as those of a sliding window do, are kept as the span of memory that they lie in.
+buffer recorder::slot_for(const void* data, extents_ref shape, extents_ref strides, int element_bytes) {
+  region read{0, {shape.begin(), shape.end()}, {strides.begin(), strides.end()}};
+  index_t below = 0, span = 1;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (strides[axis] == 0) read.shape[axis] = std::min<index_t>(shape[axis], 1);
+    const index_t reach = std::max<index_t>(shape[axis] - 1, 0) * strides[axis];
+    below -= std::min<index_t>(reach, 0);
+    span += std::abs(reach);
+  }
+  region part = region::whole(read.shape);
+  if (span < read.size()) {
+    part = std::exchange(read, {-below, {span}, {1}});
+    part.offset = below;
+  }
+  const auto push = [=](program& p) {
+    p.push_memory(to_pointer(as_address(data) + read.offset * element_bytes), element_bytes, read.shape, read.strides);
+  };
+  return state_->add({{}, {}, push, read.shape}, part, element_bytes);
 }
 
 buffer recorder::slot_for(const void* node, void (*bind)(program&, const void*), extents_ref shape, int element_bytes) {
-  return state_->offers
-      .emplace_back(state::offer{boxed(slot{{shape.begin(), shape.end()}, element_bytes}), {}, node, bind})
-      .slot;
+  const region part = region::whole(shape);
+  return state_->add({{}, {}, [=](program& p) { bind(p, node); }, part.shape}, part, element_bytes);
 }
 
-void recorder::add_gradient(const buffer& history, buffer terms, bind_total bind) {
-  state_->backward->gradients.push_back({history, std::move(terms), bind});
+const void* recorder::hold(buffer node) { return state_->held.emplace_back(std::move(node)).data(); }
+
+void recorder::add_gradient(const buffer& history, const buffer& value, buffer terms, bind_total bind) {
+  if (state_->sources.add(history, value)) state_->backward->gradients.push_back({std::move(terms), bind});
 }
 
 void recorder::finish(program& forward, void (*compile)(program&)) {
+  forward.outputs_are_independent = true;
   for (const state::offer& own : state_->offers) {
     if (own.slot.block()->owners == 1) continue;
     slot& needed = unboxed<slot>(own.slot);
-    if (own.node == nullptr) {
+    if (!own.push) {
       needed.value = state_->backward->variables.emplace_back(cell::of(own.cell).keep());
       continue;
     }
     const auto size = static_cast<std::size_t>(needed.element_bytes);
-    const std::size_t bytes = static_cast<std::size_t>(checked_count("variable", needed.shape, size)) * size;
+    const std::size_t bytes = static_cast<std::size_t>(checked_count("variable", own.stored, size)) * size;
     needed.value = std::make_shared<snapshot>(snapshot{forward.get_tiler().allocate(bytes), bytes});
-    own.bind(forward, own.node);
-    store_operand(forward, needed.value->storage, needed.shape, needed.element_bytes);
+    own.push(forward);
+    region::whole(own.stored).store(forward, needed.value->storage, needed.element_bytes);
   }
-  static std::atomic<std::uint64_t> statements{0};
   state_->backward->compile = compile;
-  state_->result.sequence = ++statements;
-  state_->result.made_by = std::move(state_->backward);
+  state_->sources.finish(state_->result.history(), state_->result.value(), std::move(state_->backward));
 }
 
 }  // namespace etl_like::detail

@@ -89,6 +89,14 @@ class editor {
     sum(1U << (rank() - 1 - axis), false);
   }
 
+  // Adds up the elements of an axis that lie whole periods apart. The first of them has this place in its period.
+  void fold(int axis, index_t place, index_t period) {
+    if (rank() == max_rank) throw_shape_error("gradient", "a pad that repeats this often needs a rank under max_rank");
+    pad(axis, place, (period - (place + shape_[axis]) % period) % period);
+    split(axis, period);
+    sum(1U << (rank() - 1 - axis), false);
+  }
+
  private:
   int rank() const { return static_cast<int>(shape_.size()); }
 
@@ -118,6 +126,10 @@ class editor {
 };
 
 }  // namespace
+
+void fold_periods(program& p, const linear_stages& stages, extents_ref shape, int axis, index_t first, index_t period) {
+  editor(p, stages, shape).fold(axis, (first % period + period) % period, period);
+}
 
 void unindex(program& p, const linear_stages& stages, const untyped_reindexing& view, extents_ref shape) {
   const int rank = static_cast<int>(view.shape.size());

@@ -21,12 +21,10 @@ void detail::buffer::release(control* block) noexcept {
 
 buffer detail::buffer::watcher() const {
   buffer handle = adopt(control_, [kept = *this] { --kept.control_->watchers; });
-  if (control_->before_write != nullptr) {
-    handle.control_->before_write = [](control* self) {
-      auto* watched = static_cast<control*>(self->data);
-      watched->before_write(watched);
-    };
-  }
+  handle.control_->before_write = [](control* self) {
+    auto* const own = static_cast<control*>(self->data);
+    if (own->before_write != nullptr) own->before_write(own);
+  };
   ++control_->watchers;
   control_->lost_by = nullptr;
   return handle;

@@ -87,6 +87,7 @@ void forward(query_block<T> block, const attention_plan& plan, index_t most_keys
           total *= factor;
         }
         total += added;
+        block.drop(block.row_of(weights, row), row, first, count);
       }
       weigh<T>({rows, width, count, weights, block.v.from(first, 0), sums, std::exchange(has_sums, true)}, with_care,
                engine);
@@ -139,12 +140,17 @@ bool backward(query_block<T> block, const attention_plan& plan, index_t most_key
     const auto drop_unweighted = [&] {
       for (index_t i = 0; i < columns && with_care; ++i) slopes[i] = weights[i] == 0 ? 0 : slopes[i];
     };
+    const auto drop_out = [&](T* values) {
+      for (const key_run& run : runs) block.drop(values + run.column, row, run.first, run.count);
+    };
     drop_unweighted();
+    drop_out(slopes);
     T mean_slope = 0;
     kernels.multiply_dots(
         {1, 1, columns, p.from(row, 0), ds.from(row, 0).transposed(), {as_address(&mean_slope), 0, 0, p.type}});
     for (index_t i = 0; i < columns; ++i) slopes[i] = weights[i] * (slopes[i] - mean_slope);
     drop_unweighted();
+    drop_out(weights);
     std::fill_n(block.row_of(own_dq, row), plan.width, T{});
   }
   for (const auto [first, count, column] : runs) {

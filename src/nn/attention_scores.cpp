@@ -132,6 +132,18 @@ void query_block<T>::score(const matrix& to, index_t first, index_t count) const
   }
 }
 
+template <class T>
+void query_block<T>::drop(T* values, index_t row, index_t first, index_t count) const {
+  if (plan_.dropout == 0) return;
+  const index_t head = place_ * plan_.heads + first_head_ + row / queries_;
+  const index_t start = (head * plan_.queries + top_ + row % queries_) * plan_.keys + first;
+  const std::uint64_t key = split_mix<std::uint64_t>(plan_.stream.value, 0);
+  const auto chance = static_cast<float>(plan_.dropout);
+  const std::array<T, 2> factors{static_cast<T>(plan_.dropout < 1 ? 1 / (1 - plan_.dropout) : 0), 0};
+  for (index_t i = 0; i < count; ++i)
+    values[i] *= factors[uniform_fn<float>{}(key, static_cast<std::uint64_t>(start + i)) < chance ? 1 : 0];
+}
+
 template class query_block<float>;
 template class query_block<double>;
 

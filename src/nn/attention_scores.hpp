@@ -53,6 +53,8 @@ class query_block {
   bool sees(index_t first, index_t count) const;
   // With minus infinity for what is hidden.
   void score(const matrix& to, index_t first, index_t count) const;
+  // Applies dropout to a row's weights of these keys, or to their gradients.
+  void drop(T* values, index_t row, index_t first, index_t count) const;
 
   index_t rows, keys;  // no query sees a key from `keys` on
   matrix q{}, k, v;

@@ -67,13 +67,6 @@ void require_indices(const char* layer, const char* name, extents_ref values, in
   }
 }
 
-void throw_lost_parameter(const char* operation, std::size_t place, const char* part) {
-  throw std::logic_error(operation + (": the " + std::string(part)) + " of parameter " + std::to_string(place) +
-                         " was given another shape, other storage, another variable or a recorded value; assign it a "
-                         "tensor or `other.value()`, or a formula under no_grad, or list the parameters again for a "
-                         "new optimiser");
-}
-
 shape_t<4> filter_shape(index_t inputs, index_t outputs, const shape_t<2>& kernel, index_t groups) {
   if (groups < 1 || inputs % groups != 0 || outputs % groups != 0) {
     refuse("conv2d", std::to_string(groups) + " groups cannot share " + std::to_string(inputs) + " input and " +
@@ -156,6 +149,9 @@ attention_plan plan_attention(const char* layer, extents_ref q, extents_ref k, e
       refuse(layer, "the mask " + shape_text(*mask) + " does not broadcast to the scores " + shape_text(result));
   }
   result.back() = v.back();
+  require_within(layer, "dropout", options.dropout, 0, 1);
+  if (options.dropout > 0 && !options.seed)
+    throw std::invalid_argument(layer + std::string(": dropout needs a seed; give each layer and step its own"));
   const double usual_scale = 1 / std::sqrt(static_cast<double>(std::max<index_t>(q.back(), 1)));
   return {back(q, 3),
           back(k, 3),
@@ -164,7 +160,9 @@ attention_plan plan_attention(const char* layer, extents_ref q, extents_ref k, e
           q.back(),
           v.back(),
           back(k, 2) - (options.causal ? back(q, 2) : 0),
-          options.scale.value_or(usual_scale)};
+          options.scale.value_or(usual_scale),
+          options.dropout,
+          options.seed.value_or(seed{0})};
 }
 
 void check_rope(const char* layer, extents_ref x, extents_ref cosines, extents_ref sines) {

@@ -336,7 +336,7 @@ void program::close_output(const stage_type& type, const void* payload, void* da
         "cannot write a view whose elements overlap, such as a broadcast: its shape is {} and its strides are {}",
         shape, strides);
   }
-  for (int i = 0; i + 1 < size(); ++i) {
+  for (int i = 0; i + 1 < size() && !outputs_are_independent; ++i) {
     if (stages_[i].is_output &&
         may_overlap(stages_[i].destination, extents_of(stages_[i]), s.destination, extents_of(s))) {
       throw_shape_error("tie", "the destination of shape {} overlaps an earlier one", shape);

@@ -54,8 +54,12 @@ class runner {
       if (std::ssize(waiting_) >= most_stages_uncut) run_piece();
     }
     // Last, so that every check has passed and every old value has been read.
-    waiting_.insert(waiting_.end(), outputs.begin(), outputs.end());
-    run_segment(waiting_);
+    const std::ptrdiff_t at_once = p_.outputs_are_independent ? most_stages_uncut : p_.size();
+    for (auto next = outputs.begin(); next != outputs.end() || !waiting_.empty(); waiting_.clear()) {
+      const auto first = std::exchange(next, next + std::min(at_once, outputs.end() - next));
+      waiting_.insert(waiting_.end(), first, next);
+      run_segment(waiting_);
+    }
   }
 
  private:

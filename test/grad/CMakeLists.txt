@@ -8,10 +8,19 @@ endif()
 include(../nn/sources.cmake)
 include(sources.cmake)
 
-etl_like_add_test(grad SOURCES tape.cpp UNOPTIMISED ${grad_tests} LIBRARIES etl_like::nn nn_test_arrays)
+etl_like_add_test(grad SOURCES costs.cpp tape.cpp UNOPTIMISED ${grad_tests} LIBRARIES etl_like::nn nn_test_arrays
+                  APART process memory)
+etl_like_add_python_test(grad.every_function every_function.py)
+
+if(TARGET etl_like::linalg)
+  etl_like_add_test(solver_gradients UNOPTIMISED solvers.cpp LIBRARIES etl_like::nn etl_like::linalg nn_test_arrays)
+else()
+  etl_like_skip_test(solver_gradients "it needs etl_like::linalg")
+endif()
 
 if(TARGET etl_like::io)
-  etl_like_add_test(checkpoint UNOPTIMISED checkpoint.cpp manual.cpp LIBRARIES etl_like::nn etl_like::io nn_test_arrays)
+  etl_like_add_test(checkpoint UNOPTIMISED checkpoint.cpp every_function.cpp manual.cpp LIBRARIES etl_like::nn etl_like::io nn_test_arrays)
+  target_compile_definitions(test_checkpoint_unoptimised PRIVATE GRAD_TEST_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 else()
   etl_like_skip_test(checkpoint "it needs etl_like::io")
 endif()

@@ -31,9 +31,9 @@ TEST_CASE("a second pass through freed values throws, and changes nothing") {
   check_values(w.grad(), {2, 4});
 }
 
-TEST_CASE("no_grad, stop_gradient and tensors take the value alone") {
+TEST_CASE("no_grad, stop_gradient and value() take the value alone") {
   const variable<1> w{1, 2};
-  const tensor<double, 1> plain = w * w;
+  const tensor<double, 1> plain = el::stop_gradient(w * w);
   variable<1> quiet;
   {
     const el::no_grad scope;
@@ -47,20 +47,20 @@ TEST_CASE("no_grad, stop_gradient and tensors take the value alone") {
 }
 
 TEST_CASE("what is overwritten between the passes does not change the gradient") {
-  variable<1> w{1, 2};
+  const variable<1> w{1, 2};
   tensor<double, 1> x{3, 4};
   const list parameters{w};
   const auto retained = w.value();
   for (int way = 0; way < 4; ++way) {
     CAPTURE(way);
-    w = tensor<double, 1>{1, 2};
+    w.value() = tensor<double, 1>{1, 2};
     x = tensor<double, 1>{3, 4};
     const variable<1> h = el::exp(0 * w) * w * w * x;
     const variable<0> loss = el::sum(h * h);
     x = 100;
     if (way == 0) retained.assign(7);
     if (way == 1) parameters[0].value.assign(7);
-    if (way == 2) w = x;
+    if (way == 2) w.value() = x;
     if (way == 3) h.value().assign(7);
     w.zero_grad();
     loss.backward();
@@ -68,14 +68,75 @@ TEST_CASE("what is overwritten between the passes does not change the gradient")
   }
 }
 
-TEST_CASE("a formula that would hide a variable is refused") {
+TEST_CASE("eval gives a variable, and a cast a number") {
   const variable<1> w{1, 2};
-  el::formula<double, 1, suite::space> hidden = w * w;
-  hidden = hidden + 1;
-  check_values(hidden, {2, 5});
-  CHECK_THROWS_WITH_AS(variable<1>(hidden * w), doctest::Contains("would hide their gradients"), std::logic_error);
-  variable<1>(el::stop_gradient(hidden) * w).backward(w.value());
-  check_values(w.grad(), {2, 10});
+  const auto [square, mask] = el::eval(std::tuple{w * w, w > 1});
+  static_assert(std::same_as<decltype(square), const variable<1>> &&
+                std::same_as<decltype(mask), const tensor<bool, 1>>);
+  const auto loss = el::sum(el::eval(square * w));
+  CHECK((float(loss) == 9 && static_cast<double>(el::eval(loss)) == 9 && loss.item() == 9 && loss > 8));
+  loss.backward();
+  nn::relu(w)[1].backward();
+  check_values(w.grad(), {3, 13});
+  check_values(std::get<0>(el::grad([](auto p) { return p[0] * p(1); }, w.value())), {2, 1});
+}
+
+TEST_CASE("a formula that was built under no_grad is a constant anywhere") {
+  const variable<1> w{1};
+  const auto teacher = [&] {
+    const el::no_grad scope;
+    return w * 2;
+  };
+  el::sum(w * teacher()).backward();
+  check_values(w.grad(), {2});
+  CHECK_THROWS_WITH_AS(el::sum(teacher()).backward(), doctest::Contains("under no_grad"), std::logic_error);
+}
+
+TEST_CASE("a loss that depends on no variable is refused") {
+  const tensor<double, 1> x{1, 2};
+  const auto refusal = doctest::Contains("depends on no variable");
+  CHECK_THROWS_WITH_AS(variable<0>(el::sum(x)).backward(), refusal, std::logic_error);
+  const variable<0> loss = el::sum(x), copy = loss;
+  CHECK_THROWS_WITH_AS(copy.backward(), refusal, std::logic_error);
+  variable<1> h = x;
+  h = h * 2;
+  CHECK_THROWS_WITH_AS(el::sum(h).backward(), refusal, std::logic_error);
+}
+
+TEST_CASE("a frozen variable gets no gradient, and its rule is not called") {
+  const variable<1> w{1, 2}, frozen{3, 4};
+  frozen.set_requires_grad(false);
+  const auto never = el::custom_vjp([](auto x) { return x; }, [](auto dy, auto) { return throw std::exception(), dy; });
+  const variable<1> h = never(frozen) * 2;
+  CHECK((h.is_leaf() && !h.requires_grad() && w.requires_grad()));
+  el::sum(w * never(frozen) * h).backward();
+  check_values(el::concatenate(w.grad(), frozen.grad()), {18, 32, 0, 0});
+  CHECK_THROWS_AS(el::sum(h).backward(), std::logic_error);
+  CHECK_THROWS_AS(el::eval(w * 2).set_requires_grad(false), std::logic_error);
+
+  frozen.set_requires_grad(true);
+  el::sum(w * frozen).backward();
+  check_values(frozen.grad(), {1, 2});
+}
+
+TEST_CASE("a value that is no leaf retains its gradient if it is asked to") {
+  const variable<1> w{1, 2};
+  variable<1> h = w * 3;
+  const variable<1> before = h;
+  before.retain_grad();
+  h[0] = 0;
+  h.retain_grad();
+  el::sum(h * h + h).backward();
+  check_values(el::concatenate(h.grad(), before.grad(), w.grad()), {1, 13, 0, 13, 0, 39});
+}
+
+TEST_CASE("a computed value that was overwritten cannot be used") {
+  const variable<0> k(1.0);
+  const variable<1> u = k * el::ones<double>(3);
+  u.value()(el::range{0, 1}) = 0;
+  CHECK_THROWS_WITH_AS(el::sum(u).backward(), doctest::Contains("as in h[0] = 0"), std::logic_error);
+  CHECK_THROWS_AS(u.backward(u), std::logic_error);
+  check_values(u, {0, 1, 1});
 }
 
 TEST_CASE("parts, lists and ties of variables") {
@@ -92,37 +153,27 @@ TEST_CASE("a gradient of variables can be differentiated again") {
   check_values(w.grad(), {36, 288});
 }
 
-TEST_CASE("a parameter goes on training when it is assigned, and a mere copy does not overwrite it") {
+TEST_CASE("assigning gives one variable a new value, whoever made or listed it") {
   variable<1> w{1, 2};
-  nn::sgd<double, suite::space> optimizer({w}, {.lr = 1});
-  w = tensor<double, 1>{5, 6};
-  {
-    const el::no_grad scope;
-    variable<1> h = w;
-    h = h * 100;
-    w -= 1;
-  }
-  variable<0>(el::sum(w)).backward();
-  optimizer.step();
-  check_values(w, {3, 4});
-  optimizer.zero_grad();
-  check_values(w.grad(), {0, 0});
-
-  w = w * 2;
-  CHECK_THROWS_WITH_AS(optimizer.step(), doctest::Contains("under no_grad"), std::logic_error);
-  CHECK_THROWS_AS(list{w}, std::logic_error);
+  const variable<1> copy = w;
+  const list listed{w, copy};
+  w.backward(tensor<double, 1>{3, 4});
+  CHECK(nn::clip_grad_norm(listed, 10) == 5);
+  const el::no_grad scope;
+  w -= w.grad();
+  check_values(el::concatenate(w, copy, listed[0].value), {-2, -2, 1, 2, 1, 2});
 }
 
-TEST_CASE("the last copy of a parameter stands for it, and one that is listed twice counts once") {
-  const auto copy_of = [](const variable<1>& made) { return made; };
-  variable<1> w = copy_of(variable<1>{1, 2});
-  const list twice{copy_of(w), copy_of(w)};
-  nn::sgd<double, suite::space> optimizer(twice, {.lr = 1});
-  w = {5, 6};
-  w.backward(tensor<double, 1>{3, 4});
-  CHECK(nn::clip_grad_norm(twice, 10) == 5);
-  optimizer.step();
-  check_values(w, {2, 2});
+TEST_CASE("a step by hand that would move only a copy is refused") {
+  const variable<1> w{1, 2};
+  std::vector copies{w};
+  el::sum(w).backward();
+  const el::no_grad scope;
+  CHECK_THROWS_WITH_AS(copies[0] -= copies[0].grad(), doctest::Contains("p.value() -= "), std::logic_error);
+  const tensor<double, 1> momentum = copies[0].grad();
+  CHECK_THROWS_AS(copies[0] -= momentum, std::logic_error);
+  copies[0].value() -= copies[0].grad();
+  check_values(w, {0, 1});
 }
 
 TEST_CASE("adamw takes PyTorch's steps") {

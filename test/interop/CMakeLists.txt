@@ -12,6 +12,7 @@ find_path(ETL_LIKE_DLPACK_INCLUDE_DIR dlpack/dlpack.h)
 if(ETL_LIKE_DLPACK_INCLUDE_DIR)
   target_sources(test_interop PRIVATE dlpack.cpp)
   target_include_directories(test_interop SYSTEM PRIVATE ${ETL_LIKE_DLPACK_INCLUDE_DIR})
+  etl_like_add_refusal_test(interop)
 
   add_library(dlpack_bridge MODULE bridge.cpp)
   target_include_directories(dlpack_bridge SYSTEM PRIVATE ${ETL_LIKE_DLPACK_INCLUDE_DIR})

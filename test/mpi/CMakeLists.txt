@@ -14,6 +14,7 @@ else()
   etl_like_skip_test(mpi.gradients "it needs etl_like::nn")
 endif()
 etl_like_warnings(test_mpi)
+etl_like_add_refusal_test(mpi)
 # That suite is about ranks that differ, so it belongs to the other runs.
 etl_like_add_mpi_test(mpi.1 1 test_mpi --test-suite-exclude=several)
 foreach(ranks RANGE 2 4)

@@ -28,3 +28,16 @@ TEST_CASE("averaged gradients are the whole batch's") {
   el::mpi::average_gradients(MPI_COMM_WORLD, parameters);
   CHECK(b.grad().item() == doctest::Approx((ranks - 1) / 2.0));
 }
+
+TEST_CASE("a parameter has a gradient if any rank has one for it") {
+  int rank = 0, ranks = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  const el::variable<double, 0> on_first(1.0), unused(1.0);
+  el::nn::sgd<double> optimizer({on_first, unused}, {.lr = 1, .weight_decay = 0.5});
+  if (rank == 0) (on_first * ranks).backward();
+  el::mpi::average_gradients(MPI_COMM_WORLD, optimizer.parameters());
+  optimizer.step();
+  CHECK(on_first.item() == doctest::Approx(-0.5));
+  CHECK(unused.item() == 1);
+}

@@ -6,7 +6,7 @@
 
 namespace {
 
-thread_local int allocations = 0;
+thread_local int allocations = 0, failing = 0;
 
 template <class F>
 int allocations_in(F work) {
@@ -18,7 +18,7 @@ int allocations_in(F work) {
 }  // namespace
 
 __attribute__((noinline)) void* operator new(std::size_t bytes) {
-  ++allocations;
+  if (++allocations >= failing && failing > 0) throw std::bad_alloc();
   void* block = std::malloc(bytes);
   return block != nullptr ? block : throw std::bad_alloc();
 }
@@ -39,4 +39,24 @@ TEST_CASE("tiny calls") {
         }) == 0);
   CHECK((c(2) == 7 && dot == 34 && product(3, 1) == 12 * 1 + 13 * 5 + 14 * 9 + 15 * 13 && centred(2, 0) == -1.5));
   CHECK(allocations_in([&] { product = el::eval(el::matmul(m, m)); }) == 1);
+}
+
+TEST_CASE("a step that runs out of memory changes nothing") {
+  int failures = 0;
+  for (bool done = false; !done; ++failures) {
+    const el::variable<float, 1> first = el::ones<float>(70'000), second{1, 1};
+    const el::variable<float, 0> keeps_their_values = el::sum(first * first) + el::sum(second * second);
+    nn::adam<float> optimizer({first, second}, {.lr = 1});
+    first.grad() = 1;
+    second.grad() = 1;
+    failing = allocations + failures + 1;
+    try {
+      optimizer.step();
+      done = true;
+    } catch (const std::bad_alloc&) {
+    }
+    failing = 0;
+    CHECK(el::allclose(el::concatenate(first, second), el::full(done ? 0.F : 1.F, 70'002), 0, 1e-5));
+  }
+  CHECK(failures > 2);
 }

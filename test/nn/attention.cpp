@@ -161,5 +161,28 @@ TEST_CASE("rope") {
                        "rope: cos [1, 2] does not broadcast to x [1, 6], or to half its width", el::shape_error);
 }
 
+TEST_CASE("attention's dropout is that of its weights") {
+  // The longer one takes several blocks of queries and of keys.
+  for (const index_t length : {index_t{3}, index_t{suite::space::is_host ? 300 : 9}}) {
+    CAPTURE(length);
+    const auto q = patterned<double>(0, 2, 2, length, 2), dy = patterned<double>(3, 2, 2, length, 2);
+    const auto k = patterned<double>(1, 2, 1, length + 2, 2), v = patterned<double>(2, 2, 1, length + 2, 2);
+    const auto mask = patterned<double>(4, length, length + 2);
+    const auto fused = [](const auto&... operands) {
+      return nn::attention(operands..., {.causal = true, .scale = 1, .dropout = 0.3, .seed = el::seed{7}});
+    };
+    const auto plain = [](const auto& a, const auto& b, const auto& c, const auto& added) {
+      const auto scores = el::matmul(a, el::matrix_transpose(b)) + added;
+      const auto seen = el::tril(el::ones<bool>(added.shape()), 2);
+      return el::matmul(nn::dropout(nn::softmax<-1>(el::where(seen, scores, -infinity)), 0.3, el::seed{7}), c);
+    };
+    check_close(to_array(fused(q, k, v, mask)), to_array(plain(q, k, v, mask)), tolerance<double>);
+    const arrays actual = recorded(fused)(dy, q, k, v, mask), expected = recorded(plain)(dy, q, k, v, mask);
+    for (std::size_t i = 0; i < actual.size(); ++i) check_close(actual[i], expected[i], tolerance<double>);
+    CHECK_THROWS_WITH_AS(nn::attention(q, k, v, {.dropout = 0.1}), doctest::Contains("needs a seed"),
+                         std::invalid_argument);
+  }
+}
+
 }  // namespace
 }  // namespace nn_test

@@ -62,5 +62,31 @@ TEST_CASE("mean squared error") {
                        "mse_loss: target has the shape [4], but needs [4, 1]", el::shape_error);
 }
 
+TEST_CASE("label smoothing, class weights and probabilities") {
+  const tensor<int, 2> labels{{2, 0}, {1, 7}, {3, 3}};
+  const tensor<double, 1> weights{0.5, 2, 0, 1};
+  const auto check = [&](const char* name, const auto&... settings) {
+    check_layer<3>(
+        name, {{3, 4, 2}}, [=](const auto& x) { return nn::cross_entropy(x, labels, settings...); },
+        [=](const auto& dy, const auto& x) {
+          return el::eval(dy * nn::cross_entropy_backward(x, labels, settings...));
+        });
+  };
+  check("smoothed", nn::cross_entropy_options{.ignore_index = 7, .label_smoothing = 0.1});
+  check("class_weights", weights, nn::cross_entropy_options{.ignore_index = 7, .label_smoothing = 0.2});
+
+  const auto soft = [=](const auto& x, const auto& t) {
+    return nn::cross_entropy(x, nn::softmax<1>(t), weights, {.label_smoothing = 0.2});
+  };
+  check_against_pytorch("soft_labels", erased<double, 2, 2>(soft, recorded(soft), std::make_index_sequence<2>{}),
+                        {{3, 4}, {3, 4}}, tolerance<double>);
+
+  const tensor<double, 2> masked{{0, 0, -infinity}};
+  check_values(nn::cross_entropy(masked, tensor<double, 2>{{0.5, 0.5, 0}}), {std::log(2.)}, 1e-12);
+  check_values(nn::cross_entropy(masked, tensor<int, 1>{0}, {.label_smoothing = 0}), {std::log(2.)}, 1e-12);
+  CHECK_THROWS_AS(nn::cross_entropy(masked, tensor<int, 1>{0}, {.label_smoothing = 2}), std::invalid_argument);
+  CHECK_THROWS_AS(nn::cross_entropy(masked, tensor<int, 1>{0}, weights), el::shape_error);
+}
+
 }  // namespace
 }  // namespace nn_test

@@ -89,6 +89,36 @@ def attention() -> None:
     layer("rope", lambda x: x * cos + torch.cat([-x[..., 2:], x[..., :2]], -1) * sin, (2, 3, 4))
 
 
+def loss_settings() -> None:
+    labels, weights = torch.tensor([[2, 0], [1, 7], [3, 3]]), torch.tensor([0.5, 2, 0, 1], dtype=torch.float64)
+    layer("smoothed", lambda x: f.cross_entropy(x, labels, ignore_index=7, label_smoothing=0.1), (3, 4, 2))
+    layer("class_weights", lambda x: f.cross_entropy(x, labels, weights, ignore_index=7, label_smoothing=0.2), (3, 4, 2))
+    layer("soft_labels", lambda x, t: f.cross_entropy(x, t.softmax(1), weights, label_smoothing=0.2), (3, 4), (3, 4))
+
+
+def resizing() -> None:
+    layer("adaptive_pool", lambda x: f.adaptive_avg_pool2d(x, (3, 4)), (1, 2, 5, 3))
+    for mode in ("nearest", "bilinear"):
+        layer(mode, lambda x, mode=mode: f.interpolate(x, (7, 2), mode=mode), (1, 2, 3, 5))
+
+
+def recurrent() -> None:
+    def run(cell: torch.nn.RNNBase, x: Tensor, first: object, *weights: Tensor) -> Tensor:
+        outputs, last = torch.func.functional_call(cell.double(), dict(zip(cell.state_dict(), weights)), (x, first))
+        return torch.cat([outputs, *(last if isinstance(last, tuple) else [last])])
+
+    lstm, gru, x, h = torch.nn.LSTM(3, 2), torch.nn.GRU(3, 2), (4, 2, 3), (2, 2)
+    layer("lstm", lambda x, h, c, *w: run(lstm, x, (h[None], c[None]), *w), x, h, h, (8, 3), (8, 2), (8,), (8,))
+    layer("gru", lambda x, h, *w: run(gru, x, h[None], *w), x, h, (6, 3), (6, 2), (6,), (6,))
+
+
+def solvers() -> None:
+    eye = torch.eye(3, dtype=torch.float64)
+    layer("cholesky", lambda a: torch.linalg.cholesky(a + 8 * eye), (2, 3, 3))
+    layer("eigenvalues", lambda a: torch.linalg.eigh(a).eigenvalues, (2, 3, 3))
+    layer("eigenvectors", lambda a: torch.linalg.eigh(a).eigenvectors ** 2, (2, 3, 3))
+
+
 def kinks() -> None:
     """The inputs are whole numbers, so most of them lie on a kink or tie with another."""
 
@@ -118,6 +148,8 @@ def optimizers() -> None:
 
 def main() -> None:
     for group in (activations, norms, losses, weighted, attention, kinks, optimizers):
+        group()
+    for group in (loss_settings, resizing, recurrent, solvers):
         group()
     lines = [
         "// PyTorch's answers, written by make_fixtures.py. NAME.i is the gradient of input i.",

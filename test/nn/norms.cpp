@@ -32,7 +32,7 @@ auto norm_layer(const Vector& gamma, const Vector& beta, bool training) {
   norm.weight = gamma;
   norm.bias = beta;
   norm.running_mean = patterned<T>(5, 3);
-  norm.running_var = Vector{0.5, 1, 2};
+  norm.running_var = tensor<T, 1>{0.5, 1, 2};
   norm.training = training;
   return norm;
 }
@@ -42,18 +42,13 @@ TEST_CASE("the batch norm layer, in training and in inference") {
     check_layer<2, 1, 1>(
         training ? "batch_norm_2" : "batch_norm_inference", {{5, 3}, {3}, {3}},
         [=](const auto& x, const auto& gamma, const auto& beta) {
-          // The layer's own parameters are tensors, so variables scale and shift its result instead.
-          if constexpr (el::detail::carries_gradient<decltype(x)>) {
-            return norm_layer(tensor<double, 1>{1, 1, 1}, tensor<double, 1>(3), training).forward(x) * gamma + beta;
-          } else {
-            return norm_layer(gamma, beta, training).forward(x);
-          }
+          return norm_layer(gamma, beta, training).forward(x);
         },
         [=](const auto& dy, const auto& x, const auto& gamma, const auto& beta) {
           auto norm = norm_layer(gamma, beta, training);
           norm.forward(x);
           const auto dx = el::eval(norm.backward(dy, x));
-          return arrays{to_array(dx), to_array(norm.weight_grad), to_array(norm.bias_grad)};
+          return arrays{to_array(dx), to_array(norm.weight.grad()), to_array(norm.bias.grad())};
         });
   }
 }
@@ -67,6 +62,13 @@ TEST_CASE_TEMPLATE("running statistics", T, float, double) {
                        el::shape_error);
   norm.training = false;
   check_close(to_array(norm.forward(patterned<T>(3, 5, 3))), fixture("running_statistics"), tolerance<T>);
+}
+
+TEST_CASE("layer norm with no weights, and as a layer") {
+  const auto x = patterned<double>(0, 3, 4);
+  const array expected = to_array(nn::layer_norm(x, el::ones<double>(4), el::zeros<double>(4), 0.1));
+  check_close(to_array(nn::layer_norm(x, 0.1)), expected, tolerance<double>);
+  check_close(to_array(nn::layer_norm_layer<double, suite::space>(4, 0.1).forward(x)), expected, tolerance<double>);
 }
 
 TEST_CASE("layer norm") {

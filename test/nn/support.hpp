@@ -37,7 +37,7 @@ auto patterned(int salt, Extents... shape) {
 
 template <class E>
 array to_array(const E& e) {
-  const auto values = suite::fetch(e);
+  const auto values = suite::fetch(el::detail::untracked(e));
   return {{values.shape().begin(), values.shape().end()}, {values.begin(), values.end()}};
 }
 

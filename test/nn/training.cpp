@@ -101,9 +101,9 @@ TEST_CASE("a convolution and a dense layer fit a batch") {
   const array start = to_array(conv.weight);
   tensor<float, 2> error;
   for (int step = 0; step < 25; ++step) {
-    tensor<float, 4> features = conv.forward(x);
+    tensor<float, 4> features = el::stop_gradient(conv.forward(x));
     const auto flat = el::reshape(features, 6, 32);
-    error = dense.forward(flat) - target;
+    error = el::stop_gradient(dense.forward(flat)) - target;
     const tensor<float, 2> d_flat = dense.backward(error, flat);
     conv.backward(el::reshape(d_flat, features.shape()), x);
     first.step();

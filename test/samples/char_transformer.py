@@ -1,5 +1,7 @@
 """Trains the character-level transformer briefly: char_transformer.py PROGRAM."""
 
+import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -34,6 +36,22 @@ class Training(unittest.TestCase):
         data = (LINE * 20).encode()
         self.saved(data, "resumed", 2)
         self.assertEqual(self.saved(data, "resumed", 4), self.saved(data, "straight", 4))
+
+    def test_a_checkpoint_of_the_first_format_goes_on_with_the_same_bits(self):
+        data = (LINE * 20).encode()
+        saved = self.saved(data, "old", 2)
+        end = 8 + int.from_bytes(saved[:8], "little")
+        arrays = json.loads(saved[8:end])
+        header, body = {"__metadata__": {"alphabet": arrays.pop("__metadata__")["alphabet"]}}, b""
+        for name, array in arrays.items():
+            if not re.search(r"param_groups|(weight|bias)\.step", name):
+                start, stop = array["data_offsets"]
+                array["data_offsets"] = [len(body), len(body) + stop - start]
+                header[re.sub(r"(letters|places)\.weight", r"\1", name)] = array
+                body += saved[end + start : end + stop]
+        text = json.dumps(header).encode()
+        (self.folder / "old").write_bytes(len(text).to_bytes(8, "little") + text + body)
+        self.assertEqual(self.saved(data, "old", 4), self.saved(data, "straight", 4))
 
     def test_a_file_from_windows_is_the_same_text(self):
         windows = (LINE * 20).replace("\n", "\r\n").encode("utf-8-sig")

@@ -75,6 +75,11 @@ TEST_CASE("bincount") {
   CHECK_THROWS_AS(el::bincount(tensor<int, 1>{1, -1}), el::index_error);
 }
 
+TEST_CASE("a histogram of integers that a double cannot tell apart") {
+  CHECK_VALUES(el::histogram(tensor<std::int64_t, 1>{1, 50, 100} + 1'700'000'000'000'000'000, 2), vec({2, 1}));
+  CHECK_VALUES(el::histogram(tensor<std::int64_t, 1>{INT64_MIN, -5'000, INT64_MAX}, 2), vec({2, 1}));
+}
+
 TEST_CASE_TEMPLATE("a histogram's edges are NumPy's", T, float, double) {
   oracle::array tenths = counting({19}, -5) / 10;
   tenths.values[3] = oracle::nan;

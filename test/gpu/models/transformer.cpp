@@ -10,9 +10,7 @@ el::tensor<float, 1> losses() {
   std::mt19937_64 random(1);
   const characters::transformer<Space> model({.alphabet = 7, .context = 5, .width = 16, .heads = 2, .blocks = 1},
                                              random);
-  std::vector<el::nn::parameter<float, Space>> parameters;
-  model.each_parameter([&](const std::string&, const auto& values) { parameters.emplace_back(values); });
-  el::nn::adamw<float, Space> optimizer(parameters);
+  el::nn::adamw<float, Space> optimizer(el::nn::parameters(model));
   optimizer.options.lr = 1e-2;
   const auto letters = samples::placed<Space>(el::tensor<el::index_t, 2>{{0, 1, 2, 3, 4}, {6, 5, 4, 3, 2}});
   const auto successors = samples::placed<Space>(el::tensor<el::index_t, 2>{{1, 2, 3, 4, 5}, {5, 4, 3, 2, 1}});

@@ -1,0 +1,150 @@
+// What an optimiser trains, and the clipping of its gradients.
+#pragma once
+
+#include <cmath>
+#include <memory>
+#include <set>
+#include <vector>
+
+#include "etl_like/grad/variable.hpp"
+
+namespace etl_like::nn {
+
+/// A tensor or variable to train and its gradient, as flat views, so that one kernel serves every rank.
+///
+/// A tensor stays linked when it is moved, or assigned anything of its shape. A variable stays linked until it is
+/// assigned to; write through its `value()`. Once a link is lost, `step` and clipping throw `std::logic_error`.
+template <std::floating_point T, class Space = host>
+class parameter {
+ public:
+  view<T, 1, Space> value;  ///< The elements.
+  view<T, 1, Space> grad;   ///< Their gradient's.
+
+  /// Throws `shape_error` unless the two have one shape.
+  template <int Rank>
+  parameter(tensor<T, Rank, Space>& trained, tensor<T, Rank, Space>& gradient)
+      : value(watch(trained)), grad(watch(gradient)) {
+    detail::require_shape("parameter", "the gradient", gradient.shape(), trained.shape());
+  }
+
+  /// A leaf and the gradient that it collects. Throws `std::logic_error` for any other variable.
+  template <int Rank>
+  parameter(const variable<T, Rank, Space>& leaf) : parameter(detail::variable_access::state_of(leaf), leaf.size()) {}
+
+  parameter(const parameter&) = default;  ///< Lists the same elements.
+  ~parameter() = default;
+
+  /// Lists the other's elements, and writes none.
+  parameter& operator=(parameter other) noexcept {
+    std::destroy_at(this);
+    return *std::construct_at(this, other);
+  }
+
+  /// False while it is a frozen variable.
+  bool requires_grad() const { return history_.block() == nullptr || detail::requires_gradient(history_); }
+
+ private:
+  parameter(const detail::variable_state& leaf, index_t size)
+      : value(watch(leaf.listed_value(), size)),
+        grad(watch(leaf.gradient("parameter"), size)),
+        history_(leaf.history()) {}
+
+  static view<T, 1, Space> watch(const buffer& storage, index_t size) {
+    return {static_cast<T*>(storage.data()), {size}, {1}, storage.watcher()};
+  }
+  template <int Rank>
+  static view<T, 1, Space> watch(tensor<T, Rank, Space>& t) {
+    if (t.data() == nullptr) t = tensor<T, Rank, Space>(t.shape());
+    return watch(t.owner(), t.size());
+  }
+
+  buffer history_;
+};
+
+}  // namespace etl_like::nn
+
+namespace etl_like::detail {
+
+[[noreturn]] void throw_lost_parameter(const char* operation, std::size_t place, const char* part);
+bool has_nonzero_bytes(const void* data, std::size_t bytes);
+
+template <class Parameters>
+void require_linked(const char* operation, const Parameters& parameters) {
+  std::size_t place = 0;
+  for (const auto& p : parameters) {
+    if (p.value.owner().has_lost_its_tensor()) throw_lost_parameter(operation, place, "value");
+    if (p.grad.owner().has_lost_its_tensor()) throw_lost_parameter(operation, place, "gradient");
+    ++place;
+  }
+}
+
+// Tied weights may be listed by each layer that uses them.
+template <class Parameters>
+Parameters without_repeats(const Parameters& parameters) {
+  Parameters distinct;
+  std::set<std::pair<const void*, const void*>> seen;
+  for (const auto& p : parameters) {
+    if (seen.emplace(p.value.data(), p.grad.data()).second) distinct.push_back(p);
+  }
+  return distinct;
+}
+
+template <class T, class Space>
+void clear_gradient(const nn::parameter<T, Space>& p) {
+  buffer::control& storage = p.grad.owner().watched();
+  if (p.requires_grad() || !storage.is_cleared)
+    Space::clear(p.grad.data(), static_cast<std::size_t>(p.grad.size()) * sizeof(T));
+  mark_cleared(storage);
+}
+
+inline namespace ETL_LIKE_ISA {
+
+// Whether it is not frozen, and has had a gradient since zero_grad. A loop or a kernel may have written one unseen.
+template <class T, class Space>
+bool is_due(const nn::parameter<T, Space>& p) {
+  if (!p.requires_grad()) return false;
+  if (!p.grad.owner().watched().is_cleared) return true;
+  if constexpr (Space::is_host) {
+    return has_nonzero_bytes(p.grad.data(), static_cast<std::size_t>(p.grad.size()) * sizeof(T));
+  } else {
+    return any(p.grad != 0).item();
+  }
+}
+
+template <class T, class Space>
+std::vector<nn::parameter<T, Space>> due_parameters(const char* operation,
+                                                    const std::vector<nn::parameter<T, Space>>& parameters) {
+  require_linked(operation, parameters);
+  auto due = without_repeats(parameters);
+  std::erase_if(due, [](const auto& p) { return !is_due(p); });
+  return due;
+}
+
+}  // namespace ETL_LIKE_ISA
+}  // namespace etl_like::detail
+
+namespace etl_like::nn::inline ETL_LIKE_ISA {
+
+/// Scales all the gradients alike, so that their joint norm is at most `max_norm`. Returns the norm before that.
+template <class T, class Space>
+T clip_grad_norm(const std::vector<parameter<T, Space>>& parameters, double max_norm) {
+  detail::require_within("clip_grad_norm", "max_norm", max_norm, 0, HUGE_VAL);
+  const auto due = detail::due_parameters("clip_grad_norm", parameters);
+  tensor<double, 0, Space> squares;
+  for (const auto& p : due) squares += sum(square(cast<double>(p.grad)));
+  const double total = std::sqrt(squares.item());
+  const double scale = max_norm / (total + 1e-6);
+  if (!(scale >= 1)) {
+    for (const auto& p : due) p.grad *= scale;
+  }
+  return static_cast<T>(total);
+}
+
+/// Clips each element of the gradients to [-limit, limit].
+template <class T, class Space>
+void clip_grad_value(const std::vector<parameter<T, Space>>& parameters, double limit) {
+  detail::require_within("clip_grad_value", "limit", limit, 0, HUGE_VAL);
+  for (const auto& p : detail::due_parameters("clip_grad_value", parameters)) p.grad = clip(p.grad, -limit, limit);
+}
+
+}  // namespace etl_like::nn::inline ETL_LIKE_ISA
