@@ -1,4 +1,4 @@
-# Three published models. scripts/run-model fetches one, and runs it from text or images.
+# Four published models. scripts/run-model fetches one, and runs it from text or images.
 
 find_package(nlohmann_json 3.9 CONFIG QUIET)
 if(NOT TARGET etl_like::nn OR NOT TARGET etl_like::io)
@@ -8,7 +8,7 @@ endif()
 
 include(CheckCXXCompilerFlag)
 check_cxx_compiler_flag(-march=native ETL_LIKE_HAS_MARCH_NATIVE)
-foreach(name embed classify generate)
+foreach(name embed classify generate finetune)
   add_executable(${name} ${name}.cpp)
   target_link_libraries(${name} PRIVATE etl_like::nn etl_like::io nlohmann_json::nlohmann_json)
   etl_like_warnings(${name})

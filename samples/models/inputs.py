@@ -12,21 +12,40 @@ import numpy as np
 from hub import read_json, require
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
-from tokenizers import Tokenizer, normalizers
+from tokenizers import AddedToken, Tokenizer, normalizers
+
+
+def as_transformers_builds_it(saved: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
+    """For these classes, transformers takes some steps from tokenizer_config.json, whatever tokenizer.json says."""
+    kind = str(settings.get("tokenizer_class")).removesuffix("Fast")
+    space = settings.get("add_prefix_space")
+    if (saved.get("normalizer") or {}).get("type") == "BertNormalizer":
+        names = {"do_lower_case": "lowercase", "strip_accents": "strip_accents"}
+        names["tokenize_chinese_chars"] = "handle_chinese_chars"
+        given = ({"do_lower_case": True} if kind == "BertTokenizer" else {}) | settings
+        return saved | {
+            "normalizer": saved["normalizer"] | {new: given[key] for key, new in names.items() if key in given}
+        }
+    if kind == "LlamaTokenizer" and saved.get("model", {}).get("byte_fallback"):
+        scheme = "never" if space is False else "always" if settings.get("legacy") else "first"
+        steps = {"type": "Metaspace", "replacement": "▁", "prepend_scheme": scheme, "split": False}
+        return saved | {"normalizer": None, "pre_tokenizer": steps}
+    if kind == "GPT2Tokenizer" and (saved.get("pre_tokenizer") or {}).get("type") == "ByteLevel":
+        return saved | {"pre_tokenizer": saved["pre_tokenizer"] | {"add_prefix_space": bool(space)}}
+    return saved
 
 
 def tokenizer_in(folder: Path) -> Tokenizer:
     saved, settings = read_json(folder / "tokenizer.json"), read_json(folder / "tokenizer_config.json")
     require(folder, "tokenizer_config.json", {"split_special_tokens": False})
-    # Where the two files differ, transformers follows tokenizer_config.json.
-    if (saved.get("normalizer") or {}).get("type") == "BertNormalizer":
-        names = {"do_lower_case": "lowercase", "strip_accents": "strip_accents"}
-        names["tokenize_chinese_chars"] = "handle_chinese_chars"
-        saved["normalizer"] |= {name: settings[key] for key, name in names.items() if key in settings}
+    whole = as_transformers_builds_it(saved, settings) | {"truncation": None, "padding": None}
     try:
-        return Tokenizer.from_str(json.dumps(saved | {"truncation": None, "padding": None}))
+        tokenizer = Tokenizer.from_str(json.dumps(whole))
     except Exception as cause:  # tokenizers raises no narrower kind
         raise ValueError(f"{folder / 'tokenizer.json'} is not a tokenizer: {cause}") from cause
+    added = settings.get("added_tokens_decoder") or {}
+    tokenizer.add_tokens([AddedToken(**added[number]) for number in sorted(added, key=int)])
+    return tokenizer
 
 
 def sentence_tokens(folder: Path, sentences: list[str], prompt_name: str | None) -> NDArray[np.int64]:
@@ -135,3 +154,10 @@ def image_pixels(folder: Path, name: str) -> NDArray[np.float32]:
     if settings.get("do_normalize", True):
         pixels = (pixels - settings.get("image_mean", 0.5)) / settings.get("image_std", 0.5)
     return pixels.transpose(2, 0, 1)[None].astype(np.float32)
+
+
+def read_text(name: str) -> str:
+    try:
+        return Path(name).read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as cause:
+        raise ValueError(f"{name} is not UTF-8 ({cause}); save it as that") from cause

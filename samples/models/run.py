@@ -1,6 +1,7 @@
 """Runs a published model from text or images. The C++ programs beside this file do all but the tokenising and decoding."""
 
 import argparse
+import json
 import os
 import subprocess
 import sys
@@ -9,13 +10,14 @@ from pathlib import Path
 
 import numpy as np
 from hub import FetchError, find_model
-from inputs import chat_text, image_pixels, sentence_tokens, tokenizer_in
+from inputs import chat_text, image_pixels, read_text, sentence_tokens, tokenizer_in
 from tokenizers.decoders import DecodeStream
 
 MODELS = {
     "embed": "sentence-transformers/all-MiniLM-L6-v2",
     "classify": "microsoft/resnet-50",
     "generate": "HuggingFaceTB/SmolLM2-135M-Instruct",
+    "finetune": "distilbert/distilgpt2",
 }
 
 
@@ -60,6 +62,25 @@ def generate(args: argparse.Namespace, work: Path) -> None:
         raise subprocess.CalledProcessError(program.returncode, command)
 
 
+def finetune(args: argparse.Namespace, work: Path) -> None:
+    if min(args.steps, args.batch, args.length) < 1:
+        raise ValueError("--steps, --batch and --length must be 1 or more")
+    text = "\n".join(read_text(name) for name in args.inputs)
+    folder = find_model(args.model, "tokenizer.json")
+    tokens = np.array(tokenizer_in(folder).encode(text).ids, np.int64)
+    if len(tokens) <= args.length:
+        raise ValueError(f"the text has {len(tokens)} tokens, but needs more than --length, which is {args.length}")
+    starts = np.random.default_rng(0).integers(len(tokens) - args.length, size=(args.steps, args.batch, 1))
+    np.save(work / "batches.npy", tokens[starts + np.arange(args.length + 1)])
+    args.save.mkdir(parents=True, exist_ok=True)
+    command = [args.programs / "finetune", folder, work / "batches.npy", args.save / "adapter_model.safetensors"]
+    subprocess.run(command, check=True)
+    adapter = {"peft_type": "LORA", "task_type": "CAUSAL_LM", "base_model_name_or_path": args.model}
+    shape = {"r": 8, "lora_alpha": 8, "target_modules": ["c_attn"], "fan_in_fan_out": True}
+    (args.save / "adapter_config.json").write_text(json.dumps(adapter | shape, indent=2))
+    print(f"The adapters are in {args.save}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/run-model", description=__doc__)
     parser.add_argument("--programs", type=Path, required=True, help=argparse.SUPPRESS)
@@ -68,6 +89,7 @@ def main() -> None:
         (embed, "SENTENCE", "compare sentences"),
         (classify, "IMAGE", "name what images show"),
         (generate, "TEXT", "answer a question"),
+        (finetune, "TEXT_FILE", "train GPT-2's adapters on UTF-8 text"),
     ]:
         task = tasks.add_parser(run.__name__, help=purpose)
         task.add_argument("inputs", nargs="+", metavar=inputs)
@@ -83,6 +105,14 @@ def main() -> None:
     manner = tasks.choices["generate"].add_mutually_exclusive_group()
     manner.add_argument("--raw", action="store_true", help="continue the text, and do not chat")
     manner.add_argument("--system", metavar="TEXT", help="a system message, in place of the template's own")
+    tuning = tasks.choices["finetune"]
+    for name, default, meaning in [
+        ("steps", 50, "of AdamW"),
+        ("batch", 4, "texts a step"),
+        ("length", 64, "tokens a text"),
+    ]:
+        tuning.add_argument(f"--{name}", type=int, default=default, help=f"{meaning} (default: {default})")
+    tuning.add_argument("--save", type=Path, default=Path("adapters"), metavar="FOLDER", help="(default: adapters)")
     args = parser.parse_args()
     try:
         with tempfile.TemporaryDirectory() as work:

@@ -29,6 +29,7 @@ except ImportError as missing:
 PROGRAMS = Path(sys.argv.pop(1)).resolve()
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "samples/models"))
 sys.dont_write_bytecode = True
+import inputs  # noqa: E402
 import run  # noqa: E402
 
 torch.set_num_threads(1)
@@ -337,6 +338,46 @@ class Sentences(InFolder):
         self.assertIn("LayerNorm", self.try_program().stderr)
 
 
+class Tokens(InFolder):
+    def check(self, tokenizer, texts, *settings):
+        for own in settings:
+            tokenizer.save(str(self.new_folder() / "tokenizer.json"))
+            self.edit("tokenizer_config.json", **own)
+            theirs, ours = transformers.AutoTokenizer.from_pretrained(self.folder), inputs.tokenizer_in(self.folder)
+            for text in texts:
+                with self.subTest(text, **own):
+                    expected = theirs(text, add_special_tokens=False).input_ids
+                    self.assertEqual(ours.encode(text, add_special_tokens=False).ids, expected)
+
+    @staticmethod
+    def pairs(space, special, **options):
+        words = [*special, space, "a", "b", space + "a", space + "b"]
+        merges = [(space, "a"), (space, "b")]
+        tokenizer = tokenizers.Tokenizer(tokenizers.models.BPE({w: i for i, w in enumerate(words)}, merges, **options))
+        tokenizer.add_special_tokens(special)
+        return tokenizer
+
+    def test_llamas_spaces(self):
+        tokenizer, steps = self.pairs("▁", ["<unk>", "<s>", "</s>"], byte_fallback=True), tokenizers.normalizers
+        tokenizer.normalizer = steps.Sequence([steps.Prepend("▁"), steps.Replace(" ", "▁")])
+        changes = [{}, {"legacy": False}, {"legacy": True}, {"add_prefix_space": False}]
+        settings = [{"tokenizer_class": "LlamaTokenizer"} | own for own in changes]
+        self.check(tokenizer, ["a</s>b a", "<s>a b", " a b"], *settings)
+
+    def test_gpt2s_first_space(self):
+        tokenizer = self.pairs("Ġ", ["<|endoftext|>"])
+        tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.ByteLevel(add_prefix_space=False)
+        self.check(tokenizer, ["a b"], {"tokenizer_class": "GPT2Tokenizer", "add_prefix_space": True})
+
+    def test_berts_case_and_added_tokens(self):
+        words = "[PAD] [UNK] [CLS] [SEP] [MASK] cat Cat a".split()
+        tokenizer = tokenizers.Tokenizer(tokenizers.models.WordPiece({word: i for i, word in enumerate(words)}))
+        tokenizer.normalizer = tokenizers.normalizers.BertNormalizer(lowercase=False)
+        tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.BertPreTokenizer()
+        bert, added = {"tokenizer_class": "BertTokenizer"}, {"8": {"content": "[Q]", "special": True}}
+        self.check(tokenizer, ["[Q] a Cat"], bert, bert | {"do_lower_case": False, "added_tokens_decoder": added})
+
+
 class Images(InFolder):
     def save(self, dtype=torch.float32, shard="1GB", **settings):
         config = transformers.ResNetConfig(embedding_size=4, hidden_sizes=[8, 16], depths=[2, 1], num_labels=2)
@@ -385,6 +426,68 @@ class Images(InFolder):
             self.edit("preprocessor_config.json", **{setting: value})
             with self.assertRaisesRegex(AssertionError, setting):
                 self.script("classify", self.work / "image.png")
+
+
+class FineTuning(InFolder):
+    def save(self, kind=transformers.GPT2LMHeadModel):
+        config = transformers.GPT2Config(vocab_size=40, n_positions=12, n_embd=16, n_layer=2, n_head=2, n_inner=24)
+        randomised(kind(config), 0.3).save_pretrained(self.new_folder())
+        vocabulary = {word: number for number, word in enumerate(["?", *WORDS])}
+        tokenizer = tokenizers.Tokenizer(tokenizers.models.WordLevel(vocabulary, "?"))
+        tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.Split(" ", "removed")
+        tokenizer.save(str(self.folder / "tokenizer.json"))
+
+    def try_program(self, batches=(((1, 2),),)):
+        return self.program("finetune", np.array(batches), self.work / "adapters.safetensors")
+
+    def test_it_follows_pytorch(self):
+        batches = np.random.default_rng(0).integers(0, 40, (2, 3, 9))[[0, 1] * 5]
+        for kind in (transformers.GPT2LMHeadModel, transformers.GPT2Model):
+            self.save(kind)
+            self.assertEqual(self.try_program(batches[:0]).returncode, 0)
+            adapters = load_file(self.work / "adapters.safetensors")
+            expected = lora_losses(self.folder, adapters, batches)
+            losses = [float(line.split()[-1]) for line in self.try_program(batches).stdout.splitlines()]
+            np.testing.assert_allclose(losses, expected, atol=1e-4)
+            self.assertLess(losses[-2], losses[0] - 0.01)
+            for name, values in load_file(self.work / "adapters.safetensors").items():
+                np.testing.assert_allclose(values, adapters[name].detach(), atol=1e-4)
+
+    def test_text_from_windows_is_the_same_and_bad_input_is_named(self):
+        self.save()
+        text, file = "a cat sleeps\n the kitten is napping\n " * 4, self.work / "text.txt"
+
+        def batches_of(data, length=8):
+            file.write_bytes(data)
+            return self.script("finetune", file, "--steps", 2, "--length", length, "--save", self.work / "new")[1]
+
+        windows = text.replace("\n", "\r\n").encode("utf-8-sig")
+        np.testing.assert_array_equal(batches_of(windows, 12), batches_of(text.encode(), 12))
+        self.assertTrue((self.work / "new/adapter_model.safetensors").is_file())
+        with self.assertRaisesRegex(AssertionError, "not UTF-8"):
+            batches_of(text.encode("utf-16"))
+        with self.assertRaisesRegex(AssertionError, "needs more than --length"):
+            batches_of(b"a cat")
+        self.assertIn("n_positions", self.try_program(np.ones((1, 1, 14), int)).stderr)
+        self.assert_refused("config.json", "activation_function", "relu")
+        self.assert_refused("config.json", "scale_attn_by_inverse_layer_idx", True)
+
+
+def lora_losses(folder, adapters, batches):
+    """Trains these adapters in place, with no dropout."""
+    model = transformers.GPT2LMHeadModel.from_pretrained(folder).eval().requires_grad_(False)
+    for number, block in enumerate(model.transformer.h):
+        name = f"base_model.model.transformer.h.{number}.attn.c_attn"
+        a, b = (adapters[f"{name}.lora_{part}.weight"].requires_grad_() for part in "AB")
+        block.attn.c_attn.register_forward_hook(lambda _, x, y, a=a, b=b: y + x[0] @ a.T @ b.T)
+    optimizer, losses = torch.optim.AdamW(adapters.values(), lr=1e-3), []
+    for tokens in torch.tensor(batches):
+        loss = torch.nn.functional.cross_entropy(model(tokens[:, :-1]).logits.flatten(0, 1), tokens[:, 1:].flatten())
+        loss.backward()
+        optimizer.step()
+        optimizer.zero_grad()
+        losses.append(loss.item())
+    return losses
 
 
 if __name__ == "__main__":
