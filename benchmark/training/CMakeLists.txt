@@ -5,7 +5,7 @@ if(NOT TARGET etl_like::nn OR NOT TARGET etl_like::io)
   return()
 endif()
 
-add_executable(etl_like_training backward.cpp block.cpp serve.cpp)
+add_executable(etl_like_training backward.cpp block.cpp lstm.cpp serve.cpp)
 target_include_directories(etl_like_training BEFORE PRIVATE .. ${PROJECT_SOURCE_DIR}/samples)
 target_link_libraries(etl_like_training PRIVATE etl_like::nn etl_like::io)
 etl_like_warnings(etl_like_training)

@@ -1,4 +1,4 @@
-"""Times derived backward passes beside hand-written ones, and a transformer block's training step beside PyTorch's."""
+"""Times derived backward passes beside hand-written ones, and training steps beside PyTorch's."""
 
 import argparse
 import os
@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from training import block
+from training import block, lstm
 from turns import OURS, ROOT, Peer, Row, Server, machine, race, thread_count, update
 
 BY_HAND, EAGER, COMPILED = "By hand", "PyTorch", "torch.compile"
@@ -46,10 +46,10 @@ def peak_mib(ours: Server) -> tuple[float, float]:
     return own / 1024, int(subprocess.check_output([sys.executable, "-B", block.__file__], env=plain)) / 1024
 
 
-def compile_seconds(work: Path) -> float:
+def compile_seconds(work: Path, source: str, *more: str) -> float:
     flags = ["-std=c++20", "-O2", "-march=native", f"-I{ROOT}", f"-I{ROOT}/samples", "-c", "-o", str(work / "block.o")]
     start = time.perf_counter()
-    subprocess.check_call([os.environ.get("CXX", "c++"), *flags, str(Path(__file__).with_name("block.cpp"))])
+    subprocess.check_call([os.environ.get("CXX", "c++"), *flags, *more, str(ROOT / source)])
     return time.perf_counter() - start
 
 
@@ -62,7 +62,7 @@ def block_table(program: Path, work: Path, rounds: int) -> str:
     compiled, _ = block.trainer(compiled=True)
     ours = Server(*command, result=work / "result.npy")
     [t] = race([Row("block", {OURS: ours, EAGER: Peer(eager), COMPILED: Peer(compiled)}, {EAGER: 1.4})], rounds)
-    seconds = min(compile_seconds(work) for _ in range(2))
+    seconds = min(compile_seconds(work, "benchmark/training/block.cpp") for _ in range(2))
     return "\n".join(
         [
             f"| The block's step | {OURS} | {EAGER}, eager | `{COMPILED}` | Target |",
@@ -74,8 +74,38 @@ def block_table(program: Path, work: Path, rounds: int) -> str:
     )
 
 
+def lstm_table(program: Path, work: Path, rounds: int) -> str:
+    lines = [f"| LSTM, both passes | {OURS}, ms | {EAGER}'s loop | `torch.nn.LSTM` |", "|---|--:|--:|--:|"]
+    for length in (100, 400):
+        loop, layer, arrays = lstm.passes(length)
+        flat: dict[str, Any] = {name: values.flatten().numpy() for name, values in arrays.items()}
+        np.savez(work / "lstm", shape=arrays["x"].shape, **flat)
+        for way, label in (("lstm_loop", "a plain loop"), ("lstm_layer", "`lstm_layer`")):
+            ours = Server(program, way, work / "lstm.npz", lstm.WIDTH, result=work / "result.npy")
+            [t] = race(
+                [Row(f"{length} steps, as {label}", {OURS: ours, "loop": Peer(loop), "layer": Peer(layer)}, {})], rounds
+            )
+            lines.append(f"| {t.name} | {t.seconds[OURS] * 1e3:.3g} | {t.against('loop')} | {t.against('layer')} |")
+    return "\n".join(lines)
+
+
+def compile_table(_: Path, work: Path, rounds: int) -> str:
+    files = ("samples/models/finetune.cpp", "benchmark/compile_time/eigen.cpp")
+    turns = [
+        [compile_seconds(work, file, "-isystem/usr/include/eigen3") for file in files] for _ in range(min(rounds, 2))
+    ]
+    own, eigen = np.min(turns, axis=0)
+    return "\n".join(
+        [
+            "| Compiling with `-O2` | Seconds | One softmax with Eigen's Tensor | Ratio |",
+            "|---|--:|--:|--:|",
+            f"| The fine-tuning sample | {own:.1f} | {eigen:.1f} | {own / eigen:.1f} |",
+        ]
+    )
+
+
 def main() -> None:
-    tables = {"backward": backward_table, "block": block_table}
+    tables = {"backward": backward_table, "block": block_table, "lstm": lstm_table, "compile": compile_table}
     parser = argparse.ArgumentParser(prog="scripts/benchmark-training", description=__doc__)
     parser.add_argument("--program", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--only", choices=tables, action="append", help="run just these rows")

@@ -1,4 +1,5 @@
-// Runs one row for compare.py: `etl_like_training block ARRAYS.npz HEADS`, or `derived|by_hand LAYER`.
+// Runs one row for compare.py: `etl_like_training block ARRAYS.npz HEADS`, `lstm_loop|lstm_layer ARRAYS.npz WIDTH`, or
+// `derived|by_hand LAYER`.
 #include "serve.hpp"
 
 #include <etl_like/io.hpp>
@@ -23,7 +24,9 @@ turns::runner make_runner(const std::vector<std::string>& words) {
   const auto fill = [&](const std::string& name, const el::view<float, 1>& values) {
     values = arrays.load<float, 1>(name);
   };
-  return saving(block_step({shape(0), shape(1), shape(2)}, std::stoi(words[3]), fill));
+  const el::shape_t<3> extents{shape(0), shape(1), shape(2)};
+  if (words[1] == "block") return saving(block_step(extents, std::stoi(words[3]), fill));
+  return saving(lstm_pass(extents, std::stoi(words[3]), words[1] == "lstm_loop", fill));
 }
 
 }  // namespace
