@@ -19,7 +19,8 @@ namespace {
 
 // A forked child has none of its parent's other threads. If one of them held a lock of TBB's, nothing will release it.
 std::atomic<bool> had_threads_at_fork{false};
-bool must_avoid_tbb = false;
+// TBB also waits for ever once it has run out of memory while it was starting.
+std::atomic<bool> must_avoid_tbb{false};
 
 void before_fork() {
 #if __has_include(<sys/single_threaded.h>)
@@ -29,7 +30,7 @@ void before_fork() {
 }
 
 [[maybe_unused]] const int forks_are_watched =
-    pthread_atfork(before_fork, nullptr, [] { must_avoid_tbb = had_threads_at_fork; });
+    pthread_atfork(before_fork, nullptr, [] { must_avoid_tbb = must_avoid_tbb || had_threads_at_fork; });
 
 }  // namespace
 
@@ -65,7 +66,12 @@ bool task_queue::take(index_t& task) {
   return false;
 }
 
-int thread_count() { return must_avoid_tbb ? 1 : tbb::this_task_arena::max_concurrency(); }
+int thread_count() try {
+  return must_avoid_tbb ? 1 : tbb::this_task_arena::max_concurrency();
+} catch (const std::bad_alloc&) {
+  must_avoid_tbb = true;
+  return 1;
+}
 
 void share_tasks(index_t count, void (*body)(const void*, task_queue&), const void* context) {
   const int threads = count < 2 ? 1 : static_cast<int>(std::min<index_t>(count, thread_count()));
@@ -84,13 +90,18 @@ void share_tasks(index_t count, void (*body)(const void*, task_queue&), const vo
       if (!pool.abandoned.exchange(true)) first_thrown = std::current_exception();
     }
   };
-  // A group apart from the caller's, so that cancelling their TBB algorithm cannot leave a result half computed. It
-  // carries the caller's rounding and flush-to-zero modes to the helpers.
-  using context_type = tbb::task_group_context;
-  context_type group(context_type::isolated, context_type::default_traits | context_type::fp_settings);
-  // Otherwise, while it waits, this thread would take other tasks of the caller's, who may hold a lock or be using
-  // thread-local data.
-  tbb::this_task_arena::isolate([&] { tbb::parallel_for(0, threads, join, tbb::simple_partitioner(), group); });
+  try {
+    // A group apart from the caller's, so that cancelling their TBB algorithm cannot leave a result half computed. It
+    // carries the caller's rounding and flush-to-zero modes to the helpers.
+    using context_type = tbb::task_group_context;
+    context_type group(context_type::isolated, context_type::default_traits | context_type::fp_settings);
+    // Otherwise, while it waits, this thread would take other tasks of the caller's, who may hold a lock or be using
+    // thread-local data.
+    tbb::this_task_arena::isolate([&] { tbb::parallel_for(0, threads, join, tbb::simple_partitioner(), group); });
+  } catch (const std::bad_alloc&) {
+    must_avoid_tbb = true;
+    join(0);
+  }
   if (first_thrown) std::rethrow_exception(first_thrown);
 }
 
