@@ -17,6 +17,7 @@ class anchor {
  public:
   anchor() = default;
   anchor(const anchor&) {}
+  // NOLINTNEXTLINE(performance-move-constructor-init): the source needs it if it is assigned to again
   anchor(anchor&& other) noexcept : place_(other.place_) { other.hand_to(this); }
   anchor& operator=(const anchor&) {  // NOLINT(bugprone-unhandled-self-assignment): it copies nothing
     *place_ = this;

@@ -47,7 +47,7 @@ struct recorder::state {
   std::vector<offer> offers{};
   std::vector<buffer> held{};
 
-  buffer add(offer added, region part, int element_bytes) {
+  buffer add(offer added, const region& part, int element_bytes) {
     added.slot = boxed(slot{part.shape, part, element_bytes});
     return offers.emplace_back(std::move(added)).slot;
   }

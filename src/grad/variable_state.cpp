@@ -33,6 +33,7 @@ variable_state::variable_state(const variable_state& other) noexcept
 }
 
 // The source keeps its value, so that a watcher hears of it if the source is filled again, as in std::swap.
+// NOLINTNEXTLINE(performance-move-constructor-init)
 variable_state::variable_state(variable_state&& other) noexcept : variable_state(std::as_const(other)) {
   is_principal_ = other.is_principal_;
 }
