@@ -5,7 +5,7 @@ using namespace io_test;
 
 namespace {
 
-constexpr const char* changed = "changed since it was opened";
+constexpr const char* has_changed = "changed since it was opened";
 
 void save_filled(const fs::path& path, float value) {
   const el::tensor<float, 1> x{value, value};
@@ -31,7 +31,7 @@ TEST_CASE_FIXTURE(scratch_folder, "changed: a file that is copied over at once, 
       const auto time = fs::last_write_time(path);
       write(contents(other), name);
       if (trial % 2 == 1) fs::last_write_time(path, time);  // as `cp -p` does, between files of one age
-      check_refused(path, changed, [&] { file.load<float, 1>("x"); });
+      check_refused(path, has_changed, [&] { file.load<float, 1>("x"); });
       CHECK(open_archive(path).load<float, 1>("x")(0) == 2);
     }
   }
@@ -45,8 +45,8 @@ TEST_CASE_FIXTURE(scratch_folder, "changed: mapping and listing are refused too"
   const el::npz_file listed(zipped);
   CHECK(mapped.map<float, 1>("x")(0) == 1);
   for (const fs::path& path : {tensors, zipped}) write(std::string(1000, 'p'), path.filename());
-  check_refused(tensors, changed, [&] { mapped.map<float, 1>("x"); });
-  check_refused(zipped, changed, [&] { listed.list(); });
+  check_refused(tensors, has_changed, [&] { mapped.map<float, 1>("x"); });
+  check_refused(zipped, has_changed, [&] { listed.list(); });
 }
 
 TEST_CASE_FIXTURE(scratch_folder, "changed: a write in the middle of a load is noticed") {
@@ -60,7 +60,7 @@ TEST_CASE_FIXTURE(scratch_folder, "changed: a write in the middle of a load is n
                                            write(contents(other), name);
                                            return loaded.data();
                                          }};
-    check_refused(path, changed, [&] {
+    check_refused(path, has_changed, [&] {
       if (name == "a.npy") return el::detail::read_npy(path, target);
       (name == "a.npz" ? el::detail::open_npz(path) : el::detail::open_safetensors(path))->load("x", target);
     });
