@@ -18,8 +18,8 @@ HERE = Path(__file__).resolve().parent
 
 ISSUED_EACH_SECOND = 132 * 4 * 1.98e9  # processors, schedulers in each, and cycles
 BYTES_EACH_SECOND = 3.0e12
-LARGEST_SHARE = 0.7  # of the memory floor
-MOST_EACH_OVER_1024_COLUMNS = 35
+LARGEST_SHARE = 0.75  # of the memory floor
+MOST_EACH_OVER_1024_COLUMNS = 36
 # Rows of fewer elements trade instructions for enough threads to fill the chip, and are only marked.
 LEAST_HELD = 1 << 22
 INPUT, WEIGHTS, OUTPUT = (place << 40 for place in (1, 2, 3))  # as launches.cpp has them

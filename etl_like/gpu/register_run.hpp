@@ -42,6 +42,7 @@ struct register_run : run_size {
   ValueAt value_at;
   Has has;
   typename Reducer::state result;
+  bool is_doubted = false;
 
   ETL_LIKE_DEVICE index_t lines() const { return 1; }
 
@@ -62,8 +63,21 @@ struct register_run : run_size {
     if constexpr (Terms == 2) totals[1][0] = fold(std::integral_constant<int, 1>{});
   }
 
-  // The loop of steps stays rolled, and the elements move up by one each turn, so that they all stay in registers.
+  // A plain sum of floats is added again afterwards, which leaves the usual path without a branch in its middle.
+  static constexpr bool steps_cheaply =
+      !sweeps_twice<Reducer> && !has_term<Reducer> && std::same_as<std::invoke_result_t<ValueAt, int>, float>;
+
   ETL_LIKE_DEVICE bool step_if_extreme() {
+    if constexpr (steps_cheaply) {
+      is_doubted = true;
+      return false;
+    } else {
+      return step_if_out_of_range();
+    }
+  }
+
+  // The loop of steps stays rolled, and the elements move up by one each turn, so that they all stay in registers.
+  ETL_LIKE_DEVICE bool step_if_out_of_range() {
     decltype(abs_fn{}(value_at(0))) top = 0;
     ETL_LIKE_UNROLL
     for (int i = 0; i < Count; ++i) top = has(i) ? greatest_finite(top, value_at(i)) : top;
@@ -99,6 +113,13 @@ ETL_LIKE_DEVICE typename Reducer::state state_of_registers(const Reducer& reduce
   for (int i = 0; i < Count; ++i) present += has(i) ? 1 : 0;
   register_run<Reducer, Count, ValueAt, Has> run{{present}, reducer, value_at, has, reducer.identity()};
   reduce_run(reducer, run);
+  if constexpr (minds_range<Reducer> && decltype(run)::steps_cheaply) {
+    if (__builtin_expect(run.is_doubted, 0)) {
+      run.result = reducer.identity();
+      ETL_LIKE_UNROLL
+      for (int i = 0; i < Count; ++i) run.result = reducer.step(run.result, has(i) ? value_at(i) : 0.F);
+    }
+  }
   return run.result;
 }
 
