@@ -88,7 +88,7 @@ std::string generate(const transformer<space>& model, const text& source, el::in
 
 void resume(const nn::state_dict<float, space>& state, const std::filesystem::path& path, const std::string& alphabet) {
   const el::safetensors_file file(path);
-  if (const auto saved = file.metadata().find("alphabet"); saved == file.metadata().end() || saved->second != alphabet)
+  if (el::file_metadata about = file.metadata(); about["alphabet"] != alphabet)
     throw std::runtime_error(path.string() +
                              ": this is not a checkpoint for this text's characters; name another with --checkpoint");
   // The first format has "letters" and "places" where this one has "letters.weight" and "places.weight".
