@@ -56,13 +56,20 @@ TEST_CASE("special values in statistics") {
   }
 }
 
-#define CHECK_COMPLEX(library, standard)                                                                  \
-  do {                                                                                                    \
-    const tensor<complex, 1> got = library;                                                               \
-    for (index_t i = 0; i < x.size(); ++i) {                                                              \
-      const exact z = x(i), wanted = standard;                                                            \
-      CHECK_MESSAGE(std::abs(exact(got(i)) - wanted) <= 1e-14 * std::abs(wanted), #library " at ", x(i)); \
-    }                                                                                                     \
+// Near 0, libc++'s inverse functions lose digits even in long double.
+#if defined(_LIBCPP_VERSION)
+constexpr double complex_tolerance = 1e-9;
+#else
+constexpr double complex_tolerance = 1e-14;
+#endif
+
+#define CHECK_COMPLEX(library, standard)                                                                              \
+  do {                                                                                                                \
+    const tensor<complex, 1> got = library;                                                                           \
+    for (index_t i = 0; i < x.size(); ++i) {                                                                          \
+      const exact z = x(i), wanted = standard;                                                                        \
+      CHECK_MESSAGE(std::abs(exact(got(i)) - wanted) <= complex_tolerance * std::abs(wanted), #library " at ", x(i)); \
+    }                                                                                                                 \
   } while (false)
 #define CHECK_STANDARD(name) CHECK_COMPLEX(el::name(x), std::name(z))
 
