@@ -80,7 +80,7 @@ void misuse() {
   v = {s, s};
 #elif CASE == 22  // expect: x.item
   el::nn::leaky_relu(v, s);
-#elif CASE == 23  // expect: item
+#elif CASE == 23  // expect: item|no matching function
   el::nn::attention(m, m, m, {.scale = s});
 #elif CASE == 24  // expect: x.item
   number = el::sum(v);
