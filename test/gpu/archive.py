@@ -8,6 +8,8 @@ import unittest
 from pathlib import Path
 
 RUN = Path(__file__).resolve().parents[2] / "scripts" / "gpu-run"
+# It prints its time limit, and makes `timeout` act as if that had passed, so no test depends on the machine's load.
+HANG = "tr '\\0' ' ' </proc/$PPID/cmdline; kill -ALRM $PPID; exec sleep 60"
 
 
 class Archive(unittest.TestCase):
@@ -30,8 +32,8 @@ class Archive(unittest.TestCase):
         path.write_text(f"#!/bin/sh\n{body}\n")
         path.chmod(0o755)
 
-    def run_all(self, status, seconds=100):
-        settings = {"PATH": f"{self.top}/bin:{os.environ['PATH']}", "ETL_LIKE_GPU_SECONDS": str(seconds)}
+    def run_all(self, status):
+        settings = {"PATH": f"{self.top}/bin:{os.environ['PATH']}", "ETL_LIKE_GPU_SECONDS": "1000"}
         done = subprocess.run(["./run", "out"], cwd=self.top, env=settings, capture_output=True, text=True, check=False)
         self.assertEqual(done.returncode, status, done.stdout + done.stderr)
         return (self.top / "out" / "summary.txt").read_text() + done.stderr
@@ -49,9 +51,9 @@ class Archive(unittest.TestCase):
         self.assertNotIn("passed", summary)
 
     def test_a_fault_a_skip_or_a_hang_fails_but_hides_nothing_after_it(self):
-        for trouble, word in [("kill -ABRT $$", "FAILED"), ("exit 77", "NOT RUN"), ("exec sleep 60", "STOPPED")]:
+        for trouble, word in [("kill -ABRT $$", "FAILED"), ("exit 77", "NOT RUN"), (HANG, "STOPPED")]:
             self.program("test_gpu_kernels_cuda", f'case "$1" in *a.cpp) {trouble};; esac')
-            summary = self.run_all(1, seconds=14)
+            summary = self.run_all(1)
             self.assertRegex(summary, rf"{word} .* test/a.cpp")
             self.assertRegex(summary, r"passed .* gpu_variant_a")
 
@@ -62,9 +64,10 @@ class Archive(unittest.TestCase):
         self.assertNotIn("memcheck", summary)
 
     def test_a_variant_that_hangs_leaves_time_for_the_next(self):
-        self.program("gpu_variant_a", "exec sleep 60")
+        self.program("gpu_variant_a", HANG)
         self.program("gpu_variant_b", "true")
-        self.assertRegex(self.run_all(1, seconds=8), r"passed .* gpu_variant_b")
+        self.assertRegex(self.run_all(1), r"passed .* gpu_variant_b")
+        self.assertRegex((self.top / "out" / "tuning.md").read_text(), r"--kill-after 3 (4\d\d|500) env .*variant_a")
 
     def test_a_missing_program_or_peer_fails(self):
         (self.top / "bin" / "char_transformer_cuda").unlink()
