@@ -116,11 +116,10 @@ void input_file::require_unchanged() const {
 }
 
 // `cp -p` can leave the size and the time of writing as they were. The time of the last change cannot be put back, but
-// a new name, link, mode or owner moves it too.
+// a new name or link moves it too. A new mode or owner counts as a write, since `cp -p` may bring one.
 bool input_file::was_written_with_its_time_put_back() const {
   struct stat now {};
-  return ::stat(path_.c_str(), &now) == 0 && is_same_file(now, opened_) && now.st_nlink == opened_.st_nlink &&
-         now.st_mode == opened_.st_mode && now.st_uid == opened_.st_uid && now.st_gid == opened_.st_gid;
+  return ::stat(path_.c_str(), &now) == 0 && is_same_file(now, opened_) && now.st_nlink == opened_.st_nlink;
 }
 
 std::string input_file::start() const {

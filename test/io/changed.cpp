@@ -31,6 +31,7 @@ TEST_CASE_FIXTURE(scratch_folder, "changed: a file that is copied over at once, 
       const auto time = fs::last_write_time(path);
       write(contents(other), name);
       if (trial % 2 == 1) fs::last_write_time(path, time);  // as `cp -p` does, between files of one age
+      if (trial % 4 == 3) fs::permissions(path, fs::perms::owner_exec, fs::perm_options::add);
       check_refused(path, has_changed, [&] { file.load<float, 1>("x"); });
       CHECK(open_archive(path).load<float, 1>("x")(0) == 2);
     }
@@ -67,7 +68,7 @@ TEST_CASE_FIXTURE(scratch_folder, "changed: a write in the middle of a load is n
   }
 }
 
-TEST_CASE_FIXTURE(scratch_folder, "changed: a file that is replaced, deleted, moved, linked or protected still loads") {
+TEST_CASE_FIXTURE(scratch_folder, "changed: a file that is replaced, deleted, moved or linked still loads") {
   for (const std::string name : {"a.safetensors", "a.npz"}) {
     const fs::path path = *this / name;
     const std::function<void()> actions[] = {
@@ -75,7 +76,6 @@ TEST_CASE_FIXTURE(scratch_folder, "changed: a file that is replaced, deleted, mo
         [&] { fs::remove(path); },
         [&] { fs::rename(path, *this / "moved"); },
         [&] { fs::create_hard_link(path, *this / ("link-" + name)); },
-        [&] { fs::permissions(path, fs::perms::owner_read); },
     };
     for (const auto& action : actions) {
       save_filled(path, 1);
