@@ -27,11 +27,10 @@ auto score_gradient(const attention_plan& plan, const G& g, const Q& q, const K&
       return matrix_transpose(x);
     }
   };
-  constexpr auto nothing = -std::numeric_limits<value_t<G>>::infinity();
   const auto in_sight = arange(plan.keys) <= expand_dims<1>(arange(plan.queries)) + plan.lead;
   const auto products = matmul(working(q), for_each_head(k)) * plan.scale;
-  const auto p = attention_weights(where(in_sight, masked(products, mask), nothing));
-  return score_slopes(p, nn::dropout(matmul(g, for_each_head(v)), plan.dropout, plan.stream));
+  const auto p = attention_weights(products, in_sight, mask);
+  return score_slopes(p, nn::dropout(matmul(g, for_each_head(v)), plan.dropout, plan.stream), 1);
 }
 
 struct attention_op {

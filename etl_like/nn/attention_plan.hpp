@@ -22,6 +22,17 @@ struct attention_options {
 
 namespace etl_like::detail {
 
+// A mask that adds this or less masks its key, unless the query has no better one.
+inline constexpr float masking_score = -1e4;
+
+// Its sign tells the weight of a masked key, which counts for nothing, from one that has only rounded to 0.
+template <class T>
+inline constexpr T masked_weight = -T{0};
+template <class T>
+ETL_LIKE_FN bool is_masked(T weight) {
+  return weight == 0 && std::signbit(weight);
+}
+
 struct attention_plan {
   index_t heads, key_heads, queries, keys, width, value_width;
   index_t lead;  // query i sees the keys up to i + lead

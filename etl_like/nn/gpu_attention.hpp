@@ -6,30 +6,31 @@
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
-template <class Scores, class... Mask>
-auto masked(const Scores& scores, const Mask&... mask) {
-  [[maybe_unused]] constexpr auto nothing = -std::numeric_limits<value_t<Scores>>::infinity();
-  if constexpr (sizeof...(Mask) == 0) {
-    return scores;
-  } else if constexpr ((std::same_as<value_t<Mask>, bool> && ...)) {
-    return where(mask..., scores, nothing);
+// The softmax of each row of scores, in which a masked one gets masked_weight whatever the others are.
+template <class Products, class Seen, class... Mask>
+auto attention_weights(const Products& products, const Seen& in_sight, const Mask&... mask) {
+  using type = value_t<Products>;
+  constexpr type nothing = simd::lowest<type>;
+  const auto softmax = [&](const auto& scores, const auto& is_hidden) {
+    const auto raised = exp(scores - stopped(max<-1>(scores, keepdims)));
+    const auto weights = where(scores == nothing, 0, raised / sum<-1>(raised, keepdims));
+    return where(is_hidden && !(weights > 0), masked_weight<type>, weights);
+  };
+  if constexpr ((std::same_as<value_t<Mask>, bool> && ...)) {
+    const auto seen = (in_sight && ... && mask);
+    return softmax(where(seen, products, nothing), !seen);
   } else {
-    return where(((mask == nothing), ...), nothing, (scores + ... + mask));
+    const auto is_hidden = (!in_sight || ... || (mask <= masking_score));
+    const auto sums = (products + ... + mask);
+    return softmax(where(in_sight && (!is_hidden || isfinite(sums)), sums, nothing), is_hidden);
   }
 }
 
-// The softmax of each row, in which a masked score gets 0 whatever the others are.
-template <class Scores>
-auto attention_weights(const Scores& scores) {
-  constexpr auto nothing = -std::numeric_limits<value_t<Scores>>::infinity();
-  const auto raised = exp(scores - stopped(max<-1>(scores, keepdims)));
-  return where(scores == nothing, 0, raised / sum<-1>(raised, keepdims));
-}
-
-// The gradient of the scores, from the weights and theirs.
+// The gradient of the products, from the weights and theirs.
 template <class Weights, class Slopes>
-auto score_slopes(const Weights& p, const Slopes& dp) {
-  return chain(p, dp - sum<-1>(chain(p, dp), keepdims));
+auto score_slopes(const Weights& p, const Slopes& dp, double scale) {
+  const auto is_hidden = 1 / p < 0;
+  return where(is_hidden, p, p * (dp - sum<-1>(where(is_hidden, 0, p * dp), keepdims)) * scale);
 }
 
 // A product turns a weight of 0 into NaN if the other factor is not finite. This adds up such a result again.
@@ -42,13 +43,15 @@ struct reweigh_fn : element_functor {
   ETL_LIKE_FN T operator()(T product, index_t weight, index_t factor) const {
     if (isfinite_fn{}(product)) return product;
     T total = 0;
-    for (index_t i = 0; i < count; ++i)
-      total += chain_fn{}(weights[weight + i * weight_step], static_cast<T>(factors[factor + i * factor_step]));
+    for (index_t i = 0; i < count; ++i) {
+      const T own = weights[weight + i * weight_step];
+      if (!is_masked(own)) total += own * static_cast<T>(factors[factor + i * factor_step]);
+    }
     return total;
   }
 };
 
-// matmul of two views of one rank, in which a term counts only if its weight is not 0.
+// matmul of two views of one rank, in which a masked term does not count.
 template <class Weights, class Factors>
 auto weighed(const Weights& weights, const Factors& factors) {
   const auto first_terms = [](const auto& x, int summed) {
@@ -110,7 +113,7 @@ class attention_blocks {
       auto p = weights(grouped(q), grouped(k), grouped(mask)...);
       tensor<T, grouped_rank, Space> ds = matmul(rows(grouped(dy)), matrix_transpose(seen(grouped(v))));
       drop(ds, grouped(dy).shape());
-      ds = score_slopes(p, ds) * static_cast<T>(plan_.scale);
+      ds = score_slopes(p, ds, plan_.scale);
       drop(p, grouped(dy).shape());
       rows(dq) = weighed(ds, seen(grouped(k)));
       seen(dk) += sum<-3>(weighed(matrix_transpose(ds), rows(grouped(q))), keepdims);
@@ -138,16 +141,14 @@ class attention_blocks {
     if (plan_.dropout == 0) return;
     shape.back() = plan_.keys;
     const auto draws = slice<-1>(rows(uniform<float>(plan_.stream, shape)), 0, keys_);
-    values = where(draws < plan_.dropout, 0, values * (plan_.dropout < 1 ? 1 / (1 - plan_.dropout) : 0));
+    values *= where(draws < plan_.dropout, T{0}, static_cast<T>(plan_.dropout < 1 ? 1 / (1 - plan_.dropout) : 0));
   }
 
   template <class Q, class K, class... Mask>
   tensor<T, grouped_rank, Space> weights(const Q& q, const K& k, const Mask&... mask) const {
-    constexpr T nothing = -std::numeric_limits<T>::infinity();
     const auto in_sight = arange<index_t>(keys_) <= expand_dims<1>(arange<index_t>(top_, bottom_)) + plan_.lead;
     const auto products = matmul(cast_node<T>(rows(q)), matrix_transpose(seen(k)));
-    const auto scores = masked(products * static_cast<T>(plan_.scale), slice<-1>(rows(mask), 0, keys_)...);
-    return attention_weights(where(in_sight, scores, nothing));
+    return attention_weights(products * static_cast<T>(plan_.scale), in_sight, slice<-1>(rows(mask), 0, keys_)...);
   }
 
   attention_plan plan_;

@@ -34,7 +34,7 @@ bool is_finite(const matrix& x, index_t rows, index_t columns) {
 }
 
 // Both passes weigh a masked key by 0, which a product turns into NaN if the other factor is not finite. So work whose
-// result is not finite is done again `with_care`: a term then counts only if its weight, in p.a, is not 0.
+// result is not finite is done again `with_care`: a term then counts unless its weight, in p.a, is the mark.
 template <class T>
 void weigh(matrices p, bool with_care, multiplier& engine) {
   if (!with_care || p.n == 0) return engine.multiply(p);
@@ -50,7 +50,7 @@ void weigh(matrices p, bool with_care, multiplier& engine) {
     if (is_finite(row, p.n)) continue;
     for (index_t i = 0; i < p.m; ++i) {
       const T weight = *block::row_of(p.a.from(i, k), 0);
-      for (index_t j = 0; j < p.n && weight != 0; ++j) block::row_of(p.c, i)[j] += weight * row[j];
+      for (index_t j = 0; j < p.n && !is_masked(weight); ++j) block::row_of(p.c, i)[j] += weight * row[j];
     }
     std::fill_n(row, p.n, T{});
   }
@@ -87,6 +87,7 @@ void forward(query_block<T> block, const attention_plan& plan, index_t most_keys
           total *= factor;
         }
         total += added;
+        if (with_care) block.mark_masked(block.row_of(weights, row), row, first, count);
         block.drop(block.row_of(weights, row), row, first, count);
       }
       weigh<T>({rows, width, count, weights, block.v.from(first, 0), sums, std::exchange(has_sums, true)}, with_care,
@@ -130,26 +131,24 @@ bool backward(query_block<T> block, const attention_plan& plan, index_t most_key
   for (index_t row = 0; row < rows; ++row) {
     T *const weights = block.row_of(p, row), *const slopes = block.row_of(ds, row);
     double top = -std::numeric_limits<double>::infinity();
-    std::vector<index_t> masked;
-    for (index_t i = 0; i < columns && with_care; ++i) {
-      if (weights[i] == top) masked.push_back(i);
-    }
     const double total = kernels.exponentiate(weights, columns, top);
     if (total != 0) scale_row(weights, columns, 1 / total);
-    for (const index_t i : masked) weights[i] = 0;
-    const auto drop_unweighted = [&] {
-      for (index_t i = 0; i < columns && with_care; ++i) slopes[i] = weights[i] == 0 ? 0 : slopes[i];
+    for (const key_run& run : runs) {
+      if (with_care) block.mark_masked(weights + run.column, row, run.first, run.count);
+    }
+    const auto drop_masked = [&] {
+      for (index_t i = 0; i < columns && with_care; ++i) slopes[i] = is_masked(weights[i]) ? weights[i] : slopes[i];
     };
     const auto drop_out = [&](T* values) {
       for (const key_run& run : runs) block.drop(values + run.column, row, run.first, run.count);
     };
-    drop_unweighted();
+    drop_masked();
     drop_out(slopes);
     T mean_slope = 0;
     kernels.multiply_dots(
         {1, 1, columns, p.from(row, 0), ds.from(row, 0).transposed(), {as_address(&mean_slope), 0, 0, p.type}});
     for (index_t i = 0; i < columns; ++i) slopes[i] = weights[i] * (slopes[i] - mean_slope);
-    drop_unweighted();
+    drop_masked();
     drop_out(weights);
     std::fill_n(block.row_of(own_dq, row), plan.width, T{});
   }

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <numeric>
+#include <vector>
 
 namespace etl_like::detail::cpu {
 
@@ -104,7 +105,9 @@ void query_block<T>::apply_mask(T* scores, const matrix& mask, index_t count) co
   if (mask.type != dtype::boolean) {
     engine_.kernels(dtype_of<T>).pack(widened_mask_, mask, 1, count);
     std::transform(scores, scores + count, row_of(widened_mask_, 0), scores, [](T score, T added) {
-      return added == -std::numeric_limits<T>::infinity() ? added : score + added;
+      constexpr T nothing = -std::numeric_limits<T>::infinity();
+      const T sum = score + added;
+      return added <= T{masking_score} && !(sum < -nothing) ? nothing : sum;
     });
     return;
   }
@@ -122,13 +125,25 @@ template <class T>
 void query_block<T>::score(const matrix& to, index_t first, index_t count) const {
   engine_.multiply(matrices{rows, count, plan_.width, q, k.from(first, 0).transposed(), to});
   for (index_t head = 0; head < heads_; ++head) {
-    const matrix mask = in_.mask ? mask_of(head) : matrix{};
-    for (index_t query = 0; query < queries_; ++query) {
-      T* const scores = row_of(to, head * queries_ + query);
-      const index_t in_sight = std::clamp<index_t>(top_ + query + plan_.lead + 1 - first, 0, count);
-      if (in_.mask && in_sight > 0) apply_mask(scores, mask.from(query, first), in_sight);
-      std::fill(scores + in_sight, scores + count, -std::numeric_limits<T>::infinity());
-    }
+    const matrix mask = mask_of(head);
+    for (index_t query = 0; query < queries_; ++query)
+      mask_row(row_of(to, head * queries_ + query), mask, query, first, count);
+  }
+}
+
+template <class T>
+void query_block<T>::mask_row(T* scores, const matrix& mask, index_t query, index_t first, index_t count) const {
+  const index_t in_sight = std::clamp<index_t>(top_ + query + plan_.lead + 1 - first, 0, count);
+  if (in_.mask && in_sight > 0) apply_mask(scores, mask.from(query, first), in_sight);
+  std::fill(scores + in_sight, scores + count, -std::numeric_limits<T>::infinity());
+}
+
+template <class T>
+void query_block<T>::mark_masked(T* weights, index_t row, index_t first, index_t count) const {
+  std::vector<T> added(static_cast<std::size_t>(count));
+  mask_row(added.data(), mask_of(row / queries_), row % queries_, first, count);
+  for (index_t i = 0; i < count; ++i) {
+    if (added[i] <= T{masking_score} && !(weights[i] > 0)) weights[i] = masked_weight<T>;
   }
 }
 

@@ -53,6 +53,8 @@ class query_block {
   bool sees(index_t first, index_t count) const;
   // With minus infinity for what is hidden.
   void score(const matrix& to, index_t first, index_t count) const;
+  // Gives masked_weight to those of a row's keys that are masked.
+  void mark_masked(T* weights, index_t row, index_t first, index_t count) const;
   // Applies dropout to a row's weights of these keys, or to their gradients.
   void drop(T* values, index_t row, index_t first, index_t count) const;
 
@@ -60,7 +62,10 @@ class query_block {
   matrix q{}, k, v;
 
  private:
-  matrix mask_of(index_t head) const { return matrix_of(*in_.mask, shape_, place_, first_head_ + head).from(top_, 0); }
+  matrix mask_of(index_t head) const {
+    return in_.mask ? matrix_of(*in_.mask, shape_, place_, first_head_ + head).from(top_, 0) : matrix{};
+  }
+  void mask_row(T* scores, const matrix& mask, index_t query, index_t first, index_t count) const;
   void apply_mask(T* scores, const matrix& mask, index_t count) const;
 
   const attention_plan& plan_;

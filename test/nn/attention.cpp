@@ -118,7 +118,7 @@ TEST_CASE("masked keys and values count for nothing, even if they are not finite
     };
     check_with(seen, spoilt(k));
     check_with(el::eval(el::where(seen, 0.0, -infinity)), spoilt(k));
-    check_with(el::eval(el::where(seen, 0.0, -1e9)), k);
+    check_with(el::eval(el::where(seen, 0.0, -1e9)), spoilt(k));
   }
 }
 
@@ -132,6 +132,12 @@ TEST_CASE("a NaN reaches the queries that see it, and no others") {
                {not_a_number, 0.5 + 1. / 3, 1. / 3}, 1e-12);
   const tensor<double, 1> mask{0, 0, -infinity};
   check_values(std::get<0>(el::vjp([&](auto m) { return nn::attention(q, k, v, m); }, 1, mask)), {-1.5, 1.5, 0});
+}
+
+TEST_CASE("a NaN value is not hidden by a weight that has only rounded to 0") {
+  const tensor<double, 2> q{{1}}, k{{0}, {-2000}}, v{{2, 3}, {not_a_number, 4}}, dy{{1, 1}};
+  check_values(nn::attention(q, k, v), {not_a_number, 3});
+  check_values(std::get<0>(nn::attention_backward(dy, q, k, v)), {not_a_number});
 }
 
 TEST_CASE("attention takes other ranks, types and batches, and names what does not fit") {
