@@ -71,6 +71,9 @@ class variable_state {
   // `variable h = start`. This decides only whether a step is refused, and never what an assignment does.
   mutable bool is_principal_ = true;
   mutable std::atomic<bool> gave_gradient_{false};  // through this very variable
+  // The leaf that a step by hand has replaced while it had other copies, and how many gradients that had had by then.
+  buffer left_behind_;
+  std::uint64_t gradients_then_ = 0;
 };
 
 // Whether a gradient is computed for the variable with this history.

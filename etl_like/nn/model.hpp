@@ -57,23 +57,70 @@ template <class M>
 concept borrows_members =
     list_of_members<M> && std::is_trivially_copyable_v<M> && !std::is_trivially_copyable_v<typename M::value_type>;
 
-// What has no members to look into. Anything that is trivially copyable owns no variable, though it may refer to one.
+// Anything that is trivially copyable owns no variable, though it, or what it holds, may refer to one.
 template <class M>
-concept plain_member = expression<M> || std::same_as<M, std::string> ||
-    (std::is_trivially_copyable_v<M> && !named_struct<M> && !std::is_pointer_v<M> && !borrows_members<M> &&
-     std::same_as<std::unwrap_reference_t<M>, M>);
+consteval bool holds_only_numbers() {
+  if constexpr (!std::is_trivially_copyable_v<M> || named_struct<M> || std::is_pointer_v<M> ||
+                !std::same_as<std::unwrap_reference_t<M>, M>) {
+    return false;
+  } else if constexpr (std::is_array_v<M>) {
+    return holds_only_numbers<std::remove_cv_t<std::remove_extent_t<M>>>();
+  } else if constexpr (list_of_members<M> || may_be_absent<M>) {
+    return holds_only_numbers<std::remove_cv_t<typename M::value_type>>();
+  } else {
+    return true;
+  }
+}
+
+// What has no members to look into.
+template <class M>
+concept plain_member = expression<M> || std::same_as<M, std::string> || holds_only_numbers<M>();
 
 template <class Member, class Owner, Member Owner::*Pointer>
 Owner owner_of(boost::hana::struct_detail::member_ptr<Member Owner::*, Pointer>);
 
-// False for a class that derives from a layer or from a struct of layers, and has members besides.
+#if defined(__GNUC__) && !defined(__clang__)
+// A base with nothing but virtual functions is one pointer.
+template <class... Bases>
+struct base_classes {
+  static constexpr bool may_hold_variables =
+      ((!std::is_trivially_copyable_v<Bases> && sizeof(Bases) > sizeof(void*)) || ...);
+};
+template <class M>
+struct bases_of : base_classes<__direct_bases(M)...> {};
+#else
+// Clang cannot name a class's bases, so this asks whether a variable would fit before its first listed member.
+template <class M>
+struct bases_of {
+  union storage {
+    std::byte bytes[sizeof(M)]{};
+    M object;
+
+    constexpr storage() {}
+    constexpr ~storage() {}
+  };
+
+  static constexpr bool may_hold_variables = boost::hana::unpack(boost::hana::accessors<M>(), [](const auto&... own) {
+    const storage both;
+    for (std::size_t at = 0; at < std::min(sizeof(variable_state), sizeof(M)); ++at) {
+      if (((static_cast<const void*>(&boost::hana::second(own)(both.object)) == both.bytes + at) || ...)) return false;
+    }
+    return sizeof(M) >= sizeof(variable_state);
+  });
+};
+#endif
+
+template <class M, class Owner>
+inline constexpr bool is_all_of = sizeof(Owner) == sizeof(M) && !bases_of<Owner>::may_hold_variables;
+
+// False if a class and its base both have members, since only one of the two would be listed.
 template <class M>
 consteval bool names_its_own_members() {
   if constexpr (library_layer<M>) {
     return layer_access::has_only_listed_members<M>;
   } else {
-    return decltype(boost::hana::unpack(boost::hana::accessors<M>(), [](const auto&... own) {
-      return std::bool_constant<((sizeof(decltype(owner_of(boost::hana::second(own)))) == sizeof(M)) && ...)>{};
+    return decltype(boost::hana::unpack(boost::hana::accessors<M>(), []<class... Own>(const Own&...) {
+      return std::bool_constant<(is_all_of<M, decltype(owner_of(boost::hana::second(std::declval<Own>())))> && ...)>{};
     }))::value;
   }
 }
@@ -95,8 +142,8 @@ void each_child(M& m, const Visit& visit) {
   using type = std::remove_const_t<M>;
   if constexpr (named_struct<type> || library_layer<type>) {
     static_assert(names_its_own_members<type>(),
-                  "etl_like: this part of the model adds members to a base class, and only the base's would be trained "
-                  "and saved; make the base a member, in BOOST_HANA_DEFINE_STRUCT");
+                  "etl_like: this part of the model adds members to a base class, and not all would be trained "
+                  "and saved; make the base a member, and put BOOST_HANA_DEFINE_STRUCT before any other member");
   }
   if constexpr (named_struct<type>) {
     boost::hana::unpack(boost::hana::accessors<type>(), [&](const auto&... own) {

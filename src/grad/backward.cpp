@@ -62,15 +62,20 @@ bool backward_pass::wants(history& target) const {
   return !target.is_frozen && (target.variables > 0 || target.has_gradient_storage());
 }
 
-buffer backward_pass::home_of(history& target) {
+bool backward_pass::has_home(const history& target) const {
+  return target.is_leaf() || waiting_.at(&target).gradient.block() != nullptr;
+}
+
+buffer backward_pass::home_to_write(history& target) {
   if (!target.is_leaf()) return waiting_.at(&target).gradient;
   const buffer& collected = target.gradient();
   collected.will_write();
+  ++target.gradients;
   return collected;
 }
 
 void backward_pass::add(history& target, const region& part, place from) {
-  if (const buffer home = home_of(target); home.block() != nullptr) {
+  if (const buffer home = home_to_write(target); home.block() != nullptr) {
     const std::lock_guard lock(target.mutex);
     return add_elements(target.kind, {home, part}, from);
   }
@@ -82,8 +87,7 @@ void backward_pass::add(history& target, const region& part, place from) {
 
 bool backward_pass::is_better_apart(history& target, index_t elements) {
   constexpr index_t least_parts = 8;
-  return home_of(target).block() == nullptr &&
-         waiting_.at(&target).elements_apart + elements <= target.whole.size() / least_parts;
+  return !has_home(target) && waiting_.at(&target).elements_apart + elements <= target.whole.size() / least_parts;
 }
 
 void backward_pass::add_later(history& target, const region& part, buffer values) {
@@ -93,7 +97,7 @@ void backward_pass::add_later(history& target, const region& part, buffer values
 }
 
 void backward_pass::hand_on(history& target, buffer gradient) {
-  if (home_of(target).block() == nullptr) return set_home(target, std::move(gradient));
+  if (!has_home(target)) return set_home(target, std::move(gradient));
   add(target, target.whole, {gradient, target.whole});
 }
 

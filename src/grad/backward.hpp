@@ -18,7 +18,7 @@ class backward_pass {
 
   // Where its gradient is summed. For a value that is no leaf it is null at first, and the first writer sets it. A
   // leaf's may be written only while its mutex is held, since other threads may have passes of their own.
-  buffer home_of(history& target);
+  buffer home_to_write(history& target);
   void set_home(const history& target, buffer storage) { waiting_.at(&target).gradient = std::move(storage); }
   // Whether so few elements should be kept apart and passed to `add_later`, and not be given a home of zeros.
   bool is_better_apart(history& target, index_t elements);
@@ -39,6 +39,7 @@ class backward_pass {
     index_t elements_apart = 0;
   };
 
+  bool has_home(const history& target) const;
   std::vector<buffer> statements_behind(const buffer& last, std::uint64_t mark);
 
   std::unordered_map<const history*, value> waiting_;

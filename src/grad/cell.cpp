@@ -72,7 +72,7 @@ void cell::settle() {
   };
   if (base.is_unread()) {
     storage_ = base.storage_;
-  } else if (spare && of(spare->cell).is_unread() && !of(spare->cell).was_handed_out_) {
+  } else if (spare && of(spare->cell).is_unread() && !of(spare->cell).is_exposed_) {
     storage_ = of(spare->cell).storage_;
     std::ranges::for_each(spare->patches, apply);
     spare = {base_->cell};
@@ -98,7 +98,7 @@ std::shared_ptr<const snapshot> cell::keep() {
   const std::lock_guard lock(mutex_);
   auto last = snapshots_.empty() ? nullptr : snapshots_.back().lock();
   if (!std::exchange(unseen_by_snapshots_, handles_ > 0) && last) return last;
-  const auto checksum = is_exposed_ ? std::optional(checksum_of(data, bytes_)) : std::nullopt;
+  const auto checksum = is_exposed_ && kind.is_host ? std::optional(checksum_of(data, bytes_)) : std::nullopt;
   if (last && last->checksum == checksum) return last;
   if (snapshots_.size() == snapshots_.capacity())
     std::erase_if(snapshots_, [](const auto& old) { return old.expired(); });
@@ -117,11 +117,9 @@ std::uint64_t cell::fingerprint() const {
 // The host cannot write single elements of a GPU's.
 void cell::expose() {
   const std::lock_guard lock(mutex_);
-  was_handed_out_ = true;
   spare_.reset();
-  if (!kind.is_host) return;
-  unseen_by_snapshots_ = unseen_by_history_ = true;
-  if (std::exchange(is_exposed_, true)) return;
+  unseen_by_snapshots_ = unseen_by_history_ = kind.is_host;
+  if (std::exchange(is_exposed_, true) || !kind.is_host) return;
   const auto only = snapshots_.empty() ? nullptr : snapshots_.back().lock();
   if (!only && !is_recorded_) return;
   recorded_checksum_ = checksum_of(data, bytes_);

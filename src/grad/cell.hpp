@@ -67,7 +67,7 @@ class cell : public buffer::control {
   std::optional<ancestor> spare_;  // one that had to be copied. A loop that names a part takes turns with the two.
   std::atomic<bool> is_settled_{true};
   std::vector<std::weak_ptr<snapshot>> snapshots_;
-  bool was_handed_out_ = false, is_exposed_ = false, is_recorded_ = false, was_written_ = false;
+  bool is_exposed_ = false, is_recorded_ = false, was_written_ = false;
   std::optional<std::uint64_t> recorded_checksum_;
   std::atomic<int> handles_{0};
   bool unseen_by_snapshots_ = false, unseen_by_history_ = false;  // there has been a handle since their last checksum

@@ -103,7 +103,7 @@ void formula_statement::run(buffer own, backward_pass& pass) {
       }
       continue;
     }
-    buffer home = pass.home_of(target);
+    buffer home = pass.home_to_write(target);
     const bool adds = home.block() != nullptr;
     if (!adds) {
       home = kind.backend.allocate(target.bytes());

@@ -24,9 +24,10 @@ struct statement {
 struct history : chained_block {
   const storage_kind& kind;
   region whole;
-  std::uint64_t sequence = 0;            // of its statement, among all; 0 for a leaf
-  std::unique_ptr<statement> made_by{};  // until a backward pass has run it
-  std::atomic<long> variables{0};        // how many hold it
+  std::uint64_t sequence = 0;               // of its statement, among all; 0 for a leaf
+  std::unique_ptr<statement> made_by{};     // until a backward pass has run it
+  std::atomic<long> variables{0};           // how many hold it
+  std::atomic<std::uint64_t> gradients{0};  // how many a leaf has been sent
   std::atomic<bool> is_frozen{false}, retains{false};
   bool is_unrecorded = false, is_from_formula = false;  // how a leaf was computed
   fork_safe_mutex mutex;                                // for the gradient

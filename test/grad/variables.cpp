@@ -176,6 +176,21 @@ TEST_CASE("a step by hand that would move only a copy is refused") {
   check_values(w, {0, 1});
 }
 
+TEST_CASE("a step by hand is refused once the gradient goes to a copy that it left behind") {
+  variable<1> w{1, 2};
+  const auto step = [&](const auto& loss) {
+    loss().backward();
+    const el::no_grad scope;
+    w -= 0.25 * w.grad();
+  };
+  const variable<1> start = w;
+  for (int turn = 0; turn < 2; ++turn) step([&] { return el::sum(w * w + start); });
+  check_values(w, {0.125, 0.375});  // at the first turn, `start` shared its gradient
+  const auto of_a_copy = [copy = w] { return el::sum(copy * copy); };
+  step(of_a_copy);
+  CHECK_THROWS_WITH_AS(step(of_a_copy), doctest::Contains("went to a copy"), std::logic_error);
+}
+
 TEST_CASE("adamw takes PyTorch's steps") {
   const variable<2> w = patterned<double>(0, 2, 3);
   nn::adamw<double, suite::space> optimizer({w}, {.lr = 0.1, .beta1 = 0.8, .beta2 = 0.9, .eps = 0.01});

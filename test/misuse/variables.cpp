@@ -24,6 +24,16 @@ struct extended_struct : named {
   el::variable<float, 1> more;
 };
 
+struct twice_named : named {
+  twice_named();
+  BOOST_HANA_DEFINE_STRUCT(twice_named, (el::variable<float, 1>, more));
+};
+
+struct with_spans {
+  using two_lists = std::array<std::span<el::variable<float, 1>>, 2>;
+  BOOST_HANA_DEFINE_STRUCT(with_spans, (named, own), (two_lists, borrowed));
+};
+
 extern float number;
 extern el::tensor<int, 1> labels;
 extern el::tensor<float, 1> t;
@@ -108,5 +118,9 @@ void misuse() {
   el::nn::parameters(extended_struct{});
 #elif CASE == 35  // expect: declare them with BOOST_HANA_DEFINE_STRUCT
   el::nn::parameters(std::vector<std::span<el::variable<float, 1>>>{});
+#elif CASE == 36  // expect: adds members to a base class
+  el::nn::parameters(twice_named{});
+#elif CASE == 37  // expect: declare them with BOOST_HANA_DEFINE_STRUCT
+  el::nn::parameters(with_spans{});
 #endif
 }
