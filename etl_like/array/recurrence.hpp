@@ -3,6 +3,7 @@
 #pragma once
 
 #include "etl_like/expr/generators.hpp"
+#include "etl_like/op/products.hpp"
 #include "etl_like/tensor/eval.hpp"
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
@@ -65,6 +66,47 @@ struct recurrence_op {
     } else {
       return of_b;
     }
+  }
+};
+
+// The products before and after an element may each be out of range, though theirs is not.
+struct others_body {
+  double* others;
+  index_t* exponents;
+  const double* x;
+  index_t length;
+
+  template <int Together>
+  ETL_LIKE_FN ETL_LIKE_INLINE void at(index_t first, index_t, index_t) const {
+    using product = running_product<double>;
+    for (index_t begin = first * length; begin < (first + Together) * length; begin += length) {
+      product before = product::of(1), after = before;
+      for (index_t i = begin; i < begin + length; before = before * product::of(x[i++]))
+        others[i] = before.scaled, exponents[i] = before.exponent;
+      for (index_t i = begin + length; i-- > begin; after = after * product::of(x[i]))
+        others[i] = (product{others[i], exponents[i]} * after).value();
+    }
+  }
+};
+
+// For each element, the product of the others along the last axis.
+struct others_op {
+  static bool accepts(extents_ref shape, extents_ref strides) { return is_dense(shape, strides); }
+
+  template <int Rank, class Space>
+  void operator()(const view<double, Rank, Space>& others, const view<const double, Rank, Space>& x) const {
+    const auto exponents = allocate_view<index_t, Space>("prod", x.shape());
+    const index_t length = x.extent(-1);
+    backend<Space>::each_pixel({x.size() / length, 1, 1}, length,
+                               others_body{others.data(), exponents.data(), x.data(), length});
+  }
+
+  template <int, class X>
+  auto gradient(const auto& g, const auto&, const X& x) const {
+    constexpr int axis = X::rank - 1;
+    const auto before = recurrence<axis>(1, false, x), after = recurrence<axis>(1, true, x);
+    return chain(recurrence<axis>(0, true, x, chain(g, after)), before) +
+           chain(recurrence<axis>(0, false, x, chain(g, before)), after);
   }
 };
 

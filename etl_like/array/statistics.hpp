@@ -6,27 +6,6 @@
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
-// x with the axes in the set moved to the end and made one.
-template <axis_set Axes, class E>
-auto in_rows(const E& x) {
-  constexpr int kept = E::rank - std::popcount(Axes);
-  constexpr auto sources = [] {
-    std::array<int, static_cast<std::size_t>(E::rank)> order{};
-    for (int axis = 0, front = 0, back = kept; axis < E::rank; ++axis)
-      order[contains(Axes, E::rank - 1 - axis) ? back++ : front++] = axis;
-    return order;
-  }();
-  auto moved = rearrange<sources>(+x);
-  if constexpr (kept + 1 == E::rank) {
-    return moved;
-  } else {
-    shape_t<kept + 1> shape{};
-    std::copy_n(moved.shape().begin(), kept, shape.begin());
-    shape.back() = checked_count("quantile", extents_ref(moved.shape()).subspan(kept));
-    return reshape(moved, shape);
-  }
-}
-
 // The value a share of the way from one sorted element to the next, from whichever end is nearer.
 struct between_fn : functor<rule::arithmetic> {
   template <class L>
@@ -98,7 +77,7 @@ auto quantile(const E& x, double q, Keep... keep) {
   if (!(0 <= q && q <= 1)) detail::throw_shape_error("quantile", "q must be from 0 to 1");
   using type = detail::statistic_t<E>;
   constexpr detail::axis_set reduced = detail::checked_axes<E::rank, Axes...>();
-  const auto sorted = sort(detail::in_rows<reduced>(x));
+  const auto sorted = sort(detail::in_rows<reduced>("quantile", +x));
   const index_t last = std::max<index_t>(sorted.extent(-1), 1) - 1;
   const auto at = [&](index_t index) {
     const auto found = cast<type>(slice<-1>(sorted, index, index + 1));

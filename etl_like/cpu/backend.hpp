@@ -5,6 +5,7 @@
 #include "etl_like/cpu/pixels.hpp"
 #include "etl_like/cpu/product_tile.hpp"
 #include "etl_like/cpu/scan.hpp"
+#include "etl_like/op/products.hpp"
 
 namespace etl_like::detail {
 

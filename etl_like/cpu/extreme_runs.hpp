@@ -55,7 +55,7 @@ template <class Reducer, class T>
 __attribute__((noinline)) bool step_if_extreme(const Reducer& reducer, const run_elements<T>& run,
                                                typename Reducer::state* states, index_t period, index_t phase = 0,
                                                typename Reducer::result* results = nullptr) {
-  if (!run.is_extreme(period > 1)) return false;
+  if (!steps_when_doubted<Reducer> && !run.is_extreme(period > 1)) return false;
   constexpr index_t chunk = run_elements<T>::chunk;
   for (index_t left = 0; left < run.columns; left += chunk) {
     const index_t count = std::min(chunk, run.columns - left);

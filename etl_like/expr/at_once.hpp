@@ -175,27 +175,38 @@ ETL_LIKE_INLINE T sum_by_halves(const fixed<T, Count>& terms) {
 }
 
 template <class Reducer, class T, index_t Count>
+ETL_LIKE_INLINE typename Reducer::result step_through(const Reducer& reducer, const fixed<T, Count>& terms) {
+  auto state = reducer.identity();
+  for_each_place<Count>([&](index_t i) ETL_LIKE_INLINE_LAMBDA {
+    if constexpr (indexed<Reducer>) {
+      state = reducer.step(state, terms(i), i);
+    } else {
+      state = reducer.step(state, to_compute(terms(i)));
+    }
+  });
+  return reducer.finish(state, Count);
+}
+
+// For terms whose quick total is doubted. They are a copy, so that the caller's can stay in registers.
+template <class Reducer, class T, index_t Count>
+__attribute__((noinline, cold)) T step_again(fixed<T, Count> terms) {
+  return step_through(Reducer{}, terms);
+}
+
+template <class Reducer, class T, index_t Count>
 ETL_LIKE_INLINE typename Reducer::result reduce_terms(const Reducer& reducer, const fixed<T, Count>& terms) {
   using result = typename Reducer::result;
   constexpr bool is_short = std::floating_point<T> && Count <= most_unrolled;
   if constexpr (is_short && std::same_as<Reducer, sum_reducer<T>>) {
-    return sum_by_halves(terms);
+    const T total = sum_by_halves(terms);
+    return Count > 2 && Reducer::doubts(total, total) ? step_again<Reducer>(terms) : total;
   } else if constexpr (is_short && std::same_as<Reducer, root_sum_reducer<T, result>>) {
     return static_cast<result>(std::sqrt(sum_by_halves(terms)));
+  } else if constexpr (is_short && std::same_as<Reducer, norm_reducer<T>>) {
+    const T squares = sum_by_halves(map_at_once<T>(square_fn{}, terms));
+    return Reducer::doubts(squares, squares) ? step_again<Reducer>(terms) : std::sqrt(squares);
   } else {
-    if constexpr (is_short && std::same_as<Reducer, norm_reducer<T>>) {
-      const T squares = sum_by_halves(map_at_once<T>(square_fn{}, terms));
-      if (!safe_range<T>::excludes_squares(squares)) return std::sqrt(squares);
-    }
-    auto state = reducer.identity();
-    for_each_place<Count>([&](index_t i) ETL_LIKE_INLINE_LAMBDA {
-      if constexpr (indexed<Reducer>) {
-        state = reducer.step(state, terms(i), i);
-      } else {
-        state = reducer.step(state, to_compute(terms(i)));
-      }
-    });
-    return reducer.finish(state, Count);
+    return step_through(reducer, terms);
   }
 }
 

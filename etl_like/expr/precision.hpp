@@ -7,7 +7,7 @@
 #include "etl_like/op/extrema.hpp"
 #include "etl_like/op/math.hpp"
 #include "etl_like/op/moments.hpp"
-#include "etl_like/op/sums.hpp"
+#include "etl_like/op/norm.hpp"
 #include "etl_like/op/user.hpp"
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
@@ -30,6 +30,10 @@ auto widened(const Reducer<T, Result...>&) {
 template <class T, bool Root>
 auto widened(const variance_reducer<T, Root>& r) {
   return variance_reducer<exact_t<T>, Root>{{}, r.ddof};
+}
+template <class T>
+auto widened(const inverse_rms_reducer<T>& r) {
+  return inverse_rms_reducer<exact_t<T>>{{}, r.eps};
 }
 template <class T, extreme Which, class Result>
 auto widened(const extreme_reducer<T, Which, Result>&) {
@@ -165,15 +169,24 @@ struct in_float {
   static auto of(const E& e) {
     return rounded(e);
   }
-  template <bool WasDouble>
-  static auto of(const scalar_node<double, WasDouble>& e) {
-    return scalar_node<float, WasDouble>(static_cast<float>(e.value), e.value);
-  }
 
+  // A number that no float holds is split into one that fits and a power of two.
   template <class Op, class A, class B>
   requires(one_of<Op, multiply_fn, divide_fn>&& is_plain_factor<A>&& is_plain_factor<B>) static auto of(
       const map_node<double, Op, A, B>& e) {
-    return map(e, e.op, of(e.args.get().first), of(e.args.get().second));
+    const A& a = e.args.get().first;
+    const B& b = e.args.get().second;
+    if constexpr (is_scalar_node<B>) {
+      const double unit = unit_of(b.value);
+      const scalar_node<float> factor(static_cast<float>(std::same_as<Op, divide_fn> ? 1 / unit : unit));
+      return map(e, multiply_fn{}, map(e, e.op, of(a), in_units(b, unit)), factor);
+    } else if constexpr (is_scalar_node<A>) {
+      const double unit = unit_of(a.value);
+      return map(e, multiply_fn{}, map(e, e.op, in_units(a, unit), of(b)),
+                 scalar_node<float>(static_cast<float>(unit)));
+    } else {
+      return map(e, e.op, of(a), of(b));
+    }
   }
 
   template <class Op, class A>
@@ -191,6 +204,16 @@ struct in_float {
   }
 
  private:
+  static double unit_of(double number) {
+    return std::abs(number) > 0x1p100 ? 0x1p100 : std::abs(number) < 0x1p-100 ? 0x1p-100 : 1;
+  }
+  // Where even this is out of range, so is the result, but 0 must still give 0.
+  template <bool WasDouble>
+  static scalar_node<float, WasDouble> in_units(const scalar_node<double, WasDouble>& e, double unit) {
+    const double exact = e.value / unit, size = std::clamp(std::abs(exact), 0x1p-126, 0x1p127);
+    return {static_cast<float>(exact == 0 || !std::isfinite(exact) ? exact : std::copysign(size, exact)), exact};
+  }
+
   template <class T = float, class Op, class... Args>
   static map_node<T, Op, Args...> map(const auto& like, Op op, Args... args) {
     return {like.shape(), op, std::move(args)...};

@@ -5,7 +5,7 @@
 #include "etl_like/op/extrema.hpp"
 #include "etl_like/op/moments.hpp"
 #include "etl_like/op/norm.hpp"
-#include "etl_like/op/sums.hpp"
+#include "etl_like/op/products.hpp"
 #include "etl_like/op/user.hpp"
 
 namespace etl_like {

@@ -178,3 +178,31 @@ auto reshape(E&& x, Extents... extents) {
 }
 
 }  // namespace etl_like::inline ETL_LIKE_ISA
+
+namespace etl_like::detail::inline ETL_LIKE_ISA {
+
+// The order of the axes that has those in the set last.
+template <axis_set Axes, int Rank>
+constexpr auto set_last() {
+  std::array<int, static_cast<std::size_t>(Rank)> order{};
+  for (int axis = 0, front = 0, back = Rank - std::popcount(Axes); axis < Rank; ++axis)
+    order[contains(Axes, Rank - 1 - axis) ? back++ : front++] = axis;
+  return order;
+}
+
+// x with the axes in the set moved to the end and made one.
+template <axis_set Axes, class E>
+auto in_rows(const char* operation, const E& x) {
+  constexpr int kept = E::rank - std::popcount(Axes);
+  auto moved = rearrange<set_last<Axes, E::rank>()>(as_node(x));
+  if constexpr (kept + 1 == E::rank) {
+    return moved;
+  } else {
+    shape_t<kept + 1> shape{};
+    std::copy_n(moved.shape().begin(), kept, shape.begin());
+    shape.back() = checked_count(operation, extents_ref(moved.shape()).subspan(kept));
+    return reshape(moved, shape);
+  }
+}
+
+}  // namespace etl_like::detail::inline ETL_LIKE_ISA

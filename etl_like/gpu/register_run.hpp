@@ -63,7 +63,8 @@ struct register_run : run_size {
     if constexpr (Terms == 2) totals[1][0] = fold(std::integral_constant<int, 1>{});
   }
 
-  // A plain sum of floats is added again afterwards, which leaves the usual path without a branch in its middle.
+  // A plain sum or product of floats is taken again afterwards, which leaves the usual path without a branch in its
+  // middle.
   static constexpr bool steps_cheaply =
       !sweeps_twice<Reducer> && !has_term<Reducer> && std::same_as<std::invoke_result_t<ValueAt, int>, float>;
 
@@ -81,7 +82,7 @@ struct register_run : run_size {
     decltype(abs_fn{}(value_at(0))) top = 0;
     ETL_LIKE_UNROLL
     for (int i = 0; i < Count; ++i) top = has(i) ? greatest_finite(top, value_at(i)) : top;
-    if (!safe_range<decltype(top)>::excludes(top)) return false;
+    if (!steps_when_doubted<Reducer> && !safe_range<decltype(top)>::excludes(top)) return false;
     std::remove_cvref_t<decltype(value_at(0))> queue[Count];
     ETL_LIKE_UNROLL
     for (int i = 0; i < Count; ++i) queue[i] = value_at(i);
@@ -117,7 +118,8 @@ ETL_LIKE_DEVICE typename Reducer::state state_of_registers(const Reducer& reduce
     if (__builtin_expect(run.is_doubted, 0)) {
       run.result = reducer.identity();
       ETL_LIKE_UNROLL
-      for (int i = 0; i < Count; ++i) run.result = reducer.step(run.result, has(i) ? value_at(i) : 0.F);
+      for (int i = 0; i < Count; ++i)
+        run.result = reducer.step(run.result, has(i) ? value_at(i) : float{Reducer::fold::identity});
     }
   }
   return run.result;

@@ -90,20 +90,21 @@ struct reduced_axes {
     return reduced(mean_reducer<value_t<E>>{}, as_node(e));
   }
 
-  // In double. Several axes are taken one at a time, from the last.
+  // In double.
   template <class E>
   auto product_of_others(const E& e) const {
     if constexpr (Axes == 0) {
       return ones<double>(e.shape());
     } else {
-      constexpr int axis = Rank - 1 - std::countr_zero(Axes);
-      auto along = recurrence<axis>(1, false, e) * recurrence<axis>(1, true, e);
-      if constexpr (std::has_single_bit(Axes)) {
-        return along;
-      } else {
-        const auto lines = prod<axis>(cast<double>(e), keepdims);
-        return along * reduced_axes<(Axes & (Axes - 1)), Rank>{lines.shape()}.product_of_others(lines);
-      }
+      constexpr auto order = set_last<Axes, Rank>();
+      constexpr auto back = [order] {
+        auto places = order;
+        for (int axis = 0; axis < Rank; ++axis) places[order[axis]] = axis;
+        return places;
+      }();
+      const auto rows = in_rows<Axes>("prod", cast<double>(e));
+      const auto others = make_external<double>("prod", rows.shape(), others_op{}, rows);
+      return rearrange<back>(reshape(others, rearrange<order>(e).shape()));
     }
   }
 

@@ -64,6 +64,29 @@ auto probability_loss(const map_node<T, sigmoid_fn, Z>& p, const Target& t) {
   return apply<logit_loss_fn>("binary_cross_entropy", working(p.args.get().first), t);
 }
 
+// -log(exp(own) / (exp(own) + rest)), which keeps the digits of a small `rest`. The greatest of the terms is 1.
+struct surprise_fn : functor<rule::inexact, 2 * cost::heavy, domain::real> {
+  template <class L>
+  ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L own, L rest) const {
+    return simd::log1p(rest + simd::expm1(own)) - own;
+  }
+  static constexpr auto slopes(auto, auto own, auto rest) {
+    return slope::each(-rest / (rest + exp(own)), 1 / (rest + exp(own)));
+  }
+};
+
+// The chosen class's shifted logit, and the sum of the others' exponentials. Beside a confident choice that sum would
+// be lost in the softmax's.
+template <class Z, class Chosen>
+auto own_and_rest(const Z& shifted, const Chosen& chosen) {
+  return std::pair{sum<1>(where(chosen, shifted, 0), keepdims), sum<1>(where(chosen, 0, exp(shifted)), keepdims)};
+}
+
+template <class X, class L>
+auto is_class(const X& logits, const L& label) {
+  return label == along<1, X::rank>(arange(logits.extent(1)));
+}
+
 // The labels, checked when they are evaluated, with an axis of extent 1 where the logits have their classes.
 template <class X, class L>
 auto class_labels(const char* layer, const X& logits, const L& labels, index_t ignored) {
@@ -75,7 +98,7 @@ auto class_labels(const char* layer, const X& logits, const L& labels, index_t i
   return expand_dims<1>(checked_indices(layer, "label", labels, logits.extent(1), ignored));
 }
 
-// What each log-probability counts for in a cross-entropy, and what their sum is divided by.
+// What each log-probability counts for in a cross-entropy, what their sum is divided by, and the likeliest class.
 template <class X, class L, class... W>
 auto class_shares(const char* layer, const X& logits, const L& labels, const nn::cross_entropy_options& options,
                   const W&... weights) {
@@ -92,30 +115,36 @@ auto class_shares(const char* layer, const X& logits, const L& labels, const nn:
                   "etl_like: cross_entropy takes integer labels [N, ...], or probabilities in the logits' shape");
     require_shape(layer, "probabilities", labels.shape(), logits.shape());
     const index_t count = logits.size() / std::max<index_t>(logits.extent(1), 1);
-    return std::pair{weighed(smoothed(cast<type>(labels))), static_cast<type>(count)};
+    return std::tuple{weighed(smoothed(cast<type>(labels))), static_cast<type>(count),
+                      is_class(logits, argmax<1>(labels, keepdims))};
   } else {
     const auto label = class_labels(layer, logits, labels, options.ignore_index);
     const auto counts = label != options.ignore_index;
-    const auto chosen = cast<type>(counts && label == along<1, X::rank>(arange(logits.extent(1))));
-    const auto shares = where(counts, weighed(smoothed(chosen)), 0);
+    const auto chosen = counts && is_class(logits, label);
+    const auto shares = where(counts, weighed(smoothed(cast<type>(chosen))), 0);
     if constexpr (sizeof...(W) == 0) {
-      return std::pair{shares, cast<type>(count_nonzero(counts))};
+      return std::tuple{shares, cast<type>(count_nonzero(counts)), chosen};
     } else {
-      return std::pair{shares, sum(weighed(chosen))};
+      return std::tuple{shares, sum(weighed(cast<type>(chosen))), chosen};
     }
   }
 }
 
 template <class X, class... Rest>
-auto general_cross_entropy(const X& logits, const Rest&... rest) {
-  const auto [shares, total] = class_shares("cross_entropy", logits, rest...);
-  return -sum(chain(shares, nn::log_softmax<1>(working(logits)))) / total;
+auto general_cross_entropy(const X& logits, const Rest&... settings) {
+  const auto [shares, total, chosen] = class_shares("cross_entropy", logits, settings...);
+  const auto shifted = less_its_maximum<1>(logits);
+  const auto [own, rest] = own_and_rest(shifted, chosen);
+  const auto surprises = where(chosen, apply<surprise_fn>("cross_entropy", own, rest), log(rest + exp(own)) - shifted);
+  return sum(chain(shares, surprises)) / total;
 }
 
+// A row's gradients add up to 0, which gives the chosen class's without taking 1 from a probability near it.
 template <class X, class... Rest>
-auto general_cross_entropy_backward(const X& logits, const Rest&... rest) {
-  const auto [shares, total] = class_shares("cross_entropy_backward", logits, rest...);
-  const auto error = chain(sum<1>(shares, keepdims), nn::softmax<1>(working(logits))) - shares;
+auto general_cross_entropy_backward(const X& logits, const Rest&... settings) {
+  const auto [shares, total, chosen] = class_shares("cross_entropy_backward", logits, settings...);
+  const auto others = where(chosen, 0, chain(sum<1>(shares, keepdims), nn::softmax<1>(working(logits))) - shares);
+  const auto error = where(chosen, -sum<1>(others, keepdims), others);
   return cast_node<layer_t<X>>(where(error == 0, 0, error / total));
 }
 
@@ -134,8 +163,9 @@ auto cross_entropy(const X& logits, const L& labels, detail::plain_index ignore_
     const auto ignored = ignore_index.value;
     const auto label = detail::class_labels("cross_entropy", logits, labels, ignored);
     const auto counts = label != ignored;
-    const auto chosen = counts && label == along<1, X::rank>(arange(logits.extent(1)));
-    return -sum(where(chosen, log_softmax<1>(detail::working(logits)), 0)) / count_nonzero(counts);
+    const auto [own, rest] = detail::own_and_rest(detail::less_its_maximum<1>(logits), detail::is_class(logits, label));
+    return sum(where(counts, detail::apply<detail::surprise_fn>("cross_entropy", own, rest), 0)) /
+           count_nonzero(counts);
   }
 }
 
@@ -161,7 +191,9 @@ auto cross_entropy_backward(const X& logits, const L& labels, detail::plain_inde
     const auto ignored = ignore_index.value;
     const auto label = detail::class_labels("cross_entropy_backward", logits, labels, ignored);
     const auto counts = label != ignored;
-    const auto error = softmax<1>(detail::working(logits)) - (label == along<1, X::rank>(arange(logits.extent(1))));
+    const auto chosen = detail::is_class(logits, label);
+    const auto weights = exp(detail::less_its_maximum<1>(logits));
+    const auto error = where(chosen, -sum<1>(where(chosen, 0, weights), keepdims), weights) / sum<1>(weights, keepdims);
     return detail::cast_node<detail::layer_t<X>>(where(counts, error / count_nonzero(counts), 0));
   }
 }

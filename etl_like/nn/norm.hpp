@@ -23,6 +23,13 @@ struct trailing_axes<Rank, Count, axes<Inner...>, axes<Outer...>> {
 
   static auto average(const auto& e) { return mean<(-1 - Inner)...>(e, keepdims); }
 
+  // 1 / sqrt(average(square(e)) + eps), even where the squares overflow.
+  template <class E>
+  static auto inverse_rms(const E& e, double eps) {
+    using type = value_t<E>;
+    return reduction<type, axes<(-1 - Inner)...>, keepdims_t>::of(inverse_rms_reducer<type>{{}, eps}, e);
+  }
+
   static auto sum_others(const auto& e) {
     if constexpr (Count == Rank) {
       return e;
@@ -37,6 +44,12 @@ struct trailing_axes<Rank, Count, axes<Inner...>, axes<Outer...>> {
   static extents_ref own_shape(const shape_t<Rank>& shape) { return extents_ref(shape).last(Count); }
   static extents_ref others_shape(const shape_t<Rank>& shape) { return extents_ref(shape).first(Rank - Count); }
 };
+
+// A variance that has overflowed would otherwise turn every value into 0, unseen.
+template <class V>
+auto inverse_deviation(const V& var, double eps) {
+  return where(isinf(var), simd::not_a_number<value_t<V>>, rsqrt(var + eps));
+}
 
 template <class X, class V>
 auto on_channels(const char* layer, const char* name, const X& x, const V& v) {
@@ -93,7 +106,7 @@ namespace etl_like::nn::inline ETL_LIKE_ISA {
 template <expression X, expression M, expression V, expression G, expression B>
 auto batch_norm(const X& x, const M& mean, const V& var, const G& gamma, const B& beta, double eps = 1e-5) {
   const auto laid = [&](const char* name, const auto& v) { return detail::on_channels("batch_norm", name, x, v); };
-  const auto scale = laid("gamma", gamma) * rsqrt(laid("var", var) + eps);
+  const auto scale = laid("gamma", gamma) * detail::inverse_deviation(laid("var", var), eps);
   return detail::cast_node<detail::layer_t<X>>((x - laid("mean", mean)) * scale + laid("beta", beta));
 }
 
@@ -106,12 +119,13 @@ auto batch_norm_backward(const DY& dy, const X& x, const M& mean, const V& var, 
   detail::require_shape("batch_norm_backward", "dy", dy.shape(), x.shape());
   const index_t count = x.size() / std::max<index_t>(x.extent(1), 1);
   const auto centred = x - laid("mean", mean);
-  const auto scale = rsqrt(laid("var", var) + eps);
+  const auto scale = detail::inverse_deviation(laid("var", var), eps);
   const auto d_beta = bias_batch_sum(dy);
   const auto moment = bias_batch_sum(dy * centred);
   const auto slope = laid("dy", moment) * square(scale) / count;
   const auto dx = (dy - laid("dy", d_beta) / count - centred * slope) * (laid("gamma", gamma) * scale);
-  return std::tuple{detail::cast_node<detail::layer_t<DY, X>>(dx), moment * rsqrt(detail::working(var) + eps), d_beta};
+  return std::tuple{detail::cast_node<detail::layer_t<DY, X>>(dx),
+                    moment * detail::inverse_deviation(detail::working(var), eps), d_beta};
 }
 
 /// The gradients of `x`, `gamma` and `beta` in inference, where `mean` and `var` do not depend on `x`.
@@ -122,7 +136,7 @@ auto batch_norm_inference_backward(const DY& dy, const X& x, const M& mean, cons
     return detail::on_channels("batch_norm_inference_backward", name, x, v);
   };
   detail::require_shape("batch_norm_inference_backward", "dy", dy.shape(), x.shape());
-  const auto scale = rsqrt(laid("var", var) + eps);
+  const auto scale = detail::inverse_deviation(laid("var", var), eps);
   return std::tuple{detail::cast_node<detail::layer_t<DY, X>>(dy * (laid("gamma", gamma) * scale)),
                     bias_batch_sum(dy * (x - laid("mean", mean)) * scale), bias_batch_sum(dy)};
 }
@@ -134,7 +148,7 @@ auto layer_norm(const X& x, const G& gamma, const B& beta, double eps = 1e-5) {
   detail::require_shape("layer_norm", "gamma", gamma.shape(), over::own_shape(x.shape()));
   detail::require_shape("layer_norm", "beta", beta.shape(), gamma.shape());
   const auto centred = x - over::average(detail::working(x));
-  return detail::cast_node<detail::layer_t<X>>(centred * rsqrt(over::average(square(centred)) + eps) * gamma + beta);
+  return detail::cast_node<detail::layer_t<X>>(centred * over::inverse_rms(centred, eps) * gamma + beta);
 }
 
 /// The same over the last axis, with no `gamma` or `beta`.
@@ -142,7 +156,7 @@ template <expression X>
 auto layer_norm(const X& x, double eps = 1e-5) {
   using over = detail::trailing_axes<X::rank, 1>;
   const auto centred = x - over::average(detail::working(x));
-  return detail::cast_node<detail::layer_t<X>>(centred * rsqrt(over::average(square(centred)) + eps));
+  return detail::cast_node<detail::layer_t<X>>(centred * over::inverse_rms(centred, eps));
 }
 
 /// The gradients of `x`, `gamma` and `beta`.
@@ -150,7 +164,7 @@ template <expression DY, expression X, expression G>
 auto layer_norm_backward(const DY& dy, const X& x, const G& gamma, double eps = 1e-5) {
   using over = detail::trailing_axes<X::rank, G::rank>;
   const auto centre = over::average(detail::working(x));
-  return detail::layer_norm_gradients(dy, x, gamma, centre, rsqrt(over::average(square(x - centre)) + eps));
+  return detail::layer_norm_gradients(dy, x, gamma, centre, over::inverse_rms(x - centre, eps));
 }
 
 /// The same from the forward pass's statistics, which have the shape of the axes before `gamma`'s.
@@ -160,7 +174,7 @@ auto layer_norm_backward(const DY& dy, const X& x, const M& mean, const V& var, 
   detail::require_shape("layer_norm_backward", "mean", mean.shape(), over::others_shape(x.shape()));
   detail::require_shape("layer_norm_backward", "var", var.shape(), mean.shape());
   return detail::layer_norm_gradients(dy, x, gamma, over::spread(detail::working(mean)),
-                                      rsqrt(over::spread(detail::working(var)) + eps));
+                                      detail::inverse_deviation(over::spread(detail::working(var)), eps));
 }
 
 /// Brings each of `groups` equal runs of the channels of `x` [N, C, ...] to mean 0 and variance 1, in each sample, then
@@ -171,7 +185,7 @@ auto group_norm(const X& x, index_t groups, const G& gamma, const B& beta, doubl
   using over = typename decltype(by)::over;
   const auto z = detail::working(by.split(x));
   const auto centred = z - over::average(z);
-  const auto scale = rsqrt(over::average(square(centred)) + eps) * by.spread("gamma", gamma);
+  const auto scale = over::inverse_rms(centred, eps) * by.spread("gamma", gamma);
   return reshape(detail::cast_node<detail::layer_t<X>>(centred * scale + by.spread("beta", beta)), x.shape());
 }
 
@@ -184,7 +198,7 @@ auto group_norm_backward(const DY& dy, const X& x, index_t groups, const G& gamm
   const auto z = detail::working(by.split(x));
   const auto dz = detail::working(by.split(dy));
   const auto centred = z - over::average(z);
-  const auto scale = rsqrt(over::average(square(centred)) + eps);
+  const auto scale = over::inverse_rms(centred, eps);
   const auto unit = centred * scale;
   const auto d_unit = dz * by.spread("gamma", gamma);
   const auto dx = (d_unit - over::average(d_unit) - unit * over::average(d_unit * unit)) * scale;
@@ -198,7 +212,7 @@ template <expression X, expression G>
 auto rms_norm(const X& x, const G& gamma, double eps = std::numeric_limits<detail::working_t<X>>::epsilon()) {
   using over = detail::trailing_axes<X::rank, G::rank>;
   detail::require_shape("rms_norm", "gamma", gamma.shape(), over::own_shape(x.shape()));
-  return detail::cast_node<detail::layer_t<X>>(x * rsqrt(over::average(square(detail::working(x))) + eps) * gamma);
+  return detail::cast_node<detail::layer_t<X>>(x * over::inverse_rms(detail::working(x), eps) * gamma);
 }
 
 /// The gradients of `x` and `gamma`.
@@ -208,7 +222,7 @@ auto rms_norm_backward(const DY& dy, const X& x, const G& gamma,
   using over = detail::trailing_axes<X::rank, G::rank>;
   detail::require_shape("rms_norm_backward", "dy", dy.shape(), x.shape());
   detail::require_shape("rms_norm_backward", "gamma", gamma.shape(), over::own_shape(x.shape()));
-  const auto scale = rsqrt(over::average(square(detail::working(x))) + eps);
+  const auto scale = over::inverse_rms(detail::working(x), eps);
   const auto unit = x * scale;
   const auto d_unit = detail::working(dy) * gamma;
   return std::tuple{detail::cast_node<detail::layer_t<DY, X>>((d_unit - unit * over::average(d_unit * unit)) * scale),

@@ -9,6 +9,7 @@
 // reducer has repeated(value, count), which gives its exact state.
 // A fold may also overflow or underflow where steps would not. So if the reducer doubts(total, pivot), of a run's last
 // term, and the run's greatest finite magnitude is outside `safe_range`, a kernel takes the run again by steps.
+// One that `steps_when_doubted` can leave its range whatever the magnitudes are.
 // An `indexed` reducer's step also takes the element's row-major index among the reduced ones.
 #pragma once
 
@@ -32,6 +33,8 @@ concept spots_constants = requires(const R& r, typename R::fold::lane value) {
 };
 template <class R>
 concept minds_range = R::minds_range;
+template <class R>
+concept steps_when_doubted = R::steps_when_doubted;
 template <class R>
 concept indexed = R::indexed;
 template <class R>
@@ -89,16 +92,6 @@ struct unbounded_fold {
   using lane = T;
   using total = T;
   static constexpr int steps = 1024;
-};
-
-template <class T>
-struct times_fold : unbounded_fold<T> {
-  static constexpr T identity = 1;
-
-  template <class L>
-  ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L product, L x) const {
-    return simd::multiply(product, x);
-  }
 };
 
 enum class extreme { least, greatest };

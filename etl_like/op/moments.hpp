@@ -112,10 +112,15 @@ struct variance_reducer : centred_sweeps<T, Root> {
   // The second mean makes up for the rounding of the first.
   auto gradient(auto g, [[maybe_unused]] auto y, auto x, auto over) const {
     const double share = 1 / simd::greater(over.count() - ddof, 0.0);
-    const auto rough = x - over.mean(x);
     if constexpr (Root) {
-      return chain(where(y == 0, 0, chain(g, share / y)), rough - over.mean(rough));
+      // A power of two keeps both the distances and 1 / y in range.
+      using type = value_t<decltype(y)>;
+      const auto unit = where(y > 0 && y < type{0x1p-60}, type{0x1p60}, type{0.25});
+      const auto rough = x * unit - over.mean(x * unit);
+      const auto slope = where(isinf(y), simd::not_a_number<type>, share / (y * unit));
+      return chain(where(y == 0, 0, chain(g, slope)), rough - over.mean(rough));
     } else {
+      const auto rough = x - over.mean(x);
       return chain(chain(g, 2 * share), rough - over.mean(rough));
     }
   }

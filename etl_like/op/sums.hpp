@@ -1,4 +1,4 @@
-// Sums, means and products, whose error does not grow with length.
+// Sums and means, whose error does not grow with length.
 #pragma once
 
 #include "etl_like/op/convert.hpp"
@@ -140,28 +140,6 @@ struct mean_reducer : sum_reducer<T> {
   }
 
   auto gradient(auto g, auto, auto, auto over) const { return over.spread(g / over.count()); }
-};
-
-template <class T>
-struct product_fold {
-  using fold = times_fold<widest_t<T>>;
-};
-template <complex_number T>
-struct product_fold<T> {};
-
-template <class T, class Result = std::conditional_t<std::is_integral_v<T>, widest_t<T>, T>>
-struct prod_reducer : product_fold<T> {
-  using state = compute_t<widest_t<T>>;
-  using result = Result;
-  static constexpr const char* name = "prod";
-
-  ETL_LIKE_FN state identity() const { return state(1); }
-  ETL_LIKE_FN state step(state s, compute_t<T> value) const { return merge(s, cast_fn<widest_t<T>>{}(value)); }
-  ETL_LIKE_FN state merge(state s, state t) const { return simd::multiply(s, t); }
-  ETL_LIKE_FN result finish(state s, index_t) const { return finish_as<result>(s); }
-  ETL_LIKE_FN state settle(state total) const { return total; }
-
-  auto gradient(auto g, auto, auto x, auto over) const { return chain(g, over.product_of_others(x)); }
 };
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA

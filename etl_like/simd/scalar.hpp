@@ -31,6 +31,8 @@ inline constexpr T lowest = std::numeric_limits<T>::has_infinity ? -std::numeric
                                                                  : std::numeric_limits<T>::min();
 template <class T>
 inline constexpr T smallest_normal = std::numeric_limits<T>::min();
+template <class T>
+inline constexpr T not_a_number = std::numeric_limits<T>::quiet_NaN();
 
 // Unsigned and at least as wide as int, so that arithmetic on it wraps.
 template <class T>

@@ -8,7 +8,7 @@
 #include "../cpu/copy.hpp"
 #include "../cpu/scratch_memory.hpp"
 #include "../cpu/threads.hpp"
-#include "etl_like/op/sums.hpp"
+#include "etl_like/op/products.hpp"
 
 namespace etl_like::detail::cpu {
 namespace {
@@ -58,16 +58,57 @@ class scanner {
   using wide = compute_t<std::conditional_t<Short, T, widest_t<T>>>;
   static constexpr index_t size = sizeof(T), piece = piece_bytes / size;
   static constexpr bool compensates = std::same_as<T, double> && !Multiplies && !Short;
+  static constexpr bool may_leave_range = !std::integral<T> && (Multiplies || compensates || Short);
+  using careful = std::conditional_t<Multiplies, running_product<wide>, running_sum<double>>;
   static constexpr int vector = ETL_LIKE_COMPILED_BYTES / 4;
 
   // Of adjacent lines, with room for a last, partial vector.
   struct states {
     alignas(cache_line) wide total[most_states + lines_at_once], lost[compensates ? most_states + lines_at_once : 1];
+    // Once a total has left its range, the lines of its vector go on from these.
+    careful exact[may_leave_range ? most_states + lines_at_once : 1];
+    bool is_exact[may_leave_range ? most_states + lines_at_once : 1];
+
+    careful at(index_t column) const {
+      if (is_exact[column]) return exact[column];
+      careful own = careful::of(total[column]);
+      if constexpr (compensates) own.lost = lost[column];
+      return own;
+    }
   };
 
   enum class does { start = 1, write = 2, keep = 4 };
   friend constexpr does operator|(does a, does b) { return does(static_cast<int>(a) | static_cast<int>(b)); }
   static constexpr bool has(does set, does one) { return (static_cast<int>(set) & static_cast<int>(one)) != 0; }
+
+  template <class L>
+  static ETL_LIKE_INLINE bool some_leave_range(L before, L x, L total) {
+    if constexpr (Multiplies) {
+      return simd::any(leaves_range(before, x, total));
+    } else {
+      const L top(simd::highest<wide>);
+      return simd::any(simd::abs(total) == top) &&
+             simd::any(simd::abs(total) == top && simd::abs(before) < top && simd::abs(x) < top);
+    }
+  }
+
+  // Takes the rows [first, rows) of `count` lines, an element at a time.
+  __attribute__((noinline)) static void down_exactly(does what, block_operand to, block_operand from, index_t first,
+                                                     index_t rows, states& s, index_t left, int count) {
+    for (index_t column = left; column < left + count; ++column) {
+      careful own = s.at(column);
+      for (index_t row = first; row < rows; ++row) {
+        const careful x = careful::of(cast_fn<widest_t<T>>{}(simd::load<T, 1>(to_pointer(from.from(row, column).at))));
+        if constexpr (Multiplies) {
+          own = own * x;
+        } else {
+          own = own + x;
+        }
+        if (has(what, does::write)) simd::store<T>(to_pointer(to.from(row, column).at), cast_fn<T>{}(own.value()));
+      }
+      s.exact[column] = own, s.is_exact[column] = true;
+    }
+  }
 
   // With Offsets the lines are summed from 0 again, so that a segment ends on the very value from which the next
   // starts.
@@ -78,7 +119,15 @@ class scanner {
     auto* const totals = reinterpret_cast<std::byte*>(s.total + column);
     auto* const losts = reinterpret_cast<std::byte*>(s.lost + (compensates ? column : 0));
     lanes total = Multiplies ? 1 : 0, lost = 0;
+    const auto keep = [&](lanes own) {
+      simd::store_raw(totals, own);
+      if constexpr (compensates) simd::store_raw(losts, lost);
+      if constexpr (may_leave_range) std::fill_n(s.is_exact + column, N, false);
+    };
     if (!has(what, does::start)) {
+      if constexpr (may_leave_range) {
+        if (s.is_exact[column]) return down_exactly(what, to, from, 0, rows, s, column, std::min({N, valid...}));
+      }
       total = simd::load_raw<wide, N>(totals);
       if constexpr (compensates) lost = simd::load_raw<wide, N>(losts);
     }
@@ -87,6 +136,12 @@ class scanner {
       const lanes x =
           simd::convert<wide>(simd::load<T, N>(to_pointer(from.at + row * from.row_step + column * size), valid...));
       const lanes before = std::exchange(total, Multiplies ? total * x : total + x);
+      if constexpr (may_leave_range) {
+        if (__builtin_expect(some_leave_range(before, x, total), 0)) {
+          keep(before);
+          return down_exactly(what, to, from, row, rows, s, column, std::min({N, valid...}));
+        }
+      }
       if constexpr (compensates) lost += simd::lost_in_sum(before, x, total);
       if (!has(what, does::write)) continue;
       lanes value = total;
@@ -95,9 +150,7 @@ class scanner {
       simd::store<T>(to_pointer(to.at + row * to.row_step + column * size), simd::convert<compute_t<T>>(value),
                      valid...);
     }
-    if (!has(what, does::keep)) return;
-    simd::store_raw(totals, total);
-    if constexpr (compensates) simd::store_raw(losts, lost);
+    if (has(what, does::keep)) keep(total);
   }
 
   template <bool Offsets = false>
@@ -190,22 +243,24 @@ class scanner {
 
   // Replaces each segment's totals by those of all before it.
   void hand_on(carry& before, const turned& t, states& s) const {
+    bool is_out_of_range = false;
     for (index_t i = 0; i < inner_; ++i) {
       running_sum<T> sum = before[i];
       for (index_t column = i * t.count; column < (i + 1) * t.count; ++column) {
         running_sum<T> own{};
-        own.total = std::exchange(s.total[column], sum.total);
-        if constexpr (compensates) own.lost = std::exchange(s.lost[column], sum.lost);
-        if (!compensates || simd::abs(own.total) < simd::highest<wide>) {
-          sum = sum + own;
-          continue;
+        if constexpr (compensates) {
+          own = s.at(column);
+          s.lost[column] = sum.lost, s.exact[column] = sum;
+          is_out_of_range |= sum.is_shrunk != 0 && simd::abs(sum.total) < simd::highest<double>;
+        } else {
+          own.total = s.total[column];
         }
-        // The segment may overflow where the running sum does not.
-        for (index_t row = 0; row < t.rows; ++row)
-          sum = sum + running_sum<T>::of(simd::load_one<T>(t.elements + (row * inner_ * t.count + column) * size));
+        s.total[column] = sum.total;
+        sum = sum + own;
       }
       before[i] = sum;
     }
+    if constexpr (compensates) std::fill_n(s.is_exact, inner_ * t.count, is_out_of_range);
   }
 
   // The rows from `top` that make no whole segments.

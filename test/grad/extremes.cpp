@@ -77,6 +77,30 @@ TEST_CASE("slopes keep their digits where a function levels off") {
   CHECK((0.1 < rough && rough <= 0.5));
 }
 
+TEST_CASE("gradients of norms, deviations and products at the ends of the range") {
+  const double half = std::sqrt(0.5), share = std::sqrt(2.) / 6;
+  for (const float size : {0x1p-135F, 3e38F})
+    check_each(slopes_of(FUNCTION(el::norm), floats{size, -size}), {half, -half});
+  check_each(slopes_of(FUNCTION(el::stddev), floats{0x1p-135F, -0x1p-135F}), {0.5, -0.5});
+  check_each(slopes_of(FUNCTION(el::stddev), floats{-3e38F, 3e38F, 3e38F}), {-2 * share, share, share});
+  check_each(slopes_of(FUNCTION(el::prod), tensor<double, 2>{{1e200, 1e200}, {1e-200, 1e-200}}),
+             {1e-200, 1e-200, 1e200, 1e200});
+}
+
+TEST_CASE("a confident cross-entropy keeps its digits") {
+  const tensor<float, 2> logits{{0, 20, 0}}, one_hot{{0, 1, 0}};
+  const tensor<int, 1> label{1};
+  const double tail = std::exp(-20.0);
+  const auto check = [&](const auto&... settings) {
+    check_each(nn::cross_entropy(logits, settings...), {2 * tail});
+    check_each(nn::cross_entropy_backward(logits, settings...), {tail, -2 * tail, tail});
+    check_each(slopes_of([&](auto z) { return nn::cross_entropy(z, settings...); }, logits), {tail, -2 * tail, tail});
+  };
+  check(label);
+  check(label, floats{1, 2, 3});
+  check(one_hot);
+}
+
 TEST_CASE("a remainder's slope counts the divisors that were taken off") {
   check_each(slopes_of([](auto y) { return 1 % y; }, floats{0.1F}), {-9});
   check_each(slopes_of([](auto y) { return el::remainder(1, y); }, floats{0.1F}), {-9});

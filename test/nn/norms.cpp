@@ -113,5 +113,27 @@ TEST_CASE("RMS norm") {
                {1, -2});
 }
 
+TEST_CASE_TEMPLATE("norms do not depend on the scale of their input, however large or small", T, float, double) {
+  const tensor<T, 2> x = patterned<T>(0, 3, 40), dy = patterned<T>(1, 3, 40);
+  const tensor<T, 1> gamma = patterned<T>(2, 40);
+  const auto check = [&](const auto& norm) {
+    const auto slopes = [&](const tensor<T, 2>& at) { return std::get<0>(el::vjp(norm, dy, at)); };
+    for (const int sign : {1, -1}) {
+      const T unit = std::ldexp(T{1}, sign * std::numeric_limits<T>::max_exponent * 2 / 3);
+      const tensor<T, 2> scaled = x * unit;
+      check_close(to_array(norm(scaled)), to_array(norm(x)), tolerance<T>);
+      check_close(to_array(el::eval(slopes(scaled)) * unit), to_array(slopes(x)), tolerance<T>);
+    }
+  };
+  check([&](const auto& v) { return nn::layer_norm(v, gamma, gamma, 0); });
+  check([&](const auto& v) { return nn::rms_norm(v, gamma, 0); });
+  check([&](const auto& v) { return nn::group_norm(v, 2, gamma, gamma, 0); });
+}
+
+TEST_CASE("a batch norm whose variance overflows gives NaN, and not its bias") {
+  const tensor<float, 2> x{{1e20F}, {-1e20F}};
+  check_values(nn::batch_norm_layer<float, suite::space>(1).forward(x), {not_a_number, not_a_number});
+}
+
 }  // namespace
 }  // namespace nn_test

@@ -71,6 +71,43 @@ TEST_CASE_TEMPLATE("the same along rows and down columns of any length", T, floa
   }
 }
 
+TEST_CASE("a product, and the sum of a fixed, may leave the range on the way") {
+  CHECK_VALUES(el::prod(tensor<double, 1>{1e-200, 1e-200, 3e200, 1e200}), 3, 1e-15);
+  CHECK_VALUES(el::prod(tensor<double, 1>{1e200, 1e200, 0}), 0);
+  CHECK_VALUES(el::prod(tensor<double, 1>{1e200, -1e200, 1e-10}), -double{inf});
+  CHECK_VALUES(el::prod(tensor<double, 1>{inf, 0}), double{suite::nan});
+  CHECK_VALUES(el::real(el::prod(tensor<std::complex<double>, 1>{{0, 1e200}, {0, 1e200}, {1e-300, 0}})), -1e100, 1e-15);
+  for (const index_t half : {20, 3000}) {
+    const tensor<float, 2> x = el::where(el::arange(2 * half) < half, 0x1p-100F, 0x1p100F) * el::ones<float>(3, 1);
+    CHECK_VALUES(el::prod<1>(x), vec({1, 1, 1}));
+    CHECK_VALUES(el::prod<0>(el::eval(el::transpose(x))), vec({1, 1, 1}));
+  }
+  CHECK(el::sum(el::fixed<float, 3>{3e38F, -3e38F, 3e38F}).item() == 3e38F);
+  CHECK(el::sum(el::fixed<double, 4>{1e308, -1e308, 1e308, -1e308}).item() == 0);
+  CHECK(el::prod(el::fixed<double, 3>{0x1p-600, 0x1p-600, 0x1p900}).item() == 0x1p-300);
+}
+
+TEST_CASE_TEMPLATE("a running total comes back from out of range, in any arrangement of lines", T, float, double) {
+  const T huge = std::ldexp(T{1}, std::numeric_limits<T>::max_exponent - 1);
+  for (const auto& [outer, length, inner] :
+       {el::shape_t<3>{1, 24, 1}, {2, 24, 21}, {20, 90, 2}, {1, space::is_host ? 20'000 : 600, 2}}) {
+    const index_t size = outer * length * inner;
+    CAPTURE(size);
+    // Ten steps away from the start, and ten steps back at the end, in the lines of the last column.
+    const auto at = el::along<1, 3>(el::arange(length));
+    const auto is_last = el::broadcast_to(el::arange(inner) == inner - 1, el::shape_t<3>{outer, length, inner});
+    const tensor<int, 3> steps = el::where(is_last, el::where(at < 10, 1, el::where(at >= length - 10, -1, 0)), 0);
+    const tensor<std::int64_t, 3> away = el::cumsum<1>(steps);
+    const auto by_distance = [&](T none, T one, T more) {
+      return to_array(el::where(away == 0, none, el::where(away == 1, one, more)));
+    };
+    CHECK_VALUES(el::cumsum<1>(el::cast<T>(steps) * huge), by_distance(0, huge, inf));
+    const tensor<T, 3> factors = el::where(steps == 0, T{1}, el::where(steps > 0, huge, 1 / huge));
+    CHECK_VALUES(el::cumprod<1>(factors), by_distance(1, huge, inf));
+    CHECK_VALUES(el::cumprod<1>(1 / factors), by_distance(1, 1 / huge, 0));
+  }
+}
+
 TEST_CASE("logsumexp keeps an infinity, wherever it is used") {
   for (const float edge : {-inf, inf}) {
     for (const index_t columns : {1, 2, 40}) {

@@ -67,6 +67,16 @@ TEST_CASE("its last steps are taken in float where they go to a float, and keep 
   CHECK_VALUES(one * el::cos(t * 0.5), vec({std::cos(850000025.), std::cos(850000001.5)}), 1e-6);
 }
 
+TEST_CASE("a factor that no float holds gives the float that it should") {
+  const tensor<std::int64_t, 1> n{0, 1'000'000'000'000'000'000};
+  const auto scaled_up = [](const auto& e, double by) { return el::cast<double>(tensor<float, 1>(e)) * by; };
+  CHECK_VALUES(scaled_up(n / 1e39, 1e21), vec({0, 1}), 3e-7);
+  CHECK_VALUES(scaled_up(1e-50 * n, 1e32), vec({0, 1}), 3e-7);
+  CHECK_VALUES(scaled_up(1e39 / n, 1e-21), vec({inf, 1}), 3e-7);
+  CHECK_VALUES(scaled_up(n * 1e300, 1), vec({0, inf}));
+  CHECK_VALUES(scaled_up(n / -1e-300, 1), vec({0, -inf}));
+}
+
 TEST_CASE("narrow integers beside a double operand") {
   const tensor<double, 1> x{0.25, -1};
   const tensor<std::int16_t, 1> n{3, 4};
