@@ -18,11 +18,12 @@ struct alignas(table::alignment) row_grid {
   int first_shift, shift_step;  // both modulo a pack's columns
 };
 
+// From `one` on, a whole row has the same value.
 enum class source : std::int32_t {
   packs,     // adjacent and aligned in memory
   elements,  // any others in memory
-  one,       // in memory, and the same for a whole row
   held,
+  one,  // in memory
   held_one
 };
 

@@ -114,7 +114,7 @@ class slot_planner {
       for (std::size_t i = 0; i < work.operands.size(); ++i) {
         row_access& a = work.operands[i];
         // The cache serves an operand that all rows share as well as a slot would.
-        if (!is_skipped[i] && a.kind < source::one && (a.row_stride != 0 || plan_.grid.rows == 1))
+        if (!is_skipped[i] && a.kind < source::held && (a.row_stride != 0 || plan_.grid.rows == 1))
           note({k, static_cast<int>(i), 1, nullptr, &a.keep_slot});
       }
     }

@@ -91,6 +91,13 @@ TEST_CASE("a site is recalled only if its constants and operands are the same, a
   }
 }
 
+TEST_CASE("an operand that an earlier step holds keeps all its columns, as a last operand too") {
+  std::mt19937 random(34);
+  mirror<float, 2> x({9, 200}, random), z({9, 200}, random);
+  const auto formula = [](auto v, auto w) { return (w * v + (w - v)) * el::max<1>(v, el::keepdims); };
+  CHECK(matches_reference(formula, 2e-6, x, z));
+}
+
 TEST_CASE("a row's statistic may be updated in the launch that reads it") {
   std::mt19937 random(34);
   mirror<float, 2> x({3, 4096}, random), y({3, 4096}, random), running({3, 1}, random);
