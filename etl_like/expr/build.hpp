@@ -104,7 +104,9 @@ To checked_scalar(const char* operation, S value) {
 // A scalar beside 16-bit floats stays a float, which is what they compute in.
 template <class To, operand A>
 auto as_argument(const char* operation, A&& a) {
-  if constexpr (expression<A>) {
+  if constexpr (expression<A> && std::same_as<To, own_type_t<A>>) {
+    return as_node(std::forward<A>(a));
+  } else if constexpr (expression<A>) {
     return cast_node<To>(std::forward<A>(a));
   } else {
     using type = std::conditional_t<float16<To>, float, To>;

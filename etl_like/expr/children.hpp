@@ -49,16 +49,14 @@ struct own_children<A, B> {
 template <class... Args>
 class shared_children {
  public:
-  __attribute__((noinline)) explicit shared_children(Args&&... children) : owner_(new block(std::move(children)...)) {}
-  const own_children<Args...>& get() const { return unboxed<own_children<Args...>>(owner_); }
+  __attribute__((noinline)) explicit shared_children(Args&&... children)
+      : owner_(new block{{nullptr, block::release}, own_children<Args...>{std::move(children)...}}) {
+    owner_.block()->data = &static_cast<block*>(owner_.block())->held;
+  }
+  const own_children<Args...>& get() const { return static_cast<const block*>(owner_.block())->held; }
 
  private:
-  struct block : buffer::control {
-    own_children<Args...> children;
-
-    explicit block(Args&&... args) : control{&children, release}, children{std::move(args)...} {}
-    static void release(control* self) noexcept { delete static_cast<block*>(self); }
-  };
+  using block = box_of<own_children<Args...>>;
 
   buffer owner_;
 };

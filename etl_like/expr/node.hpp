@@ -7,26 +7,35 @@
 #include "etl_like/op/fold.hpp"
 #include "etl_like/op/functor.hpp"
 
+namespace etl_like::detail::inline ETL_LIKE_ISA {
+
+// Apart from `lazy`, so that these are compiled once for each rank, and not for each type of node.
+template <int Rank>
+class shaped : public expression_tag {
+ public:
+  shaped(const shape_t<Rank>& shape) : shape_(shape) {}
+
+  const shape_t<Rank>& shape() const { return shape_; }
+  index_t size() const { return element_count(shape_); }
+  index_t extent(index_t axis) const { return shape_[runtime_axis("extent", axis, Rank)]; }
+
+ private:
+  [[no_unique_address]] shape_t<Rank> shape_;
+};
+
+}  // namespace etl_like::detail::inline ETL_LIKE_ISA
+
 namespace etl_like::inline ETL_LIKE_ISA {
 
-/// The members of every lazy expression. It reads its tensors when it is assigned, converted or printed.
+/// The members of every lazy expression, besides `shape()`, `size()` and `extent(axis)`. It reads its tensors when it
+/// is assigned, converted or printed.
 template <class Node, class T, int Rank, class Space, bool ReadsVariables = false>
-class lazy : public expression_tag {
- public:
+struct lazy : detail::shaped<Rank> {
   using value_type = T;              ///< The element type.
   using space = Space;               ///< Where its tensors live.
   static constexpr int rank = Rank;  ///< The number of axes.
   /// Whether it is computed from variables, and so never becomes a tensor or a number implicitly.
   static constexpr bool has_gradient = ReadsVariables && !std::is_integral_v<T>;
-
-  /// An expression of this shape.
-  explicit lazy(const shape_t<Rank>& shape) : shape_(shape) {}
-
-  const shape_t<Rank>& shape() const { return shape_; }           ///< The extents.
-  index_t size() const { return detail::element_count(shape_); }  ///< The number of elements.
-
-  /// The extent of an axis; a negative axis counts from the end.
-  index_t extent(index_t axis) const { return shape_[detail::runtime_axis("extent", axis, Rank)]; }
 
   /// Evaluates the only element. Throws `shape_error` unless there is exactly one.
   template <class Engine = detail::engine>
@@ -79,9 +88,6 @@ class lazy : public expression_tag {
   /// Refused, since a condition on several elements could mean all of them or any.
   template <std::same_as<bool> Bool, class Write = detail::advice::all, class Or = detail::advice::any>
   requires(Rank > 0) explicit operator Bool() const = delete;  // etl_like: write all(a == b), or any(a == b)
-
- private:
-  [[no_unique_address]] shape_t<Rank> shape_;
 };
 
 }  // namespace etl_like::inline ETL_LIKE_ISA
@@ -122,7 +128,7 @@ struct leaf_node : lazy<leaf_node<T, Rank, Space, Varying>, T, Rank, Space> {
 
   template <class Stored>
   explicit leaf_node(const Stored& source, std::in_place_t)
-      : leaf_node::lazy(source.shape()), data(source.data()), strides(source.strides()), owner(source.owner()) {}
+      : leaf_node::lazy{source.shape()}, data(source.data()), strides(source.strides()), owner(source.owner()) {}
 };
 
 template <class T, bool WasDouble = false>
@@ -134,7 +140,7 @@ struct scalar_node : lazy<scalar_node<T, WasDouble>, T, 0, anywhere> {
   exact_t<T> given;  // before it was rounded to T
 
   explicit scalar_node(T v) : scalar_node(v, v) {}
-  scalar_node(T v, exact_t<T> unrounded) : scalar_node::lazy({}), value(v), given(unrounded) {}
+  scalar_node(T v, exact_t<T> unrounded) : scalar_node::lazy{shape_t<0>{}}, value(v), given(unrounded) {}
 };
 
 // The sum of each index times its stride. Generators are functions of it.
@@ -146,7 +152,7 @@ struct counter_node : lazy<counter_node<Rank>, index_t, Rank, anywhere> {
   [[no_unique_address]] shape_t<Rank> strides;
 
   counter_node(const shape_t<Rank>& extents, const shape_t<Rank>& steps)
-      : counter_node::lazy(extents), strides(steps) {}
+      : counter_node::lazy{extents}, strides(steps) {}
 };
 
 template <class... Es>
@@ -162,7 +168,7 @@ struct map_node
   held_children<Args...> args;
 
   map_node(const shape_t<highest_rank<Args...>>& extents, Op functor, Args&&... children)
-      : map_node::lazy(extents), op(std::move(functor)), args{std::move(children)...} {}
+      : map_node::lazy{extents}, op(std::move(functor)), args{std::move(children)...} {}
 };
 
 constexpr int reduced_rank(int rank, axis_set axes, bool keep) { return keep ? rank : rank - std::popcount(axes); }
@@ -179,7 +185,7 @@ struct reduce_node : lazy<reduce_node<Reducer, Axes, Keep, Arg>, typename Reduce
   Arg arg;
 
   reduce_node(Reducer r, Arg&& child)
-      : reduce_node::lazy(shape_of(child.shape())), reducer(std::move(r)), arg(std::move(child)) {}
+      : reduce_node::lazy{shape_of(child.shape())}, reducer(std::move(r)), arg(std::move(child)) {}
 
  private:
   static shape_t<result_rank> shape_of(const shape_t<Arg::rank>& from) {
@@ -223,7 +229,7 @@ struct reindex_node
   Arg arg;
 
   reindex_node(const reindexing<Arg::rank, Rank>& m, Arg&& child)
-      : reindex_node::lazy(m.shape), mapping(m), arg(std::move(child)) {}
+      : reindex_node::lazy{m.shape}, mapping(m), arg(std::move(child)) {}
   ETL_LIKE_ONLY_NAMED_ONES_ASSIGN(reindex_node);
 };
 
@@ -234,7 +240,7 @@ struct reshape_node : lazy<reshape_node<Rank, Arg>, typename Arg::value_type, Ra
 
   Arg arg;
 
-  reshape_node(const shape_t<Rank>& extents, Arg&& child) : reshape_node::lazy(extents), arg(std::move(child)) {}
+  reshape_node(const shape_t<Rank>& extents, Arg&& child) : reshape_node::lazy{extents}, arg(std::move(child)) {}
   ETL_LIKE_ONLY_NAMED_ONES_ASSIGN(reshape_node);
 };
 
@@ -254,7 +260,7 @@ struct external_node
   held_children<Args...> args;
 
   external_node(const char* operation, const shape_t<Rank>& extents, Op own, Args&&... children)
-      : external_node::lazy(extents), name(operation), op{std::move(own)}, args{std::move(children)...} {}
+      : external_node::lazy{extents}, name(operation), op{std::move(own)}, args{std::move(children)...} {}
   ETL_LIKE_ONLY_NAMED_ONES_ASSIGN(external_node);
 
   const Op& operation() const { return op.get().first; }
@@ -279,7 +285,7 @@ struct formula_node : lazy<formula_node<T, Rank, Space>, T, Rank, Space> {
 
   buffer body;  // a formula_body
 
-  formula_node(const shape_t<Rank>& extents, buffer held) : formula_node::lazy(extents), body(std::move(held)) {}
+  formula_node(const shape_t<Rank>& extents, buffer held) : formula_node::lazy{extents}, body(std::move(held)) {}
 };
 
 template <class Inputs>
@@ -306,7 +312,7 @@ struct noted_node : lazy<noted_node<Note, Arg>, typename Arg::value_type, Arg::r
   [[no_unique_address]] Note note;
   Arg arg;
 
-  noted_node(Note own, Arg child) : noted_node::lazy(child.shape()), note(std::move(own)), arg(std::move(child)) {}
+  noted_node(Note own, Arg child) : noted_node::lazy{child.shape()}, note(std::move(own)), arg(std::move(child)) {}
 };
 
 // One operand, whose stages are chosen at run time, as a gradient's are. Kind has these static members:
@@ -322,7 +328,7 @@ struct composite_node : lazy<composite_node<T, Rank, Space, Kind>, T, Rank, Spac
 
   buffer parts;
 
-  composite_node(const shape_t<Rank>& extents, buffer held) : composite_node::lazy(extents), parts(std::move(held)) {}
+  composite_node(const shape_t<Rank>& extents, buffer held) : composite_node::lazy{extents}, parts(std::move(held)) {}
 };
 
 // grad/variable.hpp defines it.

@@ -114,7 +114,7 @@ class kept_values {
       : table_(table), record_(record), result_(result) {}
 
   template <class E>
-  auto operator()(const E& e) {
+  __attribute__((cold)) auto operator()(const E& e) {
     if constexpr (is_scalar_node<E> || is_fixed<E>) {
       return e;
     } else {

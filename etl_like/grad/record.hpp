@@ -32,8 +32,9 @@ struct source_steps {
   }
 };
 
+// This and the functions that it leads to only build nodes. Marked cold, they take much less time to compile.
 template <class Space, class Root>
-void record_backward(program& forward, const Root& root, const variable_state& result) {
+__attribute__((cold)) void record_backward(program& forward, const Root& root, const variable_state& result) {
   using seed = composite_node<value_t<Root>, Root::rank, Space, slot_kind<all_axes(Root::rank)>>;
   using reverse = reversal<tape, Root, seed, kept_values<Space, Root>>;
   using sources =

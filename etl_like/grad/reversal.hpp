@@ -287,7 +287,7 @@ class reversal {
   }
 
   template <class Step>
-  void run_step() {
+  __attribute__((cold)) void run_step() {
     if constexpr (!Step::is_source) {
       using target = typename Step::target;
       for (const vertex* own : table.reached(&tag_of<target>))

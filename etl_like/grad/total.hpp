@@ -224,7 +224,7 @@ inline constexpr bool is_total<composite_node<T, Rank, Space, total_kind<Terms>>
 
 // The bind_total of a Total's terms, or of some of them.
 template <class Total>
-void bind_terms(program& p, const buffer& terms, extents_ref shape) {
+__attribute__((cold)) void bind_terms(program& p, const buffer& terms, extents_ref shape) {
   Total::kind::template bind<value_t<Total>, typename Total::space>(p, terms, shape);
 }
 

@@ -77,16 +77,19 @@ class buffer {
   control* control_ = nullptr;
 };
 
+template <class T>
+struct box_of : buffer::control {
+  T held;
+
+  static void release(control* self) noexcept { delete static_cast<box_of*>(self); }
+};
+
 // Shared ownership of any object, whose address is the result's `data()`.
 template <class T>
 __attribute__((noinline)) buffer boxed(T object) {
-  struct block : buffer::control {
-    T held;
-
-    explicit block(T&& own)
-        : control{&held, [](control* self) noexcept { delete static_cast<block*>(self); }}, held(std::move(own)) {}
-  };
-  return buffer(new block(std::move(object)));
+  auto* const box = new box_of<T>{{nullptr, box_of<T>::release}, std::move(object)};
+  box->data = &box->held;
+  return buffer(box);
 }
 
 template <class T>

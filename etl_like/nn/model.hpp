@@ -97,11 +97,11 @@ struct bases_of {
     M object;
 
     constexpr storage() {}
-    constexpr ~storage() {}
+    ~storage() {}
   };
+  [[clang::no_destroy]] static inline const storage both;  // only its addresses are used
 
   static constexpr bool may_hold_variables = boost::hana::unpack(boost::hana::accessors<M>(), [](const auto&... own) {
-    const storage both;
     for (std::size_t at = 0; at < std::min(sizeof(variable_state), sizeof(M)); ++at) {
       if (((static_cast<const void*>(&boost::hana::second(own)(both.object)) == both.bytes + at) || ...)) return false;
     }
@@ -138,7 +138,7 @@ struct walkable {
 
 // Calls visit(name, member) on each direct member. The name is empty for what an optional holds.
 template <class M, class Visit>
-void each_child(M& m, const Visit& visit) {
+__attribute__((cold)) void each_child(M& m, const Visit& visit) {
   using type = std::remove_const_t<M>;
   if constexpr (named_struct<type> || library_layer<type>) {
     static_assert(names_its_own_members<type>(),
@@ -166,7 +166,7 @@ void each_child(M& m, const Visit& visit) {
 
 // Calls visit(path, member) on each variable, tensor and setting, under names such as "layers.0.bias".
 template <class M, class Visit>
-void each_member(const std::string& path, M& m, const Visit& visit) {
+__attribute__((cold)) void each_member(const std::string& path, M& m, const Visit& visit) {
   if constexpr (plain_member<std::remove_const_t<M>>) {
     visit(path, m);
   } else {

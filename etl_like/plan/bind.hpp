@@ -135,15 +135,17 @@ struct binder {
   template <class Parent, class E>
   static auto argument(Program& p, const E& e) {
     constexpr bool cut = is_cut<Context, E, Parent::varying>;
-    using tree = typename decltype(child<cut>(p, e))::tree_type;
-    if constexpr (!cut && may_be_hoisted<Context, E, Parent> && tree::operands == 1) {
+    if constexpr (cut) {
+      return stored(p, e);
+    } else if constexpr (may_be_hoisted<Context, E, Parent> && decltype(bind(p, e))::tree_type::operands == 1) {
+      using tree = typename decltype(bind(p, e))::tree_type;
       const bool staged = 2 * e.size() <= p.stage_elements;
       const int first = p.pending();
       const map_stage<hoisted<tree>> payload{{bind(p, e).tree, false}};
       if (staged) p.close_map(first, type_of_stage<space, map_stage<hoisted<tree>>>, &payload, e.shape());
       return bound<hoisted<tree>>{{payload.tree.tree, staged}};
     } else {
-      return child<cut>(p, e);
+      return bind(p, e);
     }
   }
 
