@@ -56,12 +56,14 @@ struct cpu_kernels<reduce_stage<Reducer, Tree>> : state_kernels<Reducer> {
         reduce_rows(part);
       }
     };
+    // Read before any call, after which the compiler would no longer know the strides.
+    [[maybe_unused]] const row_cursor first(b.operands);
     for (index_t top = 0, rows = 1; top < b.rows; top += rows) {
       index_t done = 0;
       if constexpr (!indexed<Reducer>) {
         constexpr int streams = cpu::streams_along_rows(Tree::operands);
         const stage s = *static_cast<const stage*>(b.payload);
-        row_cursor row(b.operands);
+        row_cursor row(first.operand);
         row.skip_rows(top);
         rows = b.result.row_step == 0 && top + streams <= b.rows ? streams : 1;
         const index_t width = b.columns * rows / streams / widths::main * widths::main;
