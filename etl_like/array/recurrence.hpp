@@ -69,44 +69,60 @@ struct recurrence_op {
   }
 };
 
-// The products before and after an element may each be out of range, though theirs is not.
+// What comes before an element and what comes after it may each be out of range, though their product is not.
 struct others_body {
   double* others;
   index_t* exponents;
-  const double* x;
-  index_t length;
+  const double *x, *weights;
+  index_t length, inner;
 
   template <int Together>
   ETL_LIKE_FN ETL_LIKE_INLINE void at(index_t first, index_t, index_t) const {
-    using product = running_product<double>;
-    for (index_t begin = first * length; begin < (first + Together) * length; begin += length) {
-      product before = product::of(1), after = before;
-      for (index_t i = begin; i < begin + length; before = before * product::of(x[i++]))
+    using number = running_product<double>;
+    // As chain_fn: a weight of 0 switches its term off.
+    const auto times = [](number weight, number by) { return weight.scaled == 0 ? weight : weight * by; };
+    for (index_t line = first; line < first + Together; ++line) {
+      const index_t begin = line / inner * length * inner + line % inner, end = begin + length * inner;
+      number before = number::of(1), after = number::of(weights == nullptr ? 1 : 0);
+      for (index_t i = begin; i < end; i += inner) {
         others[i] = before.scaled, exponents[i] = before.exponent;
-      for (index_t i = begin + length; i-- > begin; after = after * product::of(x[i]))
-        others[i] = (product{others[i], exponents[i]} * after).value();
+        before = before * number::of(x[i]);
+      }
+      for (index_t i = end - inner; i >= begin; i -= inner) {
+        if (weights != nullptr) after = after + number::of(weights[i]);
+        others[i] = times(after, {others[i], exponents[i]}).value();
+        after = times(after, number::of(x[i]));
+      }
     }
   }
 };
 
-// For each element, the product of the others along the last axis.
+// For each element, the product of the others along the axis. With weights, the weighted sum of such products over
+// the prefixes that hold the element. These are the gradients of `prod` and of `cumprod`.
+template <int Axis>
 struct others_op {
   static bool accepts(extents_ref shape, extents_ref strides) { return is_dense(shape, strides); }
 
   template <int Rank, class Space>
-  void operator()(const view<double, Rank, Space>& others, const view<const double, Rank, Space>& x) const {
+  void operator()(const view<double, Rank, Space>& others, const view<const double, Rank, Space>& x,
+                  const view<const double, Rank, Space>& weights = {}) const {
     const auto exponents = allocate_view<index_t, Space>("prod", x.shape());
-    const index_t length = x.extent(-1);
+    const index_t length = x.extent(Axis), inner = dense_strides(x.shape())[Axis];
     backend<Space>::each_pixel({x.size() / length, 1, 1}, length,
-                               others_body{others.data(), exponents.data(), x.data(), length});
+                               others_body{others.data(), exponents.data(), x.data(), weights.data(), length, inner});
   }
 
-  template <int, class X>
-  auto gradient(const auto& g, const auto&, const X& x) const {
-    constexpr int axis = X::rank - 1;
-    const auto before = recurrence<axis>(1, false, x), after = recurrence<axis>(1, true, x);
-    return chain(recurrence<axis>(0, true, x, chain(g, after)), before) +
-           chain(recurrence<axis>(0, false, x, chain(g, before)), after);
+  template <int I>
+  auto gradient(const auto& g, const auto&, const auto& x, const auto&... weights) const {
+    const auto before = recurrence<Axis>(1, false, x);
+    const auto own = chain(g, before);
+    const auto earlier = recurrence<Axis>(0, false, x, own);
+    if constexpr (I == 1) {
+      return own + chain(earlier, x);
+    } else {
+      const auto after = (weights + ... + recurrence<Axis>(sizeof...(weights) == 0, true, x, chain(weights, x)...));
+      return chain(recurrence<Axis>(0, true, x, chain(g, after)), before) + chain(earlier, after);
+    }
   }
 };
 

@@ -29,8 +29,7 @@ struct scan_op {
     if constexpr (std::same_as<Reducer<double>, sum_reducer<double>>) {
       return flip<Axis>(scanned<sum_reducer, Axis>("cumsum", flip<Axis>(g)));
     } else {
-      const auto wide = cast<double>(g);
-      return chain(wide + recurrence<Axis>(0, true, x, chain(wide, x)), recurrence<Axis>(1, false, x));
+      return make_external<double>("cumprod", x.shape(), others_op<Axis>{}, cast<double>(x), cast<double>(g));
     }
   }
 };

@@ -88,16 +88,13 @@ struct waiting<Reversal, 0> {
   using type = mp::mp_rename<typename Reversal::template first_deposits<>, mp::mp_list>;
 };
 
-template <class Reversal, int Step = 0>
-consteval int count_steps() {
-  if constexpr (mp::mp_empty<typename waiting<Reversal, Step>::type>::value) {
-    return Step;
-  } else {
-    return count_steps<Reversal, Step + 1>();
-  }
-}
+// Not a consteval function: nvcc would instantiate at once all that it leads to, and some of that needs the count.
+template <class Reversal, int Step = 0, class Waiting = typename waiting<Reversal, Step>::type>
+struct step_count : step_count<Reversal, Step + 1> {};
+template <class Reversal, int Step>
+struct step_count<Reversal, Step, mp::mp_list<>> : std::integral_constant<int, Step> {};
 
-template <class Reversal, class Steps = std::make_integer_sequence<int, count_steps<Reversal>()>>
+template <class Reversal, class Steps = std::make_integer_sequence<int, step_count<Reversal>::value>>
 struct all_steps;
 template <class Reversal, int... Steps>
 struct all_steps<Reversal, std::integer_sequence<int, Steps...>> {

@@ -103,7 +103,7 @@ struct reduced_axes {
         return places;
       }();
       const auto rows = in_rows<Axes>("prod", cast<double>(e));
-      const auto others = make_external<double>("prod", rows.shape(), others_op{}, rows);
+      const auto others = make_external<double>("prod", rows.shape(), others_op<Rank - std::popcount(Axes)>{}, rows);
       return rearrange<back>(reshape(others, rearrange<order>(e).shape()));
     }
   }

@@ -22,8 +22,8 @@ struct attention_options {
 
 namespace etl_like::detail {
 
-// A mask that adds this or less masks its key, unless the query has no better one.
-inline constexpr float masking_score = -1e4;
+// A mask that adds this or less masks its key, unless the query has no better one. It is -1e4 as bfloat16 rounds it.
+inline constexpr float masking_score = -9984;
 
 // Its sign tells the weight of a masked key, which counts for nothing, from one that has only rounded to 0.
 template <class T>

@@ -79,17 +79,21 @@ concept plain_member = expression<M> || std::same_as<M, std::string> || holds_on
 template <class Member, class Owner, Member Owner::*Pointer>
 Owner owner_of(boost::hana::struct_detail::member_ptr<Member Owner::*, Pointer>);
 
+// What virtual functions and std::enable_shared_from_this take, neither of which is a variable.
+template <class M>
+inline constexpr std::size_t upkeep_bytes = (std::is_polymorphic_v<M> ? sizeof(void*) : 0) +
+                                            (requires(M & m) { m.weak_from_this(); } ? sizeof(std::weak_ptr<M>) : 0);
+
 #if defined(__GNUC__) && !defined(__clang__)
-// A base with nothing but virtual functions is one pointer.
 template <class... Bases>
 struct base_classes {
   static constexpr bool may_hold_variables =
-      ((!std::is_trivially_copyable_v<Bases> && sizeof(Bases) > sizeof(void*)) || ...);
+      ((!std::is_trivially_copyable_v<Bases> && !std::is_empty_v<Bases> && sizeof(Bases) > upkeep_bytes<Bases>) || ...);
 };
 template <class M>
 struct bases_of : base_classes<__direct_bases(M)...> {};
 #else
-// Clang cannot name a class's bases, so this asks whether a variable would fit before its first listed member.
+// Clang cannot name a class's bases, so this asks whether anything lies before its first listed member.
 template <class M>
 struct bases_of {
   union storage {
@@ -102,10 +106,10 @@ struct bases_of {
   [[clang::no_destroy]] static inline const storage both;  // only its addresses are used
 
   static constexpr bool may_hold_variables = boost::hana::unpack(boost::hana::accessors<M>(), [](const auto&... own) {
-    for (std::size_t at = 0; at < std::min(sizeof(variable_state), sizeof(M)); ++at) {
+    for (std::size_t at = 0; at <= upkeep_bytes<M>; ++at) {
       if (((static_cast<const void*>(&boost::hana::second(own)(both.object)) == both.bytes + at) || ...)) return false;
     }
-    return sizeof(M) >= sizeof(variable_state);
+    return sizeof...(own) > 0 || !std::is_empty_v<M>;
   });
 };
 #endif
@@ -138,7 +142,7 @@ struct walkable {
 
 // Calls visit(name, member) on each direct member. The name is empty for what an optional holds.
 template <class M, class Visit>
-__attribute__((cold)) void each_child(M& m, const Visit& visit) {
+void each_child(M& m, const Visit& visit) {
   using type = std::remove_const_t<M>;
   if constexpr (named_struct<type> || library_layer<type>) {
     static_assert(names_its_own_members<type>(),
@@ -166,7 +170,7 @@ __attribute__((cold)) void each_child(M& m, const Visit& visit) {
 
 // Calls visit(path, member) on each variable, tensor and setting, under names such as "layers.0.bias".
 template <class M, class Visit>
-__attribute__((cold)) void each_member(const std::string& path, M& m, const Visit& visit) {
+void each_member(const std::string& path, M& m, const Visit& visit) {
   if constexpr (plain_member<std::remove_const_t<M>>) {
     visit(path, m);
   } else {
@@ -202,6 +206,10 @@ auto parameter_types() {
     return mp11::mp_list<>{};
   }
 }
+
+// By the address of the original's history. hipcc 5.2 crashes on the map unless it has been asked this first.
+using cloned_variables = std::map<const void*, variable_state>;
+static_assert(!std::is_copy_assignable_v<cloned_variables::value_type>);
 
 template <class Parameter, class M>
 std::vector<Parameter> parameters_in(const M& m) {
@@ -250,7 +258,7 @@ void set_training(M& layers, bool training) {
 template <detail::model M>
 requires std::copy_constructible<M> M clone(const M& layers) {
   M copy = layers;
-  std::map<const void*, detail::variable_state> made;
+  detail::cloned_variables made;
   detail::each_member("", copy, [&]<class Member>(const std::string&, [[maybe_unused]] Member& own) {
     if constexpr (detail::is_variable<Member>) {
       auto& state = detail::variable_access::state_of(own);

@@ -84,7 +84,9 @@ struct inverse_rms_reducer : std::conditional_t<std::same_as<T, float>, float_sq
   ETL_LIKE_FN T finish(typename inverse_rms_reducer::state s, index_t count) const {
     const auto n = static_cast<double>(count);
     if constexpr (std::same_as<T, float>) {
-      return static_cast<T>(simd::sqrt(n / (s.value() + n * eps)));
+      // An element that has overflowed must not turn the others into plausible zeros.
+      return s.value() < simd::highest<double> ? static_cast<T>(simd::sqrt(n / (s.value() + n * eps)))
+                                               : simd::not_a_number<T>;
     } else {
       s.squares = s.squares + running_sum<double>::of(n * eps);
       const double root = norm_reducer<T>::finish(s, count);

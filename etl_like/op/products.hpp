@@ -6,11 +6,22 @@
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
+// Within a factor of two of the magnitude, and finite if x is.
+template <class L>
+ETL_LIKE_FN ETL_LIKE_INLINE auto rough_size(L x) {
+  const auto size = taxicab_fn{}(x);
+  if constexpr (simd::is_complex<L>) {
+    return simd::select(size < simd::highest<double>, size, simd::abs(x.re) / 2 + simd::abs(x.im) / 2);
+  } else {
+    return size;
+  }
+}
+
 // Whether `product`, which is a * b, has overflowed or lost digits. The factors are real or complex doubles.
 template <class L>
 ETL_LIKE_FN ETL_LIKE_INLINE auto leaves_range(L a, L b, L product) {
-  using real = decltype(taxicab_fn{}(a));
-  const real of_a = taxicab_fn{}(a), of_b = taxicab_fn{}(b), size = taxicab_fn{}(product), top(simd::highest<double>);
+  using real = decltype(rough_size(a));
+  const real of_a = rough_size(a), of_b = rough_size(b), size = rough_size(product), top(simd::highest<double>);
   return !(size >= real(simd::smallest_normal<double>) && size < top) && of_a > real(0) && of_b > real(0) &&
          of_a < top && of_b < top;
 }
@@ -30,17 +41,26 @@ struct running_product {
     return {simd::multiply(a.scaled, b.scaled), a.exponent + b.exponent};
   }
 
-  ETL_LIKE_FN V value() const {
-    constexpr index_t far = 4096;
-    return exponent == 0 ? scaled : shifted(static_cast<int>(simd::greater(-far, simd::lesser(exponent, far))));
+  ETL_LIKE_FN running_product operator+(running_product other) const {
+    if (scaled == 0 || other.scaled == 0) return scaled == 0 ? other : *this;
+    const V sum = scaled + other.scaled;
+    if (exponent == other.exponent && std::isfinite(sum)) return {sum, exponent};
+    if (!std::isfinite(scaled) || !std::isfinite(other.scaled)) return {sum, 0};
+    const running_product a = near_one(), b = other.near_one();
+    const index_t top = simd::greater(a.exponent, b.exponent);
+    return {a.shifted(a.exponent - top) + b.shifted(b.exponent - top), top};
   }
+
+  ETL_LIKE_FN V value() const { return exponent == 0 ? scaled : shifted(exponent); }
 
  private:
   ETL_LIKE_FN running_product near_one() const {
-    const int own = std::ilogb(taxicab_fn{}(scaled));
+    const int own = std::ilogb(rough_size(scaled));
     return {shifted(-own), exponent + own};
   }
-  ETL_LIKE_FN V shifted(int by) const {
+  ETL_LIKE_FN V shifted(index_t wanted) const {
+    constexpr index_t far = 4096;
+    const auto by = static_cast<int>(simd::greater(-far, simd::lesser(wanted, far)));
     if constexpr (simd::is_complex<V>) {
       return {std::ldexp(scaled.re, by), std::ldexp(scaled.im, by)};
     } else {

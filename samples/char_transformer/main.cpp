@@ -86,19 +86,21 @@ std::string generate(const transformer<space>& model, const text& source, el::in
   return source.spelled(std::span(letters).subspan(1));
 }
 
+// The first format has "letters" and "places" where this one has "letters.weight" and "places.weight". As a lambda,
+// this crashes nvcc 13.0.
+std::string first_name(std::string name) {
+  for (const std::string table : {"letters", "places"}) {
+    if (const auto at = name.find(table + ".weight"); at != std::string::npos)
+      name.replace(at, (table + ".weight").size(), table);
+  }
+  return name;
+}
+
 void resume(const nn::state_dict<float, space>& state, const std::filesystem::path& path, const std::string& alphabet) {
   const el::safetensors_file file(path);
   if (el::file_metadata about = file.metadata(); about["alphabet"] != alphabet)
     throw std::runtime_error(path.string() +
                              ": this is not a checkpoint for this text's characters; name another with --checkpoint");
-  // The first format has "letters" and "places" where this one has "letters.weight" and "places.weight".
-  const auto first_name = [](std::string name) {
-    for (const std::string table : {"letters", "places"}) {
-      if (const auto at = name.find(table + ".weight"); at != std::string::npos)
-        name.replace(at, (table + ".weight").size(), table);
-    }
-    return name;
-  };
   file.contains("letters") ? state.load(path, {.rename = first_name}) : state.load(path);
 }
 

@@ -54,9 +54,13 @@ void variable_state::assign(const variable_state& other, bool is_principal) noex
   if (history_.block() == other.history_.block()) return;
   if (is_principal_ && value_.is_linked()) value_.leave(this);
   let_go();
-  const auto& old = history::of(history_);
-  left_behind_ = gave_gradient_ && old.is_leaf() && old.variables > 0 ? history_ : buffer();
-  gradients_then_ = old.gradients;
+  const auto &old = history::of(history_), &next = history::of(other.history_);
+  if (!next.is_leaf() || !next.is_unrecorded) {
+    left_behind_ = {};
+  } else if (gave_gradient_ && old.is_leaf() && old.variables > 0) {
+    left_behind_ = history_;
+    gradients_then_ = old.gradients;
+  }
   is_principal_ = is_principal;
   gave_gradient_ = false;
   if (other.value_.block()->lost_by == this) {
@@ -117,11 +121,10 @@ const buffer& variable_state::gradient(const char* operation) const {
 }
 
 const buffer& variable_state::gradient_for_user() const {
-  if (left_behind_.block() != nullptr && history::of(left_behind_).gradients != gradients_then_ &&
-      history::of(history_).gradients == 0) {
+  if (left_behind_.block() != nullptr && history::of(left_behind_).gradients != gradients_then_) {
     throw std::logic_error(
         "grad: the gradient went to a copy of this variable, which an assignment has left with the old value; write "
-        "w.value() -= ... to move them all");
+        "w.value() -= ... to move them all, or read the copy through el::stop_gradient");
   }
   gave_gradient_ = true;
   return gradient("grad");

@@ -85,6 +85,13 @@ TEST_CASE("gradients of norms, deviations and products at the ends of the range"
   check_each(slopes_of(FUNCTION(el::stddev), floats{-3e38F, 3e38F, 3e38F}), {-2 * share, share, share});
   check_each(slopes_of(FUNCTION(el::prod), tensor<double, 2>{{1e200, 1e200}, {1e-200, 1e-200}}),
              {1e-200, 1e-200, 1e200, 1e200});
+  const auto last_product = [](auto x) { return el::cumprod<0>(x)[-1]; };
+  check_each(slopes_of(last_product, tensor<double, 1>{1e200, 1e200, 1e-200, 1e-200}), {1e-200, 1e-200, 1e200, 1e200});
+}
+
+TEST_CASE("the gradient of cumprod's gradient, by its operand and by what comes in") {
+  check_vjp<2, 2>({{{3, 2}, {3, 2}}},
+                  [](auto x, auto dy) { return std::get<0>(el::vjp(FUNCTION(el::cumprod<0>), dy, x)); });
 }
 
 TEST_CASE("a confident cross-entropy keeps its digits") {

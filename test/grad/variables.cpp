@@ -184,11 +184,21 @@ TEST_CASE("a step by hand is refused once the gradient goes to a copy that it le
     w -= 0.25 * w.grad();
   };
   const variable<1> start = w;
-  for (int turn = 0; turn < 2; ++turn) step([&] { return el::sum(w * w + start); });
-  check_values(w, {0.125, 0.375});  // at the first turn, `start` shared its gradient
-  const auto of_a_copy = [copy = w] { return el::sum(copy * copy); };
-  step(of_a_copy);
-  CHECK_THROWS_WITH_AS(step(of_a_copy), doctest::Contains("went to a copy"), std::logic_error);
+  for (int turn = 0; turn < 2; ++turn) step([&] { return el::sum(w * w + el::stop_gradient(start)); });
+  check_values(w, {0.25, 0.5});
+  const auto mostly_of_a_copy = [&w, copy = w] { return el::sum(copy * copy + w); };
+  step(mostly_of_a_copy);
+  {
+    const el::no_grad scope;
+    w = el::clip(w, -5, 5);
+  }
+  CHECK_THROWS_WITH_AS(step(mostly_of_a_copy), doctest::Contains("went to a copy"), std::logic_error);
+
+  variable<1> a{1, 2}, b{3, 4};
+  check_values(a.grad(), {0, 0});
+  std::swap(a, b);
+  el::sum(b * b).backward();
+  check_values(a.grad(), {0, 0});
 }
 
 TEST_CASE("adamw takes PyTorch's steps") {

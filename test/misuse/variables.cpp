@@ -29,6 +29,20 @@ struct twice_named : named {
   BOOST_HANA_DEFINE_STRUCT(twice_named, (el::variable<float, 1>, more));
 };
 
+struct pointing {
+  BOOST_HANA_DEFINE_STRUCT(pointing, (std::unique_ptr<named>, body));
+};
+
+struct beyond_a_pointer : pointing {
+  BOOST_HANA_DEFINE_STRUCT(beyond_a_pointer, (named, head));
+};
+
+struct shared : std::enable_shared_from_this<shared> {
+  virtual ~shared();
+  BOOST_HANA_DEFINE_STRUCT(shared, (named, head));
+};
+inline const auto of_shared = el::nn::parameters(shared{});
+
 struct with_spans {
   using two_lists = std::array<std::span<el::variable<float, 1>>, 2>;
   BOOST_HANA_DEFINE_STRUCT(with_spans, (named, own), (two_lists, borrowed));
@@ -122,5 +136,7 @@ void misuse() {
   el::nn::parameters(twice_named{});
 #elif CASE == 37  // expect: declare them with BOOST_HANA_DEFINE_STRUCT
   el::nn::parameters(with_spans{});
+#elif CASE == 38  // expect: adds members to a base class
+  el::nn::parameters(beyond_a_pointer{});
 #endif
 }

@@ -134,6 +134,12 @@ TEST_CASE("a NaN reaches the queries that see it, and no others") {
   check_values(std::get<0>(el::vjp([&](auto m) { return nn::attention(q, k, v, m); }, 1, mask)), {-1.5, 1.5, 0});
 }
 
+TEST_CASE("a mask of -1e4 masks in bfloat16 too") {
+  const tensor<float, 2> q{{1}}, k{{1}, {not_a_number}}, v{{2}, {not_a_number}};
+  const tensor<el::bfloat16, 1> mask = el::cast<el::bfloat16>(tensor<float, 1>{0, -1e4});
+  check_values(nn::attention(q, k, v, mask), {2});
+}
+
 TEST_CASE("a NaN value is not hidden by a weight that has only rounded to 0") {
   const tensor<double, 2> q{{1}}, k{{0}, {-2000}}, v{{2, 3}, {not_a_number, 4}}, dy{{1, 1}};
   check_values(nn::attention(q, k, v), {not_a_number, 3});

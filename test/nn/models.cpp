@@ -7,6 +7,9 @@ namespace {
 using dense_part = nn::dense_layer<float, suite::space>;
 using norm_part = nn::batch_norm_layer<float, suite::space>;
 
+// hipcc 5.2 crashes when it copies the map unless it has been asked this first.
+static_assert(!std::is_copy_assignable_v<std::pair<const std::string, dense_part>>);
+
 struct network {
   BOOST_HANA_DEFINE_STRUCT(network, (nn::embedding_layer<float, suite::space>, words),
                            (std::vector<dense_part>, layers), (std::optional<norm_part>, norm),

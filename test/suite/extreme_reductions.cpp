@@ -77,6 +77,7 @@ TEST_CASE("a product, and the sum of a fixed, may leave the range on the way") {
   CHECK_VALUES(el::prod(tensor<double, 1>{1e200, -1e200, 1e-10}), -double{inf});
   CHECK_VALUES(el::prod(tensor<double, 1>{inf, 0}), double{suite::nan});
   CHECK_VALUES(el::real(el::prod(tensor<std::complex<double>, 1>{{0, 1e200}, {0, 1e200}, {1e-300, 0}})), -1e100, 1e-15);
+  CHECK_VALUES(el::imag(el::prod(tensor<std::complex<double>, 1>{{1e308, 1e308}, {4, 0}, {1e-10, 0}})), 4e298, 1e-15);
   for (const index_t half : {20, 3000}) {
     const tensor<float, 2> x = el::where(el::arange(2 * half) < half, 0x1p-100F, 0x1p100F) * el::ones<float>(3, 1);
     CHECK_VALUES(el::prod<1>(x), vec({1, 1, 1}));
