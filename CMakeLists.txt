@@ -11,6 +11,8 @@ option(ETL_LIKE_WITH_LINALG "Build etl_like::linalg if LAPACKE is found" ON)
 option(ETL_LIKE_WITH_CUDA "Build etl_like::cuda if the CUDA toolkit is found" OFF)
 option(ETL_LIKE_WITH_HIP "Build etl_like::hip if HIP is found" OFF)
 option(ETL_LIKE_WITH_MPI "Build etl_like::mpi if MPI is found" OFF)
+option(ETL_LIKE_ALL_WIDTHS "Build kernels for every instruction set, and not only that of CMAKE_CXX_FLAGS" ON)
+option(ETL_LIKE_IN_BATCHES "Compile several of the project's files at a time, which is faster" ON)
 option(ETL_LIKE_WERROR "Treat warnings in the project's own code as errors" OFF)
 
 get_property(multi_config GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)

@@ -11,14 +11,30 @@ foreach(package Boost TBB etl_like_xsimd)
   endif()
 endforeach()
 
-set(patterns core memory plan cpu product tensor array primitives)
-list(TRANSFORM patterns REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0/*.cpp")
-file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+etl_like_add_library(etl_like ${PROJECT_SOURCE_DIR}/src/machine/threads.cpp)
+
+# etl_like_add_folders(FOLDER...): those of src/, as one batch.
+function(etl_like_add_folders name)
+  list(TRANSFORM ARGV REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0/*.cpp" OUTPUT_VARIABLE patterns)
+  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+  target_sources(etl_like PRIVATE ${sources})
+  etl_like_batch(etl_like ${name} ${sources})
+endfunction()
+etl_like_add_folders(cpu product)
+etl_like_add_folders(plan primitives)
+etl_like_add_folders(core memory machine)
+etl_like_add_folders(tensor)
+# Apart, so that a program links only the kernels that it uses.
+file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/array/*.cpp)
+target_sources(etl_like PRIVATE ${sources})
 
 # src/lanes is compiled for each width of register. The narrowest comes first, so that the linker prefers its copies of
 # inline functions.
 set(widths 16)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+if(NOT ETL_LIKE_ALL_WIDTHS)
+  set(widths ETL_LIKE_VECTOR_BYTES)
+  target_compile_definitions(etl_like PRIVATE ETL_LIKE_ONE_WIDTH)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   list(APPEND widths 32 64)
   # The build's own -march may allow wider registers.
   set(flags_16 -mno-avx)
@@ -31,18 +47,21 @@ foreach(width IN LISTS widths)
     file(CONFIGURE OUTPUT ${wrapper} @ONLY CONTENT "#define ETL_LIKE_COMPILED_BYTES @width@
 #include \"src/lanes/@name@.cpp\"  // NOLINT(bugprone-suspicious-include)
 ")
-    set_source_files_properties(${wrapper} PROPERTIES COMPILE_OPTIONS "${flags_${width}};-fvisibility-inlines-hidden")
-    list(APPEND sources ${wrapper})
+    set(flags ${flags_${width}} -fvisibility-inlines-hidden)
+    # A register tile is no tile unless it is optimised, so a debug build's products are fast too. With a sanitizer that
+    # would take minutes to compile.
+    if(name STREQUAL "products" AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
+      list(APPEND flags -O2 -ffp-contract=fast)
+    elseif(name STREQUAL "copies" AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
+      list(APPEND flags -O3)
+    elseif(name MATCHES "stages|sorting|scans")
+      list(APPEND flags $<$<CONFIG:Release>:-O3>)
+    endif()
+    set_source_files_properties(${wrapper} PROPERTIES COMPILE_OPTIONS "${flags}")
+    target_sources(etl_like PRIVATE ${wrapper})
   endforeach()
-  # A register tile is no tile unless it is optimised, so a debug build's products are fast too. With a sanitizer that
-  # would take minutes to compile.
-  if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
-    set_property(SOURCE ${wrapper} APPEND PROPERTY COMPILE_OPTIONS -O2 -ffp-contract=fast)
-    set_property(SOURCE ${PROJECT_BINARY_DIR}/lanes/copies_${width}.cpp APPEND PROPERTY COMPILE_OPTIONS -O3)
-  endif()
 endforeach()
 
-etl_like_add_library(etl_like ${sources})
 target_compile_features(etl_like PUBLIC cxx_std_20)
 target_include_directories(etl_like PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

@@ -41,6 +41,7 @@ endfunction()
 
 macro(etl_like_add_gpu_library vendor)
   etl_like_add_library(${vendor} ${ETL_LIKE_GPU_HOST_SOURCES})
+  etl_like_batch(etl_like_${vendor} host ${ETL_LIKE_GPU_HOST_SOURCES})
   target_link_libraries(etl_like_${vendor} PUBLIC etl_like::etl_like)
   etl_like_gpu_sources(etl_like_${vendor} ${vendor} ${ETL_LIKE_GPU_KERNEL_SOURCES})
   list(APPEND ETL_LIKE_GPU_VENDORS ${vendor})

@@ -21,6 +21,7 @@ if(ETL_LIKE_TEST_ON_RUNNER)
     target_compile_definitions(etl_like_runner PRIVATE ETL_LIKE_GPU_API_HEADER=<gpu/runner/api.hpp>
                                PUBLIC ETL_LIKE_GPU_VENDOR_HEADER=<gpu/runner/vendor.hpp> ETL_LIKE_TEST_RUNNER)
     etl_like_gpu_sources(etl_like_runner runner ${ETL_LIKE_GPU_KERNEL_SOURCES})
+    etl_like_batch(etl_like_runner host ${ETL_LIKE_GPU_HOST_SOURCES})
     etl_like_warnings(etl_like_runner)
     # Switching fibers is much of every test's time. A source's own flags come after the target's.
     set_source_files_properties(${runner}/grid.cpp PROPERTIES COMPILE_OPTIONS -O2)

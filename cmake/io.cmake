@@ -10,6 +10,10 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/io/*.cpp)
 etl_like_add_library(io ${sources})
+# In two batches, so that a program which opens no .npz file need not load libzip.
+etl_like_batch(etl_like_io files ${sources})
+list(FILTER sources INCLUDE REGEX "/(npz_|zip_)[a-z]*[.]cpp$")
+etl_like_batch(etl_like_io zip ${sources})
 target_link_libraries(etl_like_io
   PUBLIC etl_like::etl_like
   PRIVATE etl_like_libzip::zip ZLIB::ZLIB $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

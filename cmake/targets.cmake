@@ -30,6 +30,8 @@ function(etl_like_add_library name)
       set_target_properties(${target} PROPERTIES INSTALL_RPATH "$<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>")
     endif()
     etl_like_warnings(${target})
+    # -O3 would take half as long again to compile. The files whose loops gain by it ask for it themselves.
+    target_compile_options(${target} PRIVATE "$<$<AND:$<CONFIG:Release>,$<COMPILE_LANGUAGE:CXX>>:-O2;-ftree-vectorize>")
     # A parent project with no build type would otherwise get an unoptimised library.
     if(NOT CMAKE_CXX_FLAGS MATCHES "(^| )-O")
       target_compile_options(${target} PRIVATE "$<$<AND:$<CONFIG:>,$<COMPILE_LANGUAGE:CXX>>:-O2>")
@@ -39,6 +41,13 @@ function(etl_like_add_library name)
   endif()
   add_library(etl_like::${name} ALIAS ${target})
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+endfunction()
+
+# etl_like_batch(TARGET NAME SOURCE...): compiles those sources of TARGET as one file, since parsing their headers would
+# be most of their time. So they must not use one private name for two things.
+function(etl_like_batch target name)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${ETL_LIKE_IN_BATCHES} UNITY_BUILD_MODE GROUP)
+  set_source_files_properties(${ARGN} PROPERTIES UNITY_GROUP ${name})
 endfunction()
 
 # etl_like_skip_part(NAME REASON): says why an optional part is left out.

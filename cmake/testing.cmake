@@ -1,6 +1,6 @@
 # Functions that register tests.
 
-option(ETL_LIKE_TEST_IN_BATCHES "Compile a few test files at a time, which is faster" ON)
+set(ETL_LIKE_LAYER_TEST_FILES . CACHE STRING "A regular expression for the files to build among the tests of etl_like::nn")
 
 # etl_like_skip_test(NAME REASON): lists a test that cannot be built among the skipped, so that nobody takes it to have
 # passed.
@@ -31,14 +31,25 @@ endfunction()
 # etl_like_batch_sources(TARGET): compiles its sources a few at a time, since they share their headers and many of their
 # kernels. So the files of one test program must not use one name for two things.
 function(etl_like_batch_sources target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ${ETL_LIKE_TEST_IN_BATCHES} UNITY_BUILD_BATCH_SIZE 4)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${ETL_LIKE_IN_BATCHES} UNITY_BUILD_BATCH_SIZE 6)
 endfunction()
 
 # etl_like_add_test(NAME SOURCES file... [UNOPTIMISED file...] [LIBRARIES target...] [APART suite...]): the doctest
 # program test_NAME, run by CTest as NAME. The UNOPTIMISED sources are those with many kernels and little data.
 function(etl_like_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;UNOPTIMISED;LIBRARIES;APART")
+  if("etl_like::nn" IN_LIST arg_LIBRARIES)
+    list(FILTER arg_SOURCES INCLUDE REGEX "(${ETL_LIKE_LAYER_TEST_FILES})[^/]*$")
+    list(FILTER arg_UNOPTIMISED INCLUDE REGEX "(${ETL_LIKE_LAYER_TEST_FILES})[^/]*$")
+    if(NOT arg_SOURCES AND NOT arg_UNOPTIMISED)
+      etl_like_skip_test(${name} "ETL_LIKE_LAYER_TEST_FILES matches none of its files")
+      return()
+    endif()
+  endif()
   add_executable(test_${name} ${arg_SOURCES})
+  if(ETL_LIKE_IN_BATCHES)
+    target_precompile_headers(test_${name} REUSE_FROM etl_like_test_headers)
+  endif()
   target_link_libraries(test_${name} PRIVATE etl_like_test_main etl_like_test_settings ${arg_LIBRARIES})
   etl_like_warnings(test_${name})
   etl_like_batch_sources(test_${name})
@@ -80,7 +91,11 @@ function(etl_like_add_misuse_tests)
 
   # Parsing the library is most of a case's time, so all of them share one precompiled header.
   set(header ${CMAKE_CURRENT_BINARY_DIR}/misuse_header.hpp)
-  file(CONFIGURE OUTPUT ${header} CONTENT "#include <etl_like/etl_like.hpp>\n")
+  file(CONFIGURE OUTPUT ${header} CONTENT "#include <etl_like/gpu.hpp>
+#include <etl_like/grad.hpp>
+#include <etl_like/image.hpp>
+#include <etl_like/linalg.hpp>
+")
   add_test(NAME misuse.header COMMAND ${compile} -x c++-header ${header} -o ${header}.gch COMMAND_EXPAND_LISTS)
   set_tests_properties(misuse.header PROPERTIES FIXTURES_SETUP misuse_header)
 

@@ -10,5 +10,4 @@
 
 #if ETL_LIKE_GPU_KERNELS
 #include "etl_like/gpu/warp.hpp"
-#include "etl_like/image/on_gpu.hpp"
 #endif

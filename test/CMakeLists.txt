@@ -23,6 +23,21 @@ target_include_directories(etl_like_test_settings INTERFACE ${CMAKE_CURRENT_SOUR
 target_compile_options(etl_like_test_settings INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${test_flags}>")
 target_compile_definitions(etl_like_test_settings INTERFACE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 
+# Unoptimised, GCC would compile std::move and std::forward for each of a formula's types, and emit every constant that
+# was used while compiling.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 12)
+  target_compile_options(etl_like_test_settings INTERFACE
+    "$<$<COMPILE_LANGUAGE:CXX>:-ffold-simple-inlines;-ftoplevel-reorder>")
+endif()
+
+if(ETL_LIKE_IN_BATCHES)
+  file(CONFIGURE OUTPUT no_code.cpp CONTENT "")
+  add_library(etl_like_test_headers OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/no_code.cpp)
+  target_link_libraries(etl_like_test_headers PRIVATE etl_like_test_settings)
+  target_precompile_headers(etl_like_test_headers PRIVATE <doctest/doctest.h> <etl_like/etl_like.hpp> <random>)
+  etl_like_warnings(etl_like_test_headers)
+endif()
+
 add_library(etl_like_unoptimised INTERFACE)
 target_compile_options(etl_like_unoptimised INTERFACE -O0)
 
@@ -32,7 +47,7 @@ target_compile_features(etl_like_test_main PRIVATE cxx_std_20)
 target_compile_options(etl_like_test_main PRIVATE -O0)
 
 # GCC fuses multiplications into additions only from -O2. A source's own flags come after its target's.
-set_source_files_properties(suite/rounding.cpp PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(suite/rounding.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 set_source_files_properties(plan/identity_elsewhere.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 set(folders ${ETL_LIKE_TEST_FOLDERS})

@@ -116,7 +116,7 @@ void scatter(const char* operation, scatter_plan::by rule, const view<T, Rank, S
   static_assert(!std::is_const_v<T>,
                 "etl_like: the destination is read-only; take the view from a tensor that is not const");
   require_integer_indices<value_t<Indices>>();
-  table.owner().will_write();
+  will_write(table.owner());
   using sum = std::conditional_t<float16<T>, float, std::remove_const_t<T>>;
   const auto places = dense_form<Space>(indices);
   const auto terms = scattered_values<T, sum, Space>(values);

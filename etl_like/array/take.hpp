@@ -83,6 +83,16 @@ auto shape_taken(const E& x, const Indices& indices) {
   return shape;
 }
 
+// Indices of any integer type. One too large for index_t stays too large.
+template <expression E>
+auto as_indices(E&& indices) {
+  if constexpr (unsigned_64<value_t<E>>) {
+    return saturate_cast<index_t>(std::forward<E>(indices));
+  } else {
+    return cast<index_t>(std::forward<E>(indices));
+  }
+}
+
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA
 
 namespace etl_like::inline ETL_LIKE_ISA {

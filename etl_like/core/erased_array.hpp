@@ -1,4 +1,4 @@
-// Host arrays of any type and layout, for the compiled library.
+// An array of any type and layout, for the compiled library. Its shape and strides are those of a view, and borrowed.
 #pragma once
 
 #include "etl_like/core/shape.hpp"
@@ -9,6 +9,9 @@ struct erased_array {
   const void* data;
   dtype type;
   extents_ref shape, strides;
+
+  // Only a result is written.
+  void* writable() const { return const_cast<void*>(data); }
 };
 
 template <class View>

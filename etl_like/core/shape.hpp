@@ -80,16 +80,24 @@ constexpr shape_t<sizeof...(Extents)> make_shape(Extents... extents) {
   return {static_cast<index_t>(extents)...};
 }
 
-template <std::size_t Rank>
-constexpr std::array<index_t, Rank> dense_strides(const std::array<index_t, Rank>& shape) {
-  std::array<index_t, Rank> strides{};
+// Row-major, in elements. `strides` may be longer than `shape`.
+constexpr void set_dense_strides(extents_ref shape, std::span<index_t> strides) {
   index_t stride = 1;
-  for (std::size_t axis = Rank; axis-- > 0;) {
+  for (std::size_t axis = shape.size(); axis-- > 0;) {
     strides[axis] = stride;
     stride *= shape[axis] > 0 ? shape[axis] : 1;
   }
+}
+
+template <std::size_t Rank>
+constexpr std::array<index_t, Rank> dense_strides(const std::array<index_t, Rank>& shape) {
+  std::array<index_t, Rank> strides{};
+  set_dense_strides(shape, strides);
   return strides;
 }
+
+// Throws shape_error, as in "dense: bias has the shape [3], but needs [4]".
+void require_shape(const char* operation, const char* name, extents_ref shape, extents_ref needed);
 
 // Widens `result`, whose rank is the higher, to the shape that both broadcast to.
 void broadcast_into(const char* operation, std::span<index_t> result, extents_ref other, bool other_is_first);

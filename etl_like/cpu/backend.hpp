@@ -8,6 +8,9 @@
 #include "etl_like/op/products.hpp"
 
 namespace etl_like::detail {
+namespace cpu {
+extern const tiler the_tiler;
+}
 
 template <>
 struct backend<host> {
@@ -21,8 +24,8 @@ struct backend<host> {
   template <class T, class A, class B>
   static constexpr bool multiplies = one_of<real_t<T>, float, double>&& std::same_as<A, T>&& std::same_as<B, T>;
   template <class T, class A, class B>
-  static void multiply(const product& p) {
-    cpu::multiply(p);
+  static void multiply(const erased_array& a, const erased_array& b, const erased_array& result) {
+    cpu::multiply(a, b, result);
   }
 
   static const tiler& get_tiler() { return cpu::the_tiler; }

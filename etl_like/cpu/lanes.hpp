@@ -1,6 +1,7 @@
 // Evaluates a tree on N adjacent columns of a row.
 #pragma once
 
+#include "etl_like/core/unrolled.hpp"
 #include "etl_like/cpu/kernel_table.hpp"
 #include "etl_like/op/logic.hpp"
 #include "etl_like/plan/evaluator.hpp"
@@ -60,31 +61,21 @@ struct cursor {
   cpu::block_operand operand[Count > 0 ? Count : 1];
 
   ETL_LIKE_INLINE explicit cursor(const cpu::block_operand* from) {
-    each([&](int i) { operand[i] = from[i]; });
+    unrolled<Count>([&](int i) { operand[i] = from[i]; });
   }
 
   ETL_LIKE_INLINE void skip_rows(index_t rows) {
-    each([&](int i) { operand[i].at += rows * operand[i].row_step; });
+    unrolled<Count>([&](int i) { operand[i].at += rows * operand[i].row_step; });
   }
 
   // Makes each row the `count`-th after the last.
   ETL_LIKE_INLINE void spread_rows(index_t count) {
-    each([&](int i) { operand[i].row_step *= count; });
+    unrolled<Count>([&](int i) { operand[i].row_step *= count; });
   }
 
   // Makes each row start `count` columns after the last.
   ETL_LIKE_INLINE void rows_from_columns(index_t count) {
-    each([&](int i) { operand[i].row_step = count * operand[i].column_step; });
-  }
-
- private:
-  template <class F>
-  static ETL_LIKE_INLINE void each(F f) {
-    each(f, std::make_integer_sequence<int, Count>{});
-  }
-  template <class F, int... I>
-  static ETL_LIKE_INLINE void each([[maybe_unused]] F f, std::integer_sequence<int, I...>) {
-    (f(I), ...);
+    unrolled<Count>([&](int i) { operand[i].row_step = count * operand[i].column_step; });
   }
 };
 

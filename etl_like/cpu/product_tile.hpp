@@ -35,7 +35,7 @@ struct tiled_operation {
 // For sums in float, double or complex numbers. Its payload is a `factor_types`.
 const stage_type& contraction_type(dtype sums);
 
-// On the calling thread. All three matrices have the product's type.
-void multiply(const product& p);
+// On the calling thread. All three have one type and a rank of 2 or more, and their batches broadcast.
+void multiply(const erased_array& a, const erased_array& b, const erased_array& result);
 
 }  // namespace etl_like::detail::cpu

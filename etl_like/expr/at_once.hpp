@@ -2,6 +2,7 @@
 // unrolled, so the compiler keeps the elements in registers.
 #pragma once
 
+#include "etl_like/core/unrolled.hpp"
 #include "etl_like/expr/precision.hpp"
 #include "etl_like/op/norm.hpp"
 
@@ -14,15 +15,10 @@ using fixed_of = decltype(name_fixed<T, Shape, Marked>(std::make_index_sequence<
 
 inline constexpr index_t most_unrolled = 64;
 
-template <class F, index_t... I>
-ETL_LIKE_INLINE void call_with_each(F& f, std::integer_sequence<index_t, I...>) {
-  (f(I), ...);
-}
-
 template <index_t Count, class F>
 ETL_LIKE_INLINE void for_each_place(F f) {
   if constexpr (Count <= most_unrolled) {
-    call_with_each(f, std::make_integer_sequence<index_t, Count>{});
+    unrolled<Count>(f);
   } else {
     for (index_t i = 0; i < Count; ++i) f(i);
   }

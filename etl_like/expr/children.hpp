@@ -50,10 +50,10 @@ template <class... Args>
 class shared_children {
  public:
   __attribute__((noinline)) explicit shared_children(Args&&... children)
-      : owner_(new block{{nullptr, block::release}, own_children<Args...>{std::move(children)...}}) {
-    owner_.block()->data = &static_cast<block*>(owner_.block())->held;
+      : owner_(owning(new block{{nullptr, block::release}, own_children<Args...>{std::move(children)...}})) {
+    control_of(owner_)->data = &static_cast<block*>(control_of(owner_))->held;
   }
-  const own_children<Args...>& get() const { return static_cast<const block*>(owner_.block())->held; }
+  const own_children<Args...>& get() const { return static_cast<const block*>(control_of(owner_))->held; }
 
  private:
   using block = box_of<own_children<Args...>>;

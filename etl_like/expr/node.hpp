@@ -245,7 +245,7 @@ struct reshape_node : lazy<reshape_node<Rank, Arg>, typename Arg::value_type, Ra
 };
 
 // An operation that is neither a map nor a reduction: `op(result, operands...)` takes views, and fills a dense result.
-// Op may also have `accepts`, `join_axis`, `take_axis`, `checks`, `writes_freely` and `tiles`, which plan/stage.hpp
+// Op may also have `accepts`, `join_axis`, `take_axis`, `checks` and `tiles`, which plan/stage.hpp
 // describes; its axes count from the first. With a `join_axis` it takes only the result, if it can be called at all.
 // If it is differentiable, `gradient<I>(g, y, operands...)` gives operand I's from g, the gradient of its result y.
 template <class T, int Rank, class Op, class... Args>
@@ -267,6 +267,11 @@ struct external_node
 };
 
 #undef ETL_LIKE_ONLY_NAMED_ONES_ASSIGN
+
+// For an external operation whose operands must have no gaps, and be in row-major order.
+struct on_dense_operands {
+  static bool accepts(extents_ref shape, extents_ref strides) { return is_dense(shape, strides); }
+};
 
 template <class Op>
 concept joins = requires {

@@ -181,6 +181,18 @@ auto reshape(E&& x, Extents... extents) {
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
+// Every axis but the last, as one.
+template <class E>
+auto as_rows(const E& x) {
+  if constexpr (E::rank == 2) {
+    return as_node(x);
+  } else {
+    auto leading = x.shape();
+    leading.back() = 1;
+    return reshape(x, element_count(leading), x.extent(-1));
+  }
+}
+
 // The order of the axes that has those in the set last.
 template <axis_set Axes, int Rank>
 constexpr auto set_last() {

@@ -62,8 +62,8 @@ struct backend<gpu::device> {
   template <class T, class A, class B>
   static constexpr bool multiplies = floating<real_t<T>>;
   template <class T, class A, class B>
-  static void multiply(const product& p) {
-    device::multiply<T, A, B>(p);
+  static void multiply(const erased_array& a, const erased_array& b, const erased_array& result) {
+    device::multiply<T, A, B>(describe_product(a, b, result));
   }
 
   static const tiler& get_tiler() { return device::the_tiler; }

@@ -1,9 +1,8 @@
 // The gradients of views, takes and products.
 #pragma once
 
+#include "etl_like/etl_like.hpp"
 #include "etl_like/grad/total.hpp"
-#include "etl_like/nn/dense.hpp"
-#include "etl_like/nn/kernels.hpp"
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 

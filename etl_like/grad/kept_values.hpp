@@ -57,7 +57,7 @@ class postponed_rule {
         p.push_formula(unboxed<formula_body>(self.value));
       }
     };
-    return formula_node<T, Input::rank, Space>(input.shape(), buffer(own));
+    return formula_node<T, Input::rank, Space>(input.shape(), owning(own));
   }
 
  private:

@@ -1,8 +1,7 @@
 // Writing at indices, as an expression with a gradient.
 #pragma once
 
-#include "etl_like/nn/kernels.hpp"
-#include "etl_like/nn/operands.hpp"
+#include "etl_like/etl_like.hpp"
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 

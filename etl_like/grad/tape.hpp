@@ -80,7 +80,7 @@ class variable_state {
 bool requires_gradient(const buffer& history);
 
 // Of a gradient's storage: `is_cleared` is true from now until it is assigned to.
-void mark_cleared(buffer::control& gradient);
+void mark_cleared(control_block& gradient);
 
 // Whether this thread records, and whether it is running a block again for `recompute`.
 bool& is_recording();

@@ -8,22 +8,21 @@
 namespace etl_like {
 namespace detail {
 
+struct control_block {
+  void* data;
+  void (*destroy)(control_block*) noexcept;  // frees the data and this block
+  std::atomic<long> owners{1};
+  std::atomic<int> watchers{0};                     // see watchers.hpp
+  std::atomic<bool> is_cleared{false};              // a gradient that nothing was assigned to since zero_grad
+  std::atomic<const void*> lost_by{nullptr};        // a watched tensor or variable that has taken other storage
+  void (*before_write)(control_block*) = nullptr;  // see will_write
+};
+
 // Keeps storage alive. Every leaf of every expression holds one, so it is a single word, and its count is changed out
 // of line: std::shared_ptr's inline code would dominate a formula's compile time.
 class buffer {
  public:
-  struct control {
-    void* data;
-    void (*destroy)(control*) noexcept;  // frees the data and this block
-    std::atomic<long> owners{1};
-    std::atomic<int> watchers{0};
-    std::atomic<bool> is_cleared{false};        // a gradient that nothing was assigned to since zero_grad
-    std::atomic<const void*> lost_by{nullptr};  // a watched tensor or variable that has taken other storage
-    void (*before_write)(control*) = nullptr;   // see will_write
-  };
-
   buffer() = default;
-  explicit buffer(control* adopted) : control_(adopted) {}
   buffer(const buffer& other) noexcept : control_(retain(other.control_)) {}
   buffer(buffer&& other) noexcept : control_(std::exchange(other.control_, nullptr)) {}
   buffer& operator=(buffer other) noexcept {
@@ -37,10 +36,10 @@ class buffer {
   // Owns `data` by calling `on_release()` when the last owner goes.
   template <class Release>
   static buffer adopt(void* data, Release on_release) {
-    struct block : control {
+    struct block : control_block {
       Release call;
     };
-    const auto destroy = [](control* base) noexcept {
+    const auto destroy = [](control_block* base) noexcept {
       auto* self = static_cast<block*>(base);
       self->call();
       delete self;
@@ -49,39 +48,32 @@ class buffer {
   }
 
   void* data() const { return control_ == nullptr ? nullptr : control_->data; }
-  control* block() const { return control_; }
-
-  // Every assignment calls it, so that a variable can first copy the value that a backward pass needs.
-  void will_write() const {
-    if (control_ != nullptr && control_->before_write != nullptr) control_->before_write(control_);
-  }
-
-  // A watcher, such as an optimiser, stands for the tensor and not just for its present elements. So the tensor keeps
-  // watched storage if it can, and otherwise says that it has replaced it.
-  buffer watcher() const;
-  bool is_watched() const { return control_ != nullptr && control_->watchers.load(std::memory_order_relaxed) > 0; }
-  bool is_linked() const { return is_watched() && control_->lost_by == nullptr; }
-  void leave(const void* tensor) const { control_->lost_by = tensor; }
-  void come_to(const void* tensor) const {
-    if (is_watched() && control_->lost_by == tensor) control_->lost_by = nullptr;
-  }
-  // Of a result of watcher().
-  control& watched() const { return *static_cast<control*>(data()); }
-  bool has_lost_its_tensor() const { return watched().lost_by != nullptr; }
-  bool has_only_watchers() const { return watched().owners == watched().watchers; }
 
  private:
-  static control* retain(control* block) noexcept;
-  static void release(control* block) noexcept;
+  friend buffer owning(control_block* block);
+  friend control_block* control_of(const buffer& storage);
 
-  control* control_ = nullptr;
+  explicit buffer(control_block* adopted) : control_(adopted) {}
+
+  static control_block* retain(control_block* block) noexcept;
+  static void release(control_block* block) noexcept;
+
+  control_block* control_ = nullptr;
 };
 
+inline buffer owning(control_block* block) { return buffer(block); }
+inline control_block* control_of(const buffer& storage) { return storage.control_; }
+
+// Every assignment calls it, so that a variable can first copy the value that a backward pass needs.
+inline void will_write(const buffer& storage) {
+  if (control_block* own = control_of(storage); own != nullptr && own->before_write != nullptr) own->before_write(own);
+}
+
 template <class T>
-struct box_of : buffer::control {
+struct box_of : control_block {
   T held;
 
-  static void release(control* self) noexcept { delete static_cast<box_of*>(self); }
+  static void release(control_block* self) noexcept { delete static_cast<box_of*>(self); }
 };
 
 // Shared ownership of any object, whose address is the result's `data()`.
@@ -89,7 +81,7 @@ template <class T>
 __attribute__((noinline)) buffer boxed(T object) {
   auto* const box = new box_of<T>{{nullptr, box_of<T>::release}, std::move(object)};
   box->data = &box->held;
-  return buffer(box);
+  return owning(box);
 }
 
 template <class T>

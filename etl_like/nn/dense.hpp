@@ -17,18 +17,6 @@ auto dense_shape(const char* layer, const X& x, const W& weight) {
   return shape;
 }
 
-// Every axis but the last, as one.
-template <class E>
-auto as_rows(const E& x) {
-  if constexpr (E::rank == 2) {
-    return as_node(x);
-  } else {
-    auto leading = x.shape();
-    leading.back() = 1;
-    return reshape(x, element_count(leading), x.extent(-1));
-  }
-}
-
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA
 
 namespace etl_like::nn::inline ETL_LIKE_ISA {

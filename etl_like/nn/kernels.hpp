@@ -42,10 +42,5 @@ void convolve_in(Space, const convolution&, conv_pass, const T*, const T*, T*) {
   static_assert(never<Space>, "etl_like: a layer on GPU tensors is a kernel; compile this file with nvcc or hipcc");
 }
 
-// For an external operation whose operands must have no gaps, and be in row-major order.
-struct on_dense_operands {
-  static bool accepts(extents_ref shape, extents_ref strides) { return is_dense(shape, strides); }
-};
-
 }  // namespace ETL_LIKE_ISA
 }  // namespace etl_like::detail

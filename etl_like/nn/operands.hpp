@@ -8,9 +8,6 @@
 
 namespace etl_like::detail {
 
-// Throws shape_error, as in "dense: bias has the shape [3], but needs [4]".
-void require_shape(const char* layer, const char* name, extents_ref shape, extents_ref needed);
-
 // Throws std::invalid_argument unless low <= value <= high.
 void require_within(const char* layer, const char* name, double value, double low, double high);
 
@@ -37,16 +34,6 @@ auto working(const E& x) {
 template <operand Factor, expression E>
 auto weighted(const Factor& factor, const E& x) {
   return where(factor == 0, 0, factor * x);
-}
-
-// Indices of any integer type. One too large for index_t stays too large.
-template <expression E>
-auto as_indices(E&& indices) {
-  if constexpr (unsigned_64<value_t<E>>) {
-    return saturate_cast<index_t>(std::forward<E>(indices));
-  } else {
-    return cast<index_t>(std::forward<E>(indices));
-  }
 }
 
 struct checked_indices_op {

@@ -161,7 +161,7 @@ class basic_optimizer : public parameter_group<typename Rule::options, T, Space>
         const auto& p = own.parameters()[place];
         if (!detail::is_due(p)) continue;
         auto& [steps, kept] = access::memory_of(own, place, Rule::kept_count);
-        p.value.owner().will_write();
+        will_write(p.value.owner());
         bodies.push_back({Rule(own.options, steps + 1), p.value.data(), p.grad.data(), {}, p.value.size()});
         for (int k = 0; k < Rule::kept_count; ++k) bodies.back().kept[k] = kept[k].data();
         counts.push_back(&steps);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "etl_like/grad/variable.hpp"
+#include "etl_like/nn/operands.hpp"
 
 namespace etl_like::nn {
 
@@ -41,7 +42,7 @@ class parameter {
   }
 
   /// False while it is a frozen variable.
-  bool requires_grad() const { return history_.block() == nullptr || detail::requires_gradient(history_); }
+  bool requires_grad() const { return control_of(history_) == nullptr || detail::requires_gradient(history_); }
 
  private:
   parameter(const detail::variable_state& leaf, index_t size)
@@ -50,7 +51,7 @@ class parameter {
         history_(leaf.history()) {}
 
   static view<T, 1, Space> watch(const buffer& storage, index_t size) {
-    return {static_cast<T*>(storage.data()), {size}, {1}, storage.watcher()};
+    return {static_cast<T*>(storage.data()), {size}, {1}, watcher_of(storage)};
   }
   template <int Rank>
   static view<T, 1, Space> watch(tensor<T, Rank, Space>& t) {
@@ -72,8 +73,8 @@ template <class Parameters>
 void require_linked(const char* operation, const Parameters& parameters) {
   std::size_t place = 0;
   for (const auto& p : parameters) {
-    if (p.value.owner().has_lost_its_tensor()) throw_lost_parameter(operation, place, "value");
-    if (p.grad.owner().has_lost_its_tensor()) throw_lost_parameter(operation, place, "gradient");
+    if (has_lost_its_tensor(p.value.owner())) throw_lost_parameter(operation, place, "value");
+    if (has_lost_its_tensor(p.grad.owner())) throw_lost_parameter(operation, place, "gradient");
     ++place;
   }
 }
@@ -91,7 +92,7 @@ Parameters without_repeats(const Parameters& parameters) {
 
 template <class T, class Space>
 void clear_gradient(const nn::parameter<T, Space>& p) {
-  buffer::control& storage = p.grad.owner().watched();
+  control_block& storage = watched_by(p.grad.owner());
   if (p.requires_grad() || !storage.is_cleared)
     Space::clear(p.grad.data(), static_cast<std::size_t>(p.grad.size()) * sizeof(T));
   mark_cleared(storage);
@@ -103,7 +104,7 @@ inline namespace ETL_LIKE_ISA {
 template <class T, class Space>
 bool is_due(const nn::parameter<T, Space>& p) {
   if (!p.requires_grad()) return false;
-  if (!p.grad.owner().watched().is_cleared) return true;
+  if (!watched_by(p.grad.owner()).is_cleared) return true;
   if constexpr (Space::is_host) {
     return has_nonzero_bytes(p.grad.data(), static_cast<std::size_t>(p.grad.size()) * sizeof(T));
   } else {

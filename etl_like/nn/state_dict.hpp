@@ -89,7 +89,7 @@ class state_dict {
   template <element U, int Rank, class Own>
   void add(std::string name, tensor<U, Rank, Own>& values) {
     if (values.data() == nullptr) values = tensor<U, Rank, Own>(values.shape());
-    arrays_.add(detail::stored_as<Own>(std::move(name), values.shape(), values.data(), values.owner().watcher()));
+    arrays_.add(detail::stored_as<Own>(std::move(name), values.shape(), values.data(), watcher_of(values.owner())));
   }
 
   /// Lists an `sgd`, `adam` or `adamw` with the groups, settings and history that it has when it is saved or loaded, as

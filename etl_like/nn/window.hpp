@@ -1,8 +1,6 @@
 // The options and geometry of a window that slides over images, shared by convolution and pooling.
 #pragma once
 
-#include <tuple>
-
 #include "etl_like/plan/product.hpp"
 
 namespace etl_like::nn {
@@ -15,19 +13,12 @@ struct window_pair : shape_t<2> {
   constexpr window_pair(const shape_t<2>& pair) : shape_t<2>(pair) {}                  ///< One for each axis.
 };
 
-// Each set of options starts with members that catch values given without names. There a pair is always two numbers,
-// with or without braces of their own.
-
 /// How `conv2d` moves its filters.
 struct conv2d_options {
-  /// @cond
-  shape_t<2> unnamed_stride{1, 1}, unnamed_padding{0, 0}, unnamed_dilation{1, 1};
-  index_t unnamed_groups = 1;
-  /// @endcond
-  window_pair stride = unnamed_stride;      ///< The step between windows; 1 unless given.
-  window_pair padding = unnamed_padding;    ///< Zeros added on each side; 0 unless given.
-  window_pair dilation = unnamed_dilation;  ///< The step between a filter's elements; 1 unless given.
-  index_t groups = unnamed_groups;  ///< Independent convolutions, over equal shares of the channels; 1 unless given.
+  window_pair stride = 1;    ///< The step between windows.
+  window_pair padding = 0;   ///< Zeros added on each side.
+  window_pair dilation = 1;  ///< The step between a filter's elements.
+  index_t groups = 1;        ///< Independent convolutions, over equal shares of the channels.
 };
 
 /// How `conv1d` moves its filters; see `conv2d_options`.
@@ -49,52 +40,13 @@ struct conv_transpose2d_options {
 
 /// The windows of `max_pool2d` and `avg_pool2d`.
 struct pool2d_options {
-  /// @cond
-  shape_t<2> unnamed_kernel{2, 2}, unnamed_stride = unnamed_kernel, unnamed_padding{0, 0};
-  bool unnamed_count_include_pad = true;
-  /// @endcond
-  window_pair kernel = unnamed_kernel;  ///< A window's extents; 2 unless given.
-  /// The step between windows; the kernel's extents unless given.
-  window_pair stride = unnamed_stride == unnamed_kernel ? kernel : window_pair(unnamed_stride);
-  window_pair padding = unnamed_padding;  ///< Added on each side; 0 unless given, and at most half the kernel.
-  bool count_include_pad =
-      unnamed_count_include_pad;  ///< Whether an average counts the padding as zeros, as it does unless told.
+  window_pair kernel = 2;         ///< A window's extents.
+  window_pair stride = kernel;    ///< The step between windows.
+  window_pair padding = 0;        ///< Added on each side; at most half the kernel.
+  bool count_include_pad = true;  ///< Whether an average counts the padding as zeros.
 };
-
-/// @cond
-// Structured bindings see only the named members.
-template <std::size_t I, class Options>
-requires detail::one_of<std::remove_cvref_t<Options>, conv2d_options, pool2d_options>
-constexpr auto&& get(Options&& o) {
-  if constexpr (std::same_as<std::remove_cvref_t<Options>, conv2d_options>) {
-    return std::get<I>(std::forward_as_tuple(std::forward<Options>(o).stride, std::forward<Options>(o).padding,
-                                             std::forward<Options>(o).dilation, std::forward<Options>(o).groups));
-  } else {
-    return std::get<I>(std::forward_as_tuple(std::forward<Options>(o).kernel, std::forward<Options>(o).stride,
-                                             std::forward<Options>(o).padding,
-                                             std::forward<Options>(o).count_include_pad));
-  }
-}
-/// @endcond
 
 }  // namespace etl_like::nn
-
-/// @cond
-template <>
-struct std::tuple_size<etl_like::nn::conv2d_options> : std::integral_constant<std::size_t, 4> {};
-template <std::size_t I>
-struct std::tuple_element<I, etl_like::nn::conv2d_options>
-    : std::conditional<I == 3, etl_like::index_t, etl_like::nn::window_pair> {};
-template <>
-struct std::tuple_size<etl_like::nn::pool2d_options> : std::integral_constant<std::size_t, 4> {};
-template <std::size_t I>
-struct std::tuple_element<I, etl_like::nn::pool2d_options> : std::conditional<I == 3, bool, etl_like::nn::window_pair> {
-};
-template <>
-struct std::tuple_size<etl_like::nn::window_pair> : std::tuple_size<etl_like::shape_t<2>> {};
-template <std::size_t I>
-struct std::tuple_element<I, etl_like::nn::window_pair> : std::tuple_element<I, etl_like::shape_t<2>> {};
-/// @endcond
 
 namespace etl_like::detail {
 

@@ -25,7 +25,7 @@ struct tiler {
 //   reads_unstored              whether its tiler takes the operands that program::unstored describes
 //   contracts<T>                whether its tiler takes contractions with results of type T. If so it also has
 //                               contraction_type(sums), which gives their stage_type
-//   multiply<T, A, B>(product)  runs any other matrix product, if multiplies<T, A, B>
+//   multiply<T, A, B>(a, b, c)  runs any other matrix product into a dense c, if multiplies<T, A, B>
 //   get_tiler()
 //   kernels<Stage>()            becomes stage_type::kernels
 //   listed<Stage>               stage_list<Stage> if it needs to be told the types of stages, else stage_list<>

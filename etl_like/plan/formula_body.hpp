@@ -10,7 +10,7 @@ namespace etl_like::detail {
 class program;
 
 // A block that may own a chain of others, of any length. They are destroyed in a loop, and not by recursion.
-struct chained_block : buffer::control {
+struct chained_block : control_block {
   void (*dispose)(chained_block*) noexcept = nullptr;
   chained_block* next_to_go = nullptr;
 

@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "etl_like/core/config.hpp"
-#include "etl_like/core/shape.hpp"
+#include "etl_like/core/erased_array.hpp"
 
 namespace etl_like::detail {
 
@@ -99,12 +99,7 @@ struct gemm_arguments {
 // Takes shapes of rank 1 and up. Throws shape_error unless they can be multiplied.
 void product_shape(extents_ref a, extents_ref b, std::span<index_t> result);
 
-struct strided {
-  extents_ref shape, strides;
-  const void* data;
-};
-
-// The product of two operands of rank 2 and up into a dense result of this shape.
-product describe_product(dtype type, const strided& a, const strided& b, void* result, extents_ref shape);
+// The product of two operands of rank 2 and up into a dense result.
+product describe_product(const erased_array& a, const erased_array& b, const erased_array& result);
 
 }  // namespace etl_like::detail

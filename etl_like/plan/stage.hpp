@@ -1,6 +1,7 @@
 // The parts of a program. Here, as in all of the scheduler, axis 0 is the last axis and strides count bytes.
 #pragma once
 
+#include "etl_like/core/erased_array.hpp"
 #include "etl_like/core/inline_vector.hpp"
 #include "etl_like/core/shape.hpp"
 
@@ -26,19 +27,12 @@ inline std::byte* to_pointer(index_t address) {
 }
 inline index_t as_address(const void* pointer) { return reinterpret_cast<index_t>(pointer); }
 
-// An operand or result as an external stage's code gets it: a view without its type, and so in a view's order and
-// units.
-struct untyped_view {
-  void* data;
-  axis_array shape, strides;
-};
-
 // How an external stage runs: a scan, a convolution or anything else whose operands have shapes of their own.
 struct external_type {
   static constexpr int no_axis = -1;
 
-  // Null if joining or taking is all that it does.
-  void (*run)(const void* payload, const untyped_view& result, const untyped_view* operands);
+  // Null if joining or taking is all that it does. It knows its types, and the arrays do not name them.
+  void (*run)(const void* payload, const erased_array& result, const erased_array* operands);
   // Whether `run` can read an operand as it lies, given as a view gives it. Any other is copied. Null accepts all.
   bool (*accepts)(extents_ref shape, extents_ref strides);
   // The operands are first laid end to end along this axis of the result, and `run` works on them there.
@@ -47,7 +41,6 @@ struct external_type {
   int take_axis;
   dtype index_type;
   bool checks;         // it may throw because of its operands' values, and then has written nothing
-  bool writes_freely;  // its result may have any layout, and overlap its operands
   const void* tiles;   // the back end's way to run it on a tile, in place of `run`; or null
 };
 

@@ -42,16 +42,16 @@ inline constexpr stage_type type_of_stage = describe_stage<Stage>(backend<Space>
 template <class Op, class Result, class... Operands>
 struct external_stage {
   template <class View>
-  static View typed(const untyped_view& from) {
+  static View typed(const erased_array& from) {
     shape_t<View::rank> shape{}, strides{};
     std::copy_n(from.shape.begin(), View::rank, shape.begin());
     std::copy_n(from.strides.begin(), View::rank, strides.begin());
-    return {static_cast<typename View::value_type*>(from.data), shape, strides};
+    return {static_cast<typename View::value_type*>(from.writable()), shape, strides};
   }
 
   static const Op& op_of(const void* payload) { return **static_cast<const Op* const*>(payload); }
 
-  static void run(const void* payload, const untyped_view& result, [[maybe_unused]] const untyped_view* operands) {
+  static void run(const void* payload, const erased_array& result, [[maybe_unused]] const erased_array* operands) {
     [&]<std::size_t... I>(std::index_sequence<I...>) {
       op_of(payload)(typed<Result>(result), typed<Operands>(operands[I])...);
     }
@@ -67,7 +67,7 @@ struct external_stage {
   }
 
   static constexpr external_type external = [] {
-    external_type own{nullptr, nullptr, external_type::no_axis, external_type::no_axis, {}, false, false, nullptr};
+    external_type own{nullptr, nullptr, external_type::no_axis, external_type::no_axis, {}, false, nullptr};
     if constexpr (requires { Op::template tiles<Result, Operands...>(); }) {
       own.tiles = Op::template tiles<Result, Operands...>();
     } else if constexpr (requires { Op::take_axis; }) {
@@ -79,8 +79,7 @@ struct external_stage {
     }
     if constexpr (requires { Op::accepts; }) own.accepts = Op::accepts;
     if constexpr (joins<Op>) own.join_axis = Result::rank - 1 - Op::join_axis;
-    if constexpr (requires { Op::checks; }) own.checks = true;
-    if constexpr (requires { Op::writes_freely; }) own.writes_freely = true;
+    if constexpr (requires { Op::checks; }) own.checks = Op::checks;
     return own;
   }();
 

@@ -60,33 +60,25 @@ struct scaled_result {
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
-template <class Source, class Space>
-struct scaled_list_op {
-  static constexpr bool writes_freely = true;
+// Its parts are the terms.
+template <class Source>
+struct scaled_list_kind {
+  static constexpr axis_set varying = all_axes(max_rank);
+  using inputs = boost::hana::basic_tuple<>;
 
-  std::vector<scaled_term> terms;
+  static void each_input(const buffer&, const auto&) {}
 
-  // The sources are the stage's operands too, so that the program knows what it reads.
-  void hand_over(program& p, const stage_type& type, extents_ref shape) const {
-    for (const scaled_term& t : terms) {
-      p.push_memory(t.data, static_cast<int>(size_of(t.type)), shape, t.strides);
-      p.hand_over(type, shape);
-    }
-  }
-
-  template <class T, int Rank, class To, class Witness>
-  void operator()(const view<T, Rank, To>& out, [[maybe_unused]] const Witness& witness) const {
-    const strided_result to{out.data(), dtype_of<T>, out.shape(), out.strides()};
-    if constexpr (!std::same_as<To, Space>) {
-      // `reference` wants the result on the host.
-      const auto there = allocate_view<T, Space>("scaled_sum", out.shape());
-      (*this)(there, witness);
-      Space::download(out.data(), there.data(), static_cast<std::size_t>(out.size()) * sizeof(T));
-    } else if constexpr (Space::is_host) {
-      add_terms_on_host(&kernel_for_terms<T, Source>(terms), terms, to);
+  template <class T, class Space>
+  static stage_list<> bind(program& p, const buffer& parts, extents_ref shape) {
+    const std::span<const scaled_term> terms = unboxed<std::vector<scaled_term>>(parts);
+    if constexpr (Space::is_host) {
+      const int first = p.pending();
+      push_terms(p, terms, shape);
+      p.close_map(first, stage_for_terms<T, Source>(terms), &terms, shape);
     } else {
-      device::add_terms(terms, to);
+      device::push_scaled_sum(p, terms, dtype_of<T>, shape);
     }
+    return {};
   }
 };
 
@@ -133,18 +125,17 @@ auto scaled_sum(const scale_list& scales, const Sources& sources) {
   detail::check_term_count(static_cast<std::size_t>(scales.values.size()), std::size(sources));
   const auto& shape = std::begin(sources)->shape();
 
-  detail::scaled_list_op<source, space> op;
-  op.terms.reserve(std::size(sources));
+  std::vector<detail::scaled_term> terms;
+  terms.reserve(std::size(sources));
   const double* scale = scales.values.begin();
   for (const item& own : sources) {
     const any_view<item::rank, space>& erased = own;
     detail::check_term_shape(shape, erased.shape());
-    op.terms.push_back({*scale++, erased.type(), erased.data(), {}, erased.owner()});
-    std::copy(erased.strides().begin(), erased.strides().end(), op.terms.back().strides.begin());
+    terms.push_back({*scale++, erased.type(), erased.data(), {}, erased.owner()});
+    std::copy(erased.strides().begin(), erased.strides().end(), terms.back().strides.begin());
   }
-  // An external node takes its memory space from its arguments, so it gets an empty one.
-  return detail::make_external<typename detail::scaled_result<Out, source>::type>("scaled_sum", shape, std::move(op),
-                                                                                  view<const float, 1, space>());
+  using result = typename detail::scaled_result<Out, source>::type;
+  return detail::composite_node<result, item::rank, space, detail::scaled_list_kind<source>>(shape, detail::boxed(std::move(terms)));
 }
 
 }  // namespace etl_like::inline ETL_LIKE_ISA

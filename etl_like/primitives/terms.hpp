@@ -1,4 +1,4 @@
-// The terms of a scaled sum whose count and types are run-time values, and the program that adds them.
+// The terms of a scaled sum whose count and types are run-time values, and the map that adds them.
 #pragma once
 
 #include <span>
@@ -16,12 +16,6 @@ struct scaled_term {
   buffer owner;
 };
 
-struct strided_result {
-  void* data;
-  dtype type;
-  extents_ref shape, strides;
-};
-
 // A sum is computed in float, unless a source or the result has 64 bits.
 bool needs_double(std::span<const scaled_term> terms, dtype result);
 
@@ -29,22 +23,24 @@ bool needs_double(std::span<const scaled_term> terms, dtype result);
 void check_term_count(std::size_t scales, std::size_t sources);
 void check_term_shape(extents_ref first, extents_ref other);
 
-// Makes `p` one stage that reads the terms, then `spare` unused operands, and writes `to`. The back end's scheduler
-// then treats it as any formula: it tiles, gathers, threads, and takes a temporary if an overlap needs one.
-void bind_terms(program& p, const stage_type& type, const void* payload, std::span<const scaled_term> terms, int spare,
-                const strided_result& to);
+// Pushes the terms as operands.
+void push_terms(program& p, std::span<const scaled_term> terms, extents_ref shape);
 
-// `kernels` is what backend::kernels would give.
-stage_type terms_stage_type(const void* kernels, int payload_bytes, dtype result);
-
-// The CPU kernel's payload is the span of terms.
-void add_terms_on_host(const void* kernels, std::span<const scaled_term> terms, const strided_result& to);
+// The type of a map of terms, whose payload's bytes are its constants. `kernels` is what backend::kernels would give.
+template <class Payload>
+constexpr stage_type terms_stage_type(const void* kernels, int result_bytes) {
+  constexpr int usual_cost = 16;
+  const auto list = [](const void* payload, constant_bytes& to) {
+    to.append(static_cast<const std::byte*>(payload), sizeof(Payload));
+  };
+  return {stage_kind::map, kernels, list, "map", sizeof(Payload), result_bytes, usual_cost};
+}
 
 }  // namespace etl_like::detail
 
 namespace etl_like::detail::device {
 
-// The GPU libraries define it.
-void add_terms(std::span<const scaled_term> terms, const strided_result& to);
+// Pushes their sum, converted to `result`. The GPU libraries define it.
+void push_scaled_sum(program& p, std::span<const scaled_term> terms, dtype result, extents_ref shape);
 
 }  // namespace etl_like::detail::device

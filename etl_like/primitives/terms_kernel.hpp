@@ -93,6 +93,7 @@ struct terms_kernel {
     kernels.map = map;
     return kernels;
   }();
+  static constexpr stage_type type = terms_stage_type<std::span<const scaled_term>>(&table, size);
 
  private:
   template <class L>
@@ -103,20 +104,20 @@ struct terms_kernel {
 
 // Source is the type of every term, or void if they may differ.
 template <class Out, class Source>
-const cpu::kernel_table& kernel_for_terms([[maybe_unused]] std::span<const scaled_term> terms) {
+const stage_type& stage_for_terms([[maybe_unused]] std::span<const scaled_term> terms) {
   using std::int8_t, std::int16_t, std::int32_t, std::int64_t, std::uint8_t, std::uint16_t, std::uint32_t,
       std::uint64_t;
   if constexpr (!std::is_void_v<Source>) {
-    return terms_kernel<Out, std::conditional_t<sizeof(Out) == 8 || sizeof(Source) == 8, double, float>, Source>::table;
+    return terms_kernel<Out, std::conditional_t<sizeof(Out) == 8 || sizeof(Source) == 8, double, float>, Source>::type;
   } else {
     if constexpr (sizeof(Out) < 8) {
       if (!needs_double(terms, dtype_of<Out>)) {
         return terms_kernel<Out, float, float, bfloat16, half, int8_t, uint8_t, int32_t, int16_t, uint16_t, uint32_t,
-                            bool>::table;
+                            bool>::type;
       }
     }
     return terms_kernel<Out, double, double, float, bfloat16, half, int8_t, uint8_t, int32_t, int16_t, uint16_t,
-                        uint32_t, int64_t, uint64_t, bool>::table;
+                        uint32_t, int64_t, uint64_t, bool>::type;
   }
 }
 

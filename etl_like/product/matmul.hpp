@@ -23,15 +23,15 @@ auto as_matrices(const view<T, Rank, Space>& operand) {
 }
 
 // A product of so few vectors takes less time than a call of the compiled kernels does.
-inline constexpr index_t most_small_steps = 256;
+inline constexpr index_t most_inline_steps = 256;
 
 // False, with nothing done, if the product is not small or b's rows have gaps.
 template <class T>
-bool multiply_small(const view<T, 2>& c, const view<const T, 2>& a, const view<const T, 2>& b) {
+bool multiply_inline(const view<T, 2>& c, const view<const T, 2>& a, const view<const T, 2>& b) {
   constexpr int lanes = loop_widths<sizeof(T)>::in_register;
   const index_t m = a.shape()[0], k = a.shape()[1], n = b.shape()[1];
-  if (b.strides()[1] != 1 || std::max({m, k, n}) > most_small_steps ||
-      m * k * ((n + lanes - 1) / lanes) > most_small_steps)
+  if (b.strides()[1] != 1 || std::max({m, k, n}) > most_inline_steps ||
+      m * k * ((n + lanes - 1) / lanes) > most_inline_steps)
     return false;
   for (index_t left = 0; left < n; left += lanes) {
     const auto valid = static_cast<int>(std::min<index_t>(lanes, n - left));
@@ -67,7 +67,7 @@ struct matmul_op {
   template <class T, int Rank, class Space, class A, class B>
   void operator()(const view<T, Rank, Space>& out, const A& left, const B& right) const {
     if constexpr (std::same_as<A, view<const T, 2>> && std::same_as<B, A> && std::floating_point<T>) {
-      if (multiply_small(out, left, right)) return;
+      if (multiply_inline(out, left, right)) return;
     }
     multiply_batches(out, as_matrices<0>(left), as_matrices<1>(right));
   }
@@ -84,8 +84,8 @@ struct matmul_op {
     shape_t<std::max(A::rank, B::rank)> shape{};
     product_shape(a.shape(), b.shape(), shape);
     if constexpr (backend<Space>::template multiplies<T, value_t<A>, value_t<B>>) {
-      backend<Space>::template multiply<T, value_t<A>, value_t<B>>(describe_product(
-          dtype_of<T>, {a.shape(), a.strides(), a.data()}, {b.shape(), b.strides(), b.data()}, out.data(), shape));
+      backend<Space>::template multiply<T, value_t<A>, value_t<B>>(erased(a), erased(b),
+                                                                   {out.data(), dtype_of<T>, shape, dense_strides(shape)});
     } else {
       // The products are summed as they are made, so none is stored.
       reshape(out, shape) = cast<T>(sum<-2>(cast<compute_t<T>>(expand_dims<-1>(a)) * expand_dims<-3>(b)));

@@ -59,7 +59,7 @@ struct assignment {
 
   assignment(const view<T, Rank, Space>& destination, const E& source) : to(destination), from(source) {
     check_alignment<Rank, E>();
-    to.owner().will_write();
+    will_write(to.owner());
     if constexpr (E::rank == Rank) {
       if (same_values(from.shape(), to.shape())) return;
     }

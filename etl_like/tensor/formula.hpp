@@ -129,7 +129,7 @@ buffer engine::hold(const E& source) {
       "etl_like: this formula's memory space is not its tensors'; name it, as in formula<T, Rank, gpu::device>");
   auto node = cast_node<T>(source);
   require_storable<decltype(node)>();
-  return buffer(new body_holding<Space, decltype(node)>(std::move(node)));
+  return owning(new body_holding<Space, decltype(node)>(std::move(node)));
 }
 
 }  // namespace ETL_LIKE_ISA

@@ -5,6 +5,7 @@
 
 #include "etl_like/core/initial.hpp"
 #include "etl_like/memory/view.hpp"
+#include "etl_like/memory/watchers.hpp"
 
 namespace etl_like {
 namespace detail {
@@ -91,7 +92,7 @@ class tensor : public expression_tag {
   tensor(tensor&& other) noexcept {
     window_.swap(other.window_);
     // Should `other` be filled again, as in std::swap, the watcher may have meant it, and must be told.
-    if (owner().is_linked()) other.window_.owner_ = owner();
+    if (is_linked(owner())) other.window_.owner_ = owner();
   }
   ~tensor() = default;
 
@@ -99,7 +100,7 @@ class tensor : public expression_tag {
   tensor& operator=(const tensor& other) {
     if (this == &other) return *this;
     if (!holds(other.shape()) || other.data() == nullptr) return *this = tensor(other);
-    owner().will_write();
+    will_write(owner());
     Space::copy(data(), other.data(), bytes());
     return *this;
   }
@@ -108,12 +109,12 @@ class tensor : public expression_tag {
   /// shapes are equal, so that it goes on training.
   tensor& operator=(tensor&& other) noexcept {
     tensor taken(std::move(other));
-    if (owner().is_linked() && data() != nullptr) {
+    if (is_linked(owner()) && data() != nullptr) {
       if (copies_in_place(taken)) return *this;
-      owner().leave(this);
+      leave_storage(owner(), this);
     }
-    if (loses_watcher_to(taken)) owner().leave(this);
-    taken.owner().come_to(this);
+    if (loses_watcher_to(taken)) leave_storage(owner(), this);
+    return_to_storage(taken.owner(), this);
     window_.swap(taken.window_);
     return *this;
   }
@@ -131,12 +132,12 @@ class tensor : public expression_tag {
   /// Exchanges storage.
   void swap(tensor& other) noexcept {
     if (loses_watcher_to(other)) {
-      owner().leave(this);
+      leave_storage(owner(), this);
     } else if (other.loses_watcher_to(*this)) {
-      other.owner().leave(&other);
+      leave_storage(other.owner(), &other);
     } else {
-      owner().come_to(&other);
-      other.owner().come_to(this);
+      return_to_storage(owner(), &other);
+      return_to_storage(other.owner(), this);
     }
     window_.swap(other.window_);
   }
@@ -234,13 +235,13 @@ class tensor : public expression_tag {
   bool holds(const shape_t<Rank>& extents) const { return data() != nullptr && detail::same_values(shape(), extents); }
 
   bool loses_watcher_to(const tensor& incoming) const {
-    return owner().is_linked() && incoming.data() != nullptr && !incoming.owner().is_watched();
+    return is_linked(owner()) && incoming.data() != nullptr && !is_watched(incoming.owner());
   }
 
   // A source that is watched too takes its own watchers along. A failed copy is for the watcher to report.
   bool copies_in_place(const tensor& source) noexcept try {
-    if (!source.holds(shape()) || source.owner().is_watched()) return false;
-    owner().will_write();
+    if (!source.holds(shape()) || is_watched(source.owner())) return false;
+    will_write(owner());
     Space::copy(data(), source.data(), bytes());
     return true;
   } catch (...) {

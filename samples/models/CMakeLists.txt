@@ -6,16 +6,8 @@ if(NOT TARGET etl_like::nn OR NOT TARGET etl_like::io)
   return()
 endif()
 
-include(CheckCXXCompilerFlag)
-check_cxx_compiler_flag(-march=native ETL_LIKE_HAS_MARCH_NATIVE)
 foreach(name embed classify generate finetune)
-  add_executable(${name} ${name}.cpp)
-  target_link_libraries(${name} PRIVATE etl_like::nn etl_like::io nlohmann_json::nlohmann_json)
-  etl_like_warnings(${name})
-  # Products choose their instruction set at run time, but the formulas around them use the one they are compiled for.
-  if(ETL_LIKE_HAS_MARCH_NATIVE AND NOT CMAKE_CXX_FLAGS MATCHES "-m(arch|cpu)=")
-    target_compile_options(${name} PRIVATE -march=native)
-  endif()
+  etl_like_add_sample(${name} ${name}.cpp etl_like::nn etl_like::io nlohmann_json::nlohmann_json)
 endforeach()
 
 if(COMMAND etl_like_add_python_test)

@@ -3,7 +3,8 @@
 
 #include "etl_like/core/erased_array.hpp"
 #include "etl_like/core/layout.hpp"
-#include "share.hpp"
+#include "../machine/indices.hpp"
+#include "../machine/threads.hpp"
 
 namespace etl_like::detail {
 namespace {
@@ -32,7 +33,7 @@ struct index_checker {
     if (!dense && (strides[0] == 0 || shape[0] == 1)) return check(data, shape.subspan(1), strides.subspan(1));
     const index_t elements = checked_count(operation, shape), step = dense ? 1 : strides[0];
     const bool is_row = dense || elements == shape[0];
-    share_if_large(is_row ? elements : shape[0], elements, [&](index_t begin, index_t end) {
+    cpu::share_if_large(is_row ? elements : shape[0], elements, [&](index_t begin, index_t end) {
       if (is_row) return check_row(data + begin * step, end - begin, step);
       for (index_t i = begin; i < end; ++i) check(data + i * step, shape.subspan(1), strides.subspan(1));
     });

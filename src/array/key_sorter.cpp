@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <atomic>
 
-#include "../cpu/copy.hpp"
-#include "../cpu/processor.hpp"
+#include "../machine/copy.hpp"
+#include "../machine/processor.hpp"
 
 #if defined(ETL_LIKE_WITH_HIGHWAY)
 #include <hwy/contrib/sort/vqsort.h>

@@ -3,9 +3,10 @@
 
 #include <numeric>
 
-#include "../cpu/processor.hpp"
+#include "../machine/processor.hpp"
 #include "mask_kernels.hpp"
-#include "share.hpp"
+#include "../machine/elements.hpp"
+#include "../machine/threads.hpp"
 
 namespace etl_like::detail {
 
@@ -14,7 +15,7 @@ mask_census::mask_census(const bool* mask, index_t size)
       size_(size),
       block_(cpu::current_tuning().tile_elements),
       starts_(static_cast<std::size_t>(cpu::ceil_divide(size, block_) + 1)) {
-  share_if_large(std::ssize(starts_) - 1, size / 4, [&](index_t begin, index_t end) {
+  cpu::share_if_large(std::ssize(starts_) - 1, size / 4, [&](index_t begin, index_t end) {
     for (index_t block = begin; block < end; ++block) {
       const index_t last = std::min(size, (block + 1) * block_);
       index_t count = 0, i = block * block_;
@@ -35,7 +36,7 @@ mask_census::mask_census(const bool* mask, index_t size)
 template <class Read>
 void mask_census::compact(void* to, const void* from, Read element_at) const {
   const index_t register_bytes = cpu::current_tuning().register_bytes;
-  share_if_large(std::ssize(starts_) - 1, size_, [&](index_t begin, index_t end) {
+  cpu::share_if_large(std::ssize(starts_) - 1, size_, [&](index_t begin, index_t end) {
     constexpr index_t word = 8, sparse_share = 32;
     const auto* flags = reinterpret_cast<const std::uint8_t*>(mask_);
     void* const result = to;

@@ -6,7 +6,8 @@
 #include <vector>
 
 #include "etl_like/op/sums.hpp"
-#include "share.hpp"
+#include "../machine/elements.hpp"
+#include "../machine/threads.hpp"
 
 namespace etl_like::detail {
 
@@ -52,7 +53,7 @@ void add_in_parts(T* totals, index_t kept, index_t size, index_t parts, index_t 
       add(tables + part * stride, count * part / parts, count * (part + 1) / parts);
     }
   });
-  share_if_large(kept, kept * parts, [&](index_t begin, index_t end) {
+  cpu::share_if_large(kept, kept * parts, [&](index_t begin, index_t end) {
     for (index_t part = 1; part < parts; ++part) {
       for (index_t i = begin; i < end; ++i) tables[i] = plus(tables[i], tables[part * stride + i]);
     }

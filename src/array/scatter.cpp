@@ -1,7 +1,8 @@
 // Scatters on the host. A large table is shared out among the threads, and each takes its own terms in their order.
+#include "../machine/indices.hpp"
 #include "etl_like/array/scatter.hpp"
 
-#include "../cpu/threads.hpp"
+#include "../machine/threads.hpp"
 #include "partial_tables.hpp"
 
 namespace etl_like::detail {
@@ -60,10 +61,10 @@ template <bool Assigns, class T>
 void scatter_in_order(const scatter_plan& plan) {
   check_host_indices(plan.operation, plan.indices, plan.axis, plan.extent);
   const index_t count = plan.indices.shape[0], terms = plan.outer * count * plan.inner, inner = plan.inner;
-  const index_t owners = is_worth_sharing(terms) && plan.outer < cpu::thread_count()
+  const index_t owners = cpu::is_worth_sharing(terms) && plan.outer < cpu::thread_count()
                              ? std::min<index_t>(cpu::thread_count(), plan.extent)
                              : 1;
-  share_if_large(plan.outer * owners, terms, [&](index_t begin, index_t end) {
+  cpu::share_if_large(plan.outer * owners, terms, [&](index_t begin, index_t end) {
     const auto [plane_step, index_step, column_step] = plan.value_strides;
     term_list own;
     for (index_t job = begin; job < end; ++job) {

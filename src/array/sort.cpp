@@ -3,7 +3,7 @@
 
 #include <atomic>
 
-#include "../cpu/processor.hpp"
+#include "../machine/processor.hpp"
 #include "sort_keys.hpp"
 
 namespace etl_like::detail::cpu {

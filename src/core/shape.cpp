@@ -45,4 +45,9 @@ void check_broadcasts_to(const char* operation, extents_ref source, extents_ref 
   }
 }
 
+void require_shape(const char* operation, const char* name, extents_ref shape, extents_ref needed) {
+  if (std::equal(shape.begin(), shape.end(), needed.begin(), needed.end())) return;
+  throw_shape_error(operation, (name + std::string(" has the shape {}, but needs {}")).c_str(), shape, needed);
+}
+
 }  // namespace etl_like::detail

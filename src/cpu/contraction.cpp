@@ -131,14 +131,19 @@ product_form form_of(const program& p, const stage& s) {
   return form;
 }
 
-void multiply(const product& p) {
-  const auto size = static_cast<index_t>(size_of(p.type));
+void multiply(const erased_array& a, const erased_array& b, const erased_array& result) {
+  const auto size = static_cast<index_t>(size_of(result.type));
+  const extents_ref batch = result.shape.first(result.shape.size() - 2);
+  const auto matrix_at = [&](const erased_array& x, index_t place) {
+    matrix own{as_address(x.data), x.strides.end()[-2] * size, x.strides.back() * size, x.type};
+    for (std::size_t axis = x.shape.size() - 2, of_batch = batch.size(); axis-- > 0; place /= batch[of_batch])
+      own.at += place % batch[--of_batch] % x.shape[axis] * x.strides[axis] * size;
+    return own;
+  };
   multiplier engine(current_tuning());
-  for (index_t place = 0; place < p.batch_size(); ++place) {
-    const auto at = [&](const auto& x) {
-      return matrix{as_address(x.data) + p.offset(x, place) * size, x.row * size, x.column * size, p.type};
-    };
-    engine.multiply(matrices{p.m, p.n, p.k, at(p.a), at(p.b), at(p.c), p.accumulate});
+  for (index_t place = 0, count = checked_count("matmul", batch); place < count; ++place) {
+    engine.multiply(matrices{result.shape.end()[-2], result.shape.back(), a.shape.back(), matrix_at(a, place),
+                             matrix_at(b, place), matrix_at(result, place)});
   }
 }
 

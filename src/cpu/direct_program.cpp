@@ -3,14 +3,14 @@
 
 #include <algorithm>
 
-#include "copy.hpp"
+#include "../machine/copy.hpp"
 #include "loop_nest.hpp"
-#include "scratch_memory.hpp"
+#include "../machine/scratch_memory.hpp"
 
 namespace etl_like::detail::cpu {
 namespace {
 
-const kernel_table& kernels_of(const stage_type& type) { return *static_cast<const kernel_table*>(type.kernels); }
+const kernel_table& kernels_for(const stage_type& type) { return *static_cast<const kernel_table*>(type.kernels); }
 
 bool same_constants(const stage_type& type, const void* a, const void* b) {
   constant_bytes first, second;
@@ -111,7 +111,7 @@ void direct_program::close(int first, inner_stage next, extents_ref result_shape
   };
   const inner_stage* found = fits_ ? std::find_if(stages_, stages_ + stage_count_, repeats) : nullptr;
   if (found == stages_ + stage_count_) {
-    next.states = reserve(next.result_count() * kernels_of(type).state_bytes);
+    next.states = reserve(next.result_count() * kernels_for(type).state_bytes);
     next.results = reserve(next.result_count() * type.result_bytes);
     keep(first, next);
   }
@@ -178,7 +178,7 @@ void direct_program::write_awkwardly(const kernel_table& kernels, block whole, f
 
 void direct_program::run_stages() const {
   for (const inner_stage& s : std::span(stages_, stages_ + stage_count_)) {
-    const kernel_table& kernels = kernels_of(*s.type);
+    const kernel_table& kernels = kernels_for(*s.type);
     const auto [rows, columns, is_plain] = s.size;
     const std::span sizes(s.bytes, s.bytes + s.operand_count);
     if (s.type->kind == stage_kind::map) {

@@ -9,7 +9,7 @@
 namespace etl_like::detail::cpu {
 namespace {
 
-explanation::loop describe(const stage& s, bool copies, const char* shape, bool split) {
+explanation::step describe(const stage& s, bool copies, const char* shape, bool split) {
   const extents_ref extents = extents_of(s);
   return {copies        ? "copy"
           : s.is_output ? "output"
@@ -63,7 +63,7 @@ explanation explain_segment(const program& p) {
   index_t thread_bytes = 0;
   for (const pass& work : plan.passes) {
     const worker idle(plan.stages, work, sizes, nullptr);
-    explanation::sweep sweep{
+    explanation::pass described{
         {}, work.shape.tiles(), work.shape.tile_elements(plan.stages, work.shape.leader), work.shape.tasks(), true};
     index_t packed_bytes = 0, most_fetched = 0;
     for (int i = 0; i < work.steps.size(); ++i) {
@@ -71,13 +71,13 @@ explanation explain_segment(const program& p) {
       const bool multiplies = p[s.stage].is_product() && !s.copies;
       if (multiplies) packed_bytes += panel_bytes(plan.stages, work.shape, s.stage, sizes);
       most_fetched = std::max(most_fetched, fetched_bytes(plan.stages, work, s, sizes));
-      sweep.loops.push_back(
+      described.steps.push_back(
           describe(p[s.stage], s.copies, multiplies ? "product" : idle.loop(i).shape_name(), s.splits));
-      if (multiplies || size_of(p[s.stage]) == largest || reduces_input(p, p[s.stage])) sweep.minor = false;
+      if (multiplies || size_of(p[s.stage]) == largest || reduces_input(p, p[s.stage])) described.minor = false;
     }
     thread_bytes = std::max(thread_bytes, work.tile_bytes + idle.gather_bytes() + packed_bytes + most_fetched);
-    report.passes += sweep.minor ? 0 : 1;
-    report.sweeps.push_back(std::move(sweep));
+    report.passes += described.minor ? 0 : 1;
+    report.schedule.push_back(std::move(described));
   }
   report.scratch_bytes = static_cast<std::size_t>(plan.storage_bytes + thread_bytes);
   return report;

@@ -1,7 +1,7 @@
 // Walks an arranged loop nest, gathering what the kernel cannot read in place.
 #include <algorithm>
 
-#include "copy.hpp"
+#include "../machine/copy.hpp"
 #include "loop_nest.hpp"
 
 namespace etl_like::detail::cpu {

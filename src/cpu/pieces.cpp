@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "../plan/unstored.hpp"
-#include "copy.hpp"
+#include "../machine/copy.hpp"
 
 namespace etl_like::detail::cpu {
 namespace {

@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "loop_nest.hpp"
-#include "scratch_memory.hpp"
+#include "../machine/scratch_memory.hpp"
 #include "source.hpp"
 
 namespace etl_like::detail::cpu {

@@ -15,7 +15,7 @@ constexpr index_t panel_vectors = 4, most_panels = 3;
 // One vector keeps half the register tile idle, so it is only for results that are far beyond any cache.
 constexpr index_t least_vectors = 2, huge_tile_factor = 16;
 // With no more rows than this, the packed operand streams from memory, and so is read in long runs.
-constexpr index_t few_rows = 8;
+constexpr index_t streaming_rows = 8;
 // Partial sums pay for their merging from these depths, over product_depth.
 constexpr index_t split_depth_factor = 3, streamed_split_divisor = 6;
 
@@ -49,14 +49,14 @@ class product_shaper {
     const index_t all_rows = std::min(extent_over(own_, form_.rows), form_.group),
                   results = std::max<index_t>(sizes_.product_tile_bytes / size_, 1);
     const index_t held_rows = extent_over(own_, form_.rows & whole_), panel = panel_vectors * vector_;
-    const bool streams_lanes = all_rows <= few_rows && own_.contracts();
+    const bool streams_lanes = all_rows <= streaming_rows && own_.contracts();
     const index_t least_lanes = streams_lanes ? std::max(sizes_.run_bytes / size_, vector_) : panel;
     // Each tile reads all of the other operand if an axis is kept whole, which only a shallow product can afford often.
     const index_t thinnest = whole_ == form_.uncut ? vector_ : std::clamp(form_.depth / terms_a_lane, vector_, panel);
 
     index_t lanes =
         std::clamp<index_t>(2 * sizes_.product_panel_bytes / size_ / form_.depth / panel, 1, most_panels) * panel;
-    if (all_rows < results / lanes && (all_rows <= few_rows || form_.depth <= terms_of_overhead))
+    if (all_rows < results / lanes && (all_rows <= streaming_rows || form_.depth <= terms_of_overhead))
       lanes = results / all_rows;
     if (held_rows * lanes > results) {
       const bool is_huge = held_rows * least_vectors * vector_ > huge_tile_factor * results;
@@ -71,7 +71,7 @@ class product_shaper {
       while (tiles() < enough && count > least) lay(axes, count = std::max(count / 2, least), multiple);
     };
     shrink(batch_axes_, batch, 1, 1, wanted_);
-    shrink(form_.rows, rows, form_.group <= few_rows ? vector_ : panel, vector_, wanted_);
+    shrink(form_.rows, rows, form_.group <= streaming_rows ? vector_ : panel, vector_, wanted_);
     shrink(form_.lanes, lanes, least_lanes, vector_, packs_strips() ? std::min(wanted_, sizes_.least_tiles) : wanted_);
     shrink(form_.rows, rows, least_vectors * vector_, vector_, wanted_);
     const index_t least_tiles = std::min(wanted_, sizes_.least_tiles);

@@ -1,9 +1,9 @@
 // Runs a segment, pass by pass.
 #include <algorithm>
 
-#include "copy.hpp"
+#include "../machine/copy.hpp"
 #include "explain.hpp"
-#include "threads.hpp"
+#include "../machine/threads.hpp"
 #include "worker.hpp"
 
 namespace etl_like::detail::cpu {
@@ -71,6 +71,6 @@ void run_segment(const program& p) {
 
 }  // namespace
 
-constinit const tiler the_tiler{run_segment, explain_segment, copy_type, host::allocate, true};
+extern constinit const tiler the_tiler{run_segment, explain_segment, copy_type, host::allocate, true};
 
 }  // namespace etl_like::detail::cpu

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "../plan/scratch_space.hpp"
-#include "copy.hpp"
+#include "../machine/copy.hpp"
 
 namespace etl_like::detail::cpu {
 namespace {
@@ -69,7 +69,7 @@ class placer {
 
   // Copying such an operand is cheaper than holding the whole output back.
   void choose_rescues() {
-    constexpr index_t least_saving = 8;
+    constexpr index_t least_shrinkage = 8;
     for (int reader = 0; reader < p_.size(); ++reader) {
       for (const access& operand : g_.inputs(reader)) {
         if (operand.producer != access::memory || p_[reader].is_product()) continue;
@@ -79,7 +79,7 @@ class placer {
           if (operand.strides[axis] != 0) moving.push_back(axis), count *= p_[reader].extents[axis];
         }
         for (int output = 0; output < p_.size() && moving.size() <= 2; ++output) {
-          if (!p_[output].is_output || count > p_[output].elements / least_saving ||
+          if (!p_[output].is_output || count > p_[output].elements / least_shrinkage ||
               risk_to(reader, operand, output) != hazard::elsewhere)
             continue;
           const index_t columns = moving.empty() ? 1 : p_[reader].extents[moving[0]], bytes = operand.bytes;

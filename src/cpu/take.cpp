@@ -1,7 +1,7 @@
 // Copies the elements that indices pick, for any element type.
 #include <algorithm>
 
-#include "../array/share.hpp"
+#include "../machine/indices.hpp"
 #include "pieces.hpp"
 
 namespace etl_like::detail::cpu {
@@ -20,7 +20,7 @@ struct axis_loop {
 };
 
 // Each index copies `run_bytes` adjacent bytes.
-struct gather {
+struct gather_plan {
   inline_vector<axis_loop, max_rank> loops;  // innermost first
   index_t run_bytes, step, extent;
 
@@ -66,7 +66,7 @@ struct gather {
 
 void gather_box(const source& take, const access& to, const box& part, std::span<const int> order) {
   const access& indices = take.parts[0].at;
-  gather plan{{}, take.bytes, take.step, take.extent};
+  gather_plan plan{{}, take.bytes, take.step, take.extent};
   places at{to.origin, take.at.origin, indices.origin};
   for (const int axis : order) {
     const places step{to.strides[axis], take.at.strides[axis], indices.strides[axis]};

@@ -113,9 +113,9 @@ class pass_chooser {
         seen.push_back(operand.origin);
       }
     }
-    const bool enough_tiles =
+    const bool has_enough_tiles =
         t.tiles() >= sizes_.least_tiles || p_[t.leader].elements <= sizes_.small_bytes / element_bytes(t.leader);
-    return enough_tiles && buffer_bytes(t) <= sizes_.buffer_bytes && reread <= sizes_.reread_bytes;
+    return has_enough_tiles && buffer_bytes(t) <= sizes_.buffer_bytes && reread <= sizes_.reread_bytes;
   }
 
   index_t element_bytes(int s) const {

@@ -47,16 +47,16 @@ class schedule {
     plan.scratch_bytes = static_cast<std::size_t>(space_.size());
     plan.vector_width = largest.facts.tile.columns;
     for (const launch_plan& l : launches_) {
-      explanation::sweep& sweep = plan.sweeps.emplace_back();
+      explanation::pass& described = plan.schedule.emplace_back();
       const index_t most = elements(*std::ranges::max_element(l.steps, {}, elements));
-      sweep.tiles = sweep.tasks = l.blocks();
+      described.tiles = described.tasks = l.blocks();
       const bool is_major = most == elements(largest) || std::ranges::any_of(l.steps, reduces_input);
-      sweep.minor = l.header().part == phase::from_partials || !is_major;
-      sweep.tile_elements =
+      described.minor = l.header().part == phase::from_partials || !is_major;
+      described.tile_elements =
           ceil_div(l.header().part == phase::from_partials ? l.steps.front().source->results * l.header().splits : most,
                    l.blocks());
-      for (std::size_t k = 0; k < l.steps.size(); ++k) sweep.loops.push_back(describe(l.steps[k], l.header()));
-      plan.passes += sweep.minor ? 0 : 1;
+      for (std::size_t k = 0; k < l.steps.size(); ++k) described.steps.push_back(describe(l.steps[k], l.header()));
+      plan.passes += described.minor ? 0 : 1;
     }
     return plan;
   }
@@ -167,9 +167,9 @@ class schedule {
     }
   }
 
-  explanation::loop describe(const step& s, const step_header& launch) const {
+  explanation::step describe(const step& s, const step_header& launch) const {
     const loop_nest nest = tile_loops({&s, 1});
-    explanation::loop result;
+    explanation::step result;
     const bool is_narrow = nest.columns.extent < chip_.lanes;
     result.operation = s.payload_bytes == 0 ? "copy" : s.source->is_output ? "output" : s.source->name;
     result.shape = !s.reduces() ? "element-wise" : is_narrow ? "narrow" : nest.header.along_row ? "row" : "column";

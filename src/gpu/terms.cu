@@ -65,47 +65,41 @@ ETL_LIKE_DEVICE void run_step(const step_header& step, const map_stage<term_list
 
 namespace {
 
+// Replaces the operands from `first`, which are the list's, by their sum.
 template <class C>
-void launch_terms(std::span<const scaled_term> terms, const strided_result& to) {
+void close_list(program& p, int first, const term_list<C>& list, extents_ref shape) {
   using kind = map_stage<term_list<C>>;
-  kind stage{};
-  stage.tree.result = to.type;
-  for (const scaled_term& t : terms) {
-    stage.tree.scales[stage.tree.count] = static_cast<C>(t.scale);
-    stage.tree.types[stage.tree.count++] = t.type == dtype::boolean ? dtype::uint8 : t.type;
-  }
-  const stage_type type = terms_stage_type(backend<gpu::device>::kernels<kind>(), sizeof(stage), to.type);
-  program p(the_tiler);
-  bind_terms(p, type, &stage, terms, term_list<C>::operands - stage.tree.count, to);
-  const stage_type* const types[] = {&type};
-  p.assign_kernel(0, kernels_for(stage_list<kind>{}), types);
-  run(p);
+  const auto of_size = [](int bytes) { return terms_stage_type<kind>(backend<gpu::device>::kernels<kind>(), bytes); };
+  static const stage_type types[] = {of_size(1), of_size(2), of_size(4), of_size(8)};
+  const stage_type* const own[] = {&types[std::countr_zero(size_of(list.result))]};
+  const kind payload{list};
+  p.insert_unused(p.pending(), list.operands - list.count);
+  p.close_map(first, *own[0], &payload, shape);
+  p.assign_kernel(0, kernels_for(stage_list<kind>{}), own);
 }
 
 template <class C>
-void add_terms_in(std::span<const scaled_term> terms, const strided_result& to) {
-  constexpr std::size_t room = term_list<C>::operands;
-  if (terms.size() <= room) return launch_terms<C>(terms, to);
-
-  const scratch total(static_cast<std::size_t>(checked_count("scaled_sum", to.shape, sizeof(C))) * sizeof(C));
-  scaled_term carried{1, dtype_of<C>, total.get(), {}, {}};
-  index_t stride = 1;
-  for (std::size_t axis = to.shape.size(); axis-- > 0; stride *= to.shape[axis]) carried.strides[axis] = stride;
-  std::vector<scaled_term> batch;
+void push_sum_in(program& p, std::span<const scaled_term> terms, dtype result, extents_ref shape) {
+  const int first = p.pending();
+  term_list<C> list{};
   for (const scaled_term& t : terms) {
-    if (batch.size() == room) {
-      launch_terms<C>(batch, {total.get(), dtype_of<C>, to.shape, carried.strides});
-      batch.assign(1, carried);
+    if (list.count == list.operands) {
+      list.result = dtype_of<C>;
+      close_list(p, first, list, shape);
+      list = {{1}, {dtype_of<C>}, {}, 1};
     }
-    batch.push_back(t);
+    push_terms(p, {&t, 1}, shape);
+    list.scales[list.count] = static_cast<C>(t.scale);
+    list.types[list.count++] = t.type == dtype::boolean ? dtype::uint8 : t.type;
   }
-  launch_terms<C>(batch, to);
+  list.result = result;
+  close_list(p, first, list, shape);
 }
 
 }  // namespace
 
-void add_terms(std::span<const scaled_term> terms, const strided_result& to) {
-  needs_double(terms, to.type) ? add_terms_in<double>(terms, to) : add_terms_in<float>(terms, to);
+void push_scaled_sum(program& p, std::span<const scaled_term> terms, dtype result, extents_ref shape) {
+  needs_double(terms, result) ? push_sum_in<double>(p, terms, result, shape) : push_sum_in<float>(p, terms, result, shape);
 }
 
 }  // namespace etl_like::detail::device

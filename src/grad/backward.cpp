@@ -49,7 +49,7 @@ void backward_pass::run_from(const buffer& last, buffer gradient, std::uint64_t 
     for (const auto& [part, values] : std::exchange(waiting_.at(&own).apart, {}))
       add(own, part, {values, region::whole(part.shape)});
     buffer incoming = std::move(waiting_.extract(&own).mapped().gradient);
-    if (incoming.block() == nullptr) continue;
+    if (control_of(incoming) == nullptr) continue;
     if (own.retains) add_elements(own.kind, {own.gradient(), own.whole}, {incoming, own.whole});
     made_by->run(std::move(incoming), *this);
   }
@@ -63,19 +63,19 @@ bool backward_pass::wants(history& target) const {
 }
 
 bool backward_pass::has_home(const history& target) const {
-  return target.is_leaf() || waiting_.at(&target).gradient.block() != nullptr;
+  return target.is_leaf() || control_of(waiting_.at(&target).gradient) != nullptr;
 }
 
 buffer backward_pass::home_to_write(history& target) {
   if (!target.is_leaf()) return waiting_.at(&target).gradient;
   const buffer& collected = target.gradient();
-  collected.will_write();
+  will_write(collected);
   ++target.gradients;
   return collected;
 }
 
 void backward_pass::add(history& target, const region& part, place from) {
-  if (const buffer home = home_to_write(target); home.block() != nullptr) {
+  if (const buffer home = home_to_write(target); control_of(home) != nullptr) {
     const std::lock_guard lock(target.mutex);
     return add_elements(target.kind, {home, part}, from);
   }

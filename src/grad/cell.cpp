@@ -35,16 +35,16 @@ std::uint64_t checksum_of(const void* data, std::size_t bytes) {
 bool snapshot::is_intact() const { return !checksum || *checksum == checksum_of(storage.data(), bytes); }
 
 cell::cell(const storage_kind& own_kind, extents_ref extents)
-    : control{nullptr, [](control* self) noexcept { delete static_cast<cell*>(self); }},
+    : control_block{nullptr, [](control_block* self) noexcept { delete static_cast<cell*>(self); }},
       kind(own_kind),
       shape(extents.begin(), extents.end()),
       bytes_(static_cast<std::size_t>(
           checked_count("variable", extents, static_cast<std::size_t>(kind.element_bytes())) * kind.element_bytes())) {
-  before_write = [](control* self) { static_cast<cell*>(self)->leave_snapshots(); };
+  before_write = [](control_block* self) { static_cast<cell*>(self)->leave_snapshots(); };
 }
 
 buffer cell::allocate(const storage_kind& kind, extents_ref shape) {
-  buffer handle(new cell(kind, shape));
+  buffer handle = owning(new cell(kind, shape));
   cell& own = of(handle);
   own.storage_ = kind.backend.allocate(own.bytes_);
   own.data = own.storage_.data();
@@ -52,7 +52,7 @@ buffer cell::allocate(const storage_kind& kind, extents_ref shape) {
 }
 
 buffer cell::patched(buffer base, region part, buffer values) {
-  buffer handle(new cell(of(base).kind, of(base).shape));
+  buffer handle = owning(new cell(of(base).kind, of(base).shape));
   of(handle).base_ = {std::move(base), {{std::move(part), std::move(values)}}};
   of(handle).is_settled_ = false;
   return handle;
@@ -127,15 +127,15 @@ void cell::expose() {
 }
 
 buffer cell::handle_to(const buffer& own) {
-  struct handle : control {
+  struct handle : control_block {
     buffer target;
   };
-  const auto release = [](control* self) noexcept {
+  const auto release = [](control_block* self) noexcept {
     --of(static_cast<handle*>(self)->target).handles_;
     delete static_cast<handle*>(self);
   };
-  buffer made(new handle{{own.data(), release}, own});
-  made.block()->before_write = [](control* self) { static_cast<handle*>(self)->target.will_write(); };
+  buffer made = owning(new handle{{own.data(), release}, own});
+  control_of(made)->before_write = [](control_block* self) { will_write(static_cast<handle*>(self)->target); };
   ++of(own).handles_;
   of(own).expose();
   return made;

@@ -18,7 +18,7 @@ struct snapshot {
 };
 
 // Snapshots share its storage, until an assignment to it makes them take a copy.
-class cell : public buffer::control {
+class cell : public control_block {
  public:
   const storage_kind& kind;
   const std::vector<index_t> shape;
@@ -27,7 +27,7 @@ class cell : public buffer::control {
   // The elements of `base`, but for a part. Nothing is written until `settle`: by then the temporaries of the
   // assignment have gone, and if nothing else reads `base`, its storage is taken and not copied.
   static buffer patched(buffer base, region part, buffer values);
-  static cell& of(const buffer& handle) { return static_cast<cell&>(*handle.block()); }
+  static cell& of(const buffer& handle) { return static_cast<cell&>(*control_of(handle)); }
 
   // Sets `data`, which every other member needs.
   void settle();
@@ -57,7 +57,7 @@ class cell : public buffer::control {
 
   cell(const storage_kind& own_kind, extents_ref extents);
 
-  bool is_unread() const { return owners == 1 && storage_.block()->owners == 1; }
+  bool is_unread() const { return owners == 1 && control_of(storage_)->owners == 1; }
   void leave_snapshots();
 
   std::size_t bytes_;

@@ -104,7 +104,7 @@ void formula_statement::run(buffer own, backward_pass& pass) {
       continue;
     }
     buffer home = pass.home_to_write(target);
-    const bool adds = home.block() != nullptr;
+    const bool adds = control_of(home) != nullptr;
     if (!adds) {
       home = kind.backend.allocate(target.bytes());
       if (way.elements < target.whole.size()) kind.clear(home.data(), target.bytes());

@@ -27,22 +27,22 @@ history::history(const cell& value) : kind(value.kind), whole(region::whole(valu
 
 const buffer& history::gradient() {
   const std::lock_guard lock(mutex);
-  if (gradient_.block() != nullptr) return gradient_;
+  if (control_of(gradient_) != nullptr) return gradient_;
   const bool may_stay_untouched = kind.is_host && is_frozen;
   buffer zeros = may_stay_untouched ? untouched_zeros(bytes()) : kind.backend.allocate(bytes());
   if (!may_stay_untouched) kind.clear(zeros.data(), bytes());
-  mark_cleared(*zeros.block());
+  mark_cleared(*control_of(zeros));
   return gradient_ = std::move(zeros);
 }
 
 bool history::has_gradient_storage() {
   const std::lock_guard lock(mutex);
-  return gradient_.block() != nullptr;
+  return control_of(gradient_) != nullptr;
 }
 
 bool lineage::add(const buffer& source, const buffer& value) {
-  is_paused_ |= source.block() == nullptr;
-  if (source.block() == nullptr || !requires_gradient(source)) return false;
+  is_paused_ |= control_of(source) == nullptr;
+  if (control_of(source) == nullptr || !requires_gradient(source)) return false;
   cell::of(value).require_as_recorded();
   inputs_.push_back(source);
   return true;
@@ -63,8 +63,8 @@ void lineage::finish(const buffer& result, const buffer& value, std::unique_ptr<
 
 bool requires_gradient(const buffer& own) { return !history::of(own).is_frozen; }
 
-void mark_cleared(buffer::control& gradient) {
-  gradient.before_write = [](buffer::control* self) { self->is_cleared = false; };
+void mark_cleared(control_block& gradient) {
+  gradient.before_write = [](control_block* self) { self->is_cleared = false; };
   gradient.is_cleared = true;
 }
 

@@ -102,7 +102,7 @@ void recorder::add_gradient(const buffer& history, const buffer& value, buffer t
 void recorder::finish(program& forward, void (*compile)(program&)) {
   forward.outputs_are_independent = true;
   for (const state::offer& own : state_->offers) {
-    if (own.slot.block()->owners == 1) continue;
+    if (control_of(own.slot)->owners == 1) continue;
     slot& needed = unboxed<slot>(own.slot);
     if (!own.push) {
       needed.value = state_->backward->variables.emplace_back(cell::of(own.cell).keep());

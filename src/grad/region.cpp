@@ -24,7 +24,7 @@ void finish(program& p, const storage_kind& kind) {
 
 region region::whole(extents_ref shape) {
   region all{0, {shape.begin(), shape.end()}, std::vector<index_t>(shape.size())};
-  std::exclusive_scan(shape.rbegin(), shape.rend(), all.strides.rbegin(), index_t{1}, std::multiplies<>());
+  set_dense_strides(shape, all.strides);
   return all;
 }
 

@@ -1,5 +1,6 @@
 // What a variable holds, and what assigning to it or to a part of it does.
 #include "backward.hpp"
+#include "etl_like/memory/watchers.hpp"
 
 namespace etl_like::detail {
 namespace {
@@ -10,9 +11,9 @@ struct part_statement : statement {
   buffer base, values;  // each null unless a gradient goes to it
 
   void run(buffer gradient, backward_pass& pass) override {
-    if (values.block() != nullptr && pass.wants(history::of(values)))
+    if (control_of(values) != nullptr && pass.wants(history::of(values)))
       pass.add(history::of(values), history::of(values).whole, {gradient, part});
-    if (base.block() == nullptr || !pass.wants(history::of(base))) return;
+    if (control_of(base) == nullptr || !pass.wants(history::of(base))) return;
     clear_elements(history::of(base).kind, {gradient, part});
     pass.hand_on(history::of(base), std::move(gradient));
   }
@@ -20,7 +21,7 @@ struct part_statement : statement {
 
 }  // namespace
 
-variable_state::variable_state(buffer own) : value_(std::move(own)), history_(new detail::history(cell::of(value_))) {
+variable_state::variable_state(buffer own) : value_(std::move(own)), history_(owning(new detail::history(cell::of(value_)))) {
   ++history::of(history_).variables;
 }
 
@@ -51,8 +52,8 @@ variable_state& variable_state::operator=(variable_state&& other) noexcept {
 variable_state::~variable_state() { let_go(); }
 
 void variable_state::assign(const variable_state& other, bool is_principal) noexcept {
-  if (history_.block() == other.history_.block()) return;
-  if (is_principal_ && value_.is_linked()) value_.leave(this);
+  if (control_of(history_) == control_of(other.history_)) return;
+  if (is_principal_ && is_linked(value_)) leave_storage(value_, this);
   let_go();
   const auto &old = history::of(history_), &next = history::of(other.history_);
   if (!next.is_leaf() || !next.is_unrecorded) {
@@ -63,9 +64,9 @@ void variable_state::assign(const variable_state& other, bool is_principal) noex
   }
   is_principal_ = is_principal;
   gave_gradient_ = false;
-  if (other.value_.block()->lost_by == this) {
+  if (control_of(other.value_)->lost_by == this) {
     // It has come back, as in a second swap.
-    other.value_.come_to(this);
+    return_to_storage(other.value_, this);
     other.is_principal_ = false;
     is_principal_ = true;
   }
@@ -75,7 +76,7 @@ void variable_state::assign(const variable_state& other, bool is_principal) noex
 }
 
 void variable_state::let_go() noexcept {
-  if (--history::of(history_).variables == 0 && value_.is_watched()) value_.leave(value_.block());
+  if (--history::of(history_).variables == 0 && is_watched(value_)) leave_storage(value_, control_of(value_));
 }
 
 const buffer& variable_state::value() const {
@@ -121,7 +122,7 @@ const buffer& variable_state::gradient(const char* operation) const {
 }
 
 const buffer& variable_state::gradient_for_user() const {
-  if (left_behind_.block() != nullptr && history::of(left_behind_).gradients != gradients_then_) {
+  if (control_of(left_behind_) != nullptr && history::of(left_behind_).gradients != gradients_then_) {
     throw std::logic_error(
         "grad: the gradient went to a copy of this variable, which an assignment has left with the old value; write "
         "w.value() -= ... to move them all, or read the copy through el::stop_gradient");
@@ -135,13 +136,13 @@ void variable_state::zero_grad() const {
   auto& own = history::of(history_);
   const std::lock_guard lock(own.mutex);
   own.kind.clear(storage.data(), own.bytes());
-  storage.block()->is_cleared = true;
+  control_of(storage)->is_cleared = true;
 }
 
 // A leaf that was never asked for a gradient, and came from a formula or has no copy, is no weight but a stray loss.
 void variable_state::backward(buffer incoming) const {
   auto& own = history::of(history_);
-  if (own.is_leaf() && own.is_unrecorded && !value_.is_watched())
+  if (own.is_leaf() && own.is_unrecorded && !is_watched(value_))
     throw std::logic_error("backward: this variable was computed under no_grad, so nothing was recorded");
   if (own.is_leaf() && (own.is_frozen || ((own.is_from_formula || own.variables == 1) && !own.has_gradient_storage())))
     throw_no_variable();

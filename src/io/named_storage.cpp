@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "etl_like/core/shape.hpp"
+#include "etl_like/memory/watchers.hpp"
 #include "failure.hpp"
 
 namespace etl_like::detail {
@@ -121,7 +122,7 @@ const entry& named_storage::holding(const void* data) const {
 
 void named_storage::require_linked() const {
   for (const entry& own : entries_) {
-    if (own.watcher.block() != nullptr && (own.watcher.has_lost_its_tensor() || own.watcher.has_only_watchers())) {
+    if (control_of(own.watcher) != nullptr && (has_lost_its_tensor(own.watcher) || has_only_watchers(own.watcher))) {
       throw std::logic_error(
           "state_dict: " + io::in_quotes(own.name) +
           " was destroyed, swapped, or given another shape or value; write w.value() = ... to change "
@@ -186,7 +187,7 @@ file_metadata named_storage::load(const std::filesystem::path& path, const archi
                   " has no place in this state; pass {.skip_extra = true} to load only the others");
   }
   file_metadata metadata = file.metadata();
-  for (const auto& [own, values] : loaded) own->watcher.will_write();
+  for (const auto& [own, values] : loaded) will_write(own->watcher);
   for (const auto& [own, values] : loaded) own->upload(own->data, values.data(), bytes_in(*own, own->type));
   return metadata;
 }

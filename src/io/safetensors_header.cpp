@@ -14,7 +14,7 @@ using json = nlohmann::json;
 
 constexpr const char* metadata_key = "__metadata__";
 
-constexpr std::pair<dtype, std::string_view> type_codes[] = {
+constexpr std::pair<dtype, std::string_view> dtype_names[] = {
     {dtype::boolean, "BOOL"}, {dtype::int8, "I8"},       {dtype::int16, "I16"},     {dtype::int32, "I32"},
     {dtype::int64, "I64"},    {dtype::uint8, "U8"},      {dtype::uint16, "U16"},    {dtype::uint32, "U32"},
     {dtype::uint64, "U64"},   {dtype::float16, "F16"},   {dtype::bfloat16, "BF16"}, {dtype::float32, "F32"},
@@ -22,7 +22,7 @@ constexpr std::pair<dtype, std::string_view> type_codes[] = {
 };
 
 std::string code_of(dtype type) {
-  for (const auto& code : type_codes) {
+  for (const auto& code : dtype_names) {
     if (code.first == type) return std::string(code.second);
   }
   throw failure(std::string("safetensors has no ") + name_of(type) + "; use save_npy or save_npz");
@@ -139,7 +139,7 @@ class header_reader {
     safetensors_entry entry{{name_, std::nullopt, *type_, *shape_},
                             static_cast<std::uint64_t>(offsets_->front()),
                             static_cast<std::uint64_t>(offsets_->back())};
-    for (const auto& code : type_codes) {
+    for (const auto& code : dtype_names) {
       if (code.second == *type_) entry.info.type = code.first;
     }
     if (entry.info.type && byte_count(*shape_, *entry.info.type) != entry.end - entry.begin) {

@@ -1,6 +1,6 @@
-// The kernels of src/cpu/copy_kernels.hpp, for registers of ETL_LIKE_COMPILED_BYTES. Where a loop's step is a constant,
+// The kernels of src/machine/copy_kernels.hpp, for registers of ETL_LIKE_COMPILED_BYTES. Where a loop's step is a constant,
 // the compiler turns it into shuffles.
-#include "../cpu/copy_kernels.hpp"
+#include "../machine/copy_kernels.hpp"
 #include "etl_like/simd/memory.hpp"
 #include "etl_like/simd/permute.hpp"
 #include "etl_like/simd/transpose.hpp"

@@ -1,6 +1,7 @@
 // Whole registers at addresses, for the kernels of products.
 #pragma once
 
+#include "etl_like/core/unrolled.hpp"
 #include "etl_like/cpu/kernel_table.hpp"
 #include "etl_like/simd/load_as.hpp"
 #include "etl_like/simd/math.hpp"
@@ -16,17 +17,6 @@ template <class T>
 using vector_of = simd::pack<T, lanes_of<T>>;
 
 ETL_LIKE_INLINE index_t lesser(index_t a, index_t b) { return a < b ? a : b; }
-
-template <class F, int... I>
-ETL_LIKE_INLINE void call_for_each(const F& f, std::integer_sequence<int, I...>) {
-  (f(I), ...);
-}
-
-// Calls f(0), f(1), ..., so that an array indexed by the argument can live in registers.
-template <int Count, class F>
-ETL_LIKE_INLINE void unrolled(const F& f) {
-  call_for_each(f, std::make_integer_sequence<int, Count>{});
-}
 
 // Calls f with `count`, which is from 1 to Most, as a constant.
 template <int Most, class F>

@@ -5,9 +5,9 @@
 #include <atomic>
 #include <thread>
 
-#include "../cpu/copy.hpp"
-#include "../cpu/scratch_memory.hpp"
-#include "../cpu/threads.hpp"
+#include "../machine/copy.hpp"
+#include "../machine/scratch_memory.hpp"
+#include "../machine/threads.hpp"
 #include "etl_like/op/products.hpp"
 
 namespace etl_like::detail::cpu {

@@ -7,33 +7,34 @@
 #include <new>
 
 #include "block_cache.hpp"
+#include "etl_like/memory/watchers.hpp"
 
 namespace etl_like {
 
-buffer::control* detail::buffer::retain(control* block) noexcept {
+detail::control_block* detail::buffer::retain(control_block* block) noexcept {
   if (block != nullptr) block->owners.fetch_add(1, std::memory_order_relaxed);
   return block;
 }
 
-void detail::buffer::release(control* block) noexcept {
+void detail::buffer::release(control_block* block) noexcept {
   if (block->owners.fetch_sub(1, std::memory_order_acq_rel) == 1) block->destroy(block);
 }
 
-buffer detail::buffer::watcher() const {
-  buffer handle = adopt(control_, [kept = *this] { --kept.control_->watchers; });
-  handle.control_->before_write = [](control* self) {
-    auto* const own = static_cast<control*>(self->data);
+buffer detail::watcher_of(const buffer& storage) {
+  buffer handle = buffer::adopt(control_of(storage), [kept = storage] { --control_of(kept)->watchers; });
+  control_of(handle)->before_write = [](control_block* self) {
+    auto* const own = static_cast<control_block*>(self->data);
     if (own->before_write != nullptr) own->before_write(own);
   };
-  ++control_->watchers;
-  control_->lost_by = nullptr;
+  ++control_of(storage)->watchers;
+  control_of(storage)->lost_by = nullptr;
   return handle;
 }
 
 // Aligned by hand: glibc's aligned allocation leaves fragments that stop it from reusing a freed block of the same
 // size.
 buffer host::allocate(std::size_t bytes) {
-  struct header : buffer::control {
+  struct header : detail::control_block {
     std::size_t block_bytes;
   };
   constexpr std::size_t alignment = 64;
@@ -41,10 +42,10 @@ buffer host::allocate(std::size_t bytes) {
   const detail::raw_block block = detail::take_block(sizeof(header) + room);
   void* data = static_cast<header*>(block.start) + 1;
   std::align(alignment, bytes, data, room);
-  const auto destroy = [](buffer::control* self) noexcept {
+  const auto destroy = [](detail::control_block* self) noexcept {
     detail::give_back_block({self, static_cast<header*>(self)->block_bytes});
   };
-  return buffer(new (block.start) header{{data, destroy}, block.bytes});
+  return detail::owning(new (block.start) header{{data, destroy}, block.bytes});
 }
 
 void host::clear(void* to, std::size_t bytes) {

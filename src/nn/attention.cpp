@@ -175,7 +175,7 @@ void all_backward(const attention_plan& plan, const attention_operands& in, cons
   if (count_of(dy) == 0) return host::clear(gradients, static_cast<std::size_t>(of_q + of_both) * sizeof(T));
   axis_array strides{};
   const std::span<index_t> dense = std::span(strides).first(in.q.shape.size());
-  std::exclusive_scan(in.q.shape.rbegin(), in.q.shape.rend(), dense.rbegin(), index_t{1}, std::multiplies<>());
+  set_dense_strides(in.q.shape, dense);
   const erased_array dq{gradients, dtype_of<T>, in.q.shape, dense};
 
   const query_blocks blocks(plan, dy.shape, current_tuning());

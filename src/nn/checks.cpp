@@ -4,7 +4,9 @@
 #include <numeric>
 #include <sstream>
 
-#include "etl_like/nn.hpp"
+#include "etl_like/nn/attention_plan.hpp"
+#include "etl_like/nn/operands.hpp"
+#include "etl_like/nn/window.hpp"
 
 namespace etl_like::detail {
 namespace {
@@ -41,12 +43,6 @@ std::array<sliding, 2> slide(const char* layer, const shape_t<4>& x, const shape
 }
 
 }  // namespace
-
-void require_shape(const char* layer, const char* name, extents_ref shape, extents_ref needed) {
-  if (!std::equal(shape.begin(), shape.end(), needed.begin(), needed.end())) {
-    refuse(layer, name + (" has the shape " + shape_text(shape)) + ", but needs " + shape_text(needed));
-  }
-}
 
 void require_within(const char* layer, const char* name, double value, double low, double high) {
   if (low <= value && value <= high) return;

@@ -14,7 +14,7 @@ constexpr int column_axis = 0, row_axis = 1, channel_axis = 2, image_axis = 3;
 constexpr axis_set plane_axes = 1U << column_axis | 1U << row_axis, channel_axes = 1U << channel_axis;
 
 constexpr index_t least_block_windows = 128;
-constexpr index_t partials_bytes = 32 << 20, enough_jobs = 16;
+constexpr index_t partials_bytes = 32 << 20, enough_weight_jobs = 16;
 
 index_t taps_of(const convolution& c) { return c.down.kernel * c.across.kernel; }
 
@@ -132,7 +132,7 @@ void convolve_to_weight(const convolution& c, const T* dy, const T* x, T* dw) {
   const index_t terms = c.images * blocks, weights = c.groups * c.outputs * c.depth();
   const double multiplies = static_cast<double>(weights) * static_cast<double>(c.images * c.windows());
   const index_t parts =
-      std::min({terms, 1 + partials_bytes / size / weights, ceil_divide(enough_jobs, bands * c.groups)});
+      std::min({terms, 1 + partials_bytes / size / weights, ceil_divide(enough_weight_jobs, bands * c.groups)});
   const auto partials = allocate_view<T, host>("conv2d_backward", make_shape(parts - 1, weights));
 
   const auto run_job = [&](index_t job, multiplier& engine) {
@@ -168,7 +168,7 @@ void convolve_whole(const tiled_operation& operation, const void* payload, const
                     {{as_address(a), access::memory, size, {}}, {as_address(b), access::memory, size, {}}},
                     1};
   std::ranges::reverse_copy(shape, tile.extents.begin());
-  std::exclusive_scan(shape.rbegin(), shape.rend(), tile.result.strides.begin(), index_t{size}, std::multiplies<>());
+  std::ranges::transform(dense_strides(shape), tile.result.strides.rend() - 4, [&](index_t step) { return step * size; });
   multiplier engine(current_tuning());
   operation.run(payload, tile, engine);
 }

@@ -11,10 +11,10 @@ std::string explanation::str() const {
   using std::to_string;
   std::string text = "passes over memory: " + to_string(passes) + ", scratch bytes: " + to_string(scratch_bytes) +
                      ", vector width: " + to_string(vector_width) + "\n";
-  for (const sweep& s : sweeps) {
+  for (const pass& s : schedule) {
     text += std::string(s.minor ? "minor pass" : "pass") + " (tiles: " + to_string(s.tiles) + " of " +
             to_string(s.tile_elements) + " elements, tasks: " + to_string(s.tasks) + ")\n";
-    for (const loop& l : s.loops) {
+    for (const step& l : s.steps) {
       text +=
           "  " + l.operation + " " + detail::shape_text(l.extents) + ": " + l.shape + (l.split ? ", split\n" : "\n");
     }

@@ -6,7 +6,7 @@
 namespace etl_like::detail {
 namespace {
 
-void destroy_in_turn(buffer::control* released) noexcept {
+void destroy_in_turn(control_block* released) noexcept {
   thread_local chained_block* queue = nullptr;
   thread_local bool is_destroying = false;
   auto* body = static_cast<chained_block*>(released);
@@ -21,7 +21,7 @@ void destroy_in_turn(buffer::control* released) noexcept {
 
 }  // namespace
 
-chained_block::chained_block() : control{this, destroy_in_turn} {}
+chained_block::chained_block() : control_block{this, destroy_in_turn} {}
 
 void formula_body::add_part(const formula_body* part) {
   if (std::ranges::find(parts, part) == parts.end()) parts.push_back(part);

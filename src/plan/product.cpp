@@ -19,21 +19,22 @@ void product_shape(extents_ref a, extents_ref b, std::span<index_t> result) {
   }
 }
 
-product describe_product(dtype type, const strided& a, const strided& b, void* result, extents_ref shape) {
-  const auto stride = [](const strided& x, std::size_t back) {
+product describe_product(const erased_array& a, const erased_array& b, const erased_array& result) {
+  const extents_ref shape = result.shape;
+  const auto stride = [](const erased_array& x, std::size_t back) {
     return back <= x.shape.size() && x.shape[x.shape.size() - back] != 1 ? x.strides[x.shape.size() - back] : 0;
   };
   const index_t m = shape[shape.size() - 2], n = shape.back(), k = a.shape.back();
   if (std::max({m, n, k}) > largest_blas_extent) {
     throw_shape_error("matmul", "{} by {} has an extent of 2^31 or more, which BLAS cannot count", a.shape, b.shape);
   }
-  product p{type,
+  product p{result.type,
             m,
             n,
             k,
             {a.data, stride(a, 2), stride(a, 1), {}},
             {b.data, stride(b, 2), stride(b, 1), {}},
-            {result, n, 1, {}}};
+            {result.writable(), n, 1, {}}};
   index_t between = 1;
   for (const index_t extent : shape) between *= extent;
   for (std::size_t axis = 0; axis + 2 < shape.size(); ++axis) {

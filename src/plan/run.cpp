@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "etl_like/core/erased_array.hpp"
+#include "direct_writes.hpp"
 #include "unstored.hpp"
 
 namespace etl_like::detail {
@@ -14,16 +14,27 @@ namespace {
 constexpr int most_stages_uncut = 48, least_stages_in_a_piece = 24;
 constexpr std::size_t most_parts_at_once = 32;
 
-untyped_view as_view(const access& a, extents_ref extents) {
-  untyped_view view{to_pointer(a.origin), {}, {}};
-  index_t dense = 1;
-  for (std::size_t axis = 0, last = extents.size() - 1; axis < extents.size(); ++axis) {
-    view.shape[last - axis] = extents[axis];
-    view.strides[last - axis] = extents[axis] > 1 ? a.strides[axis] / a.bytes : dense;
-    dense *= std::max<index_t>(extents[axis], 1);
+// Holds the shape and strides of an operand or result in a view's order and units.
+class view_layout {
+ public:
+  view_layout() = default;
+  view_layout(const access& a, extents_ref extents) : origin_(a.origin), rank_(extents.size()) {
+    std::ranges::reverse_copy(extents, shape_.begin());
+    set_dense_strides({shape_.data(), rank_}, strides_);
+    for (std::size_t axis = 0; axis < rank_; ++axis) {
+      if (extents[axis] > 1) strides_[rank_ - 1 - axis] = a.strides[axis] / a.bytes;
+    }
   }
-  return view;
-}
+
+  erased_array array(dtype type = {}) const {
+    return {to_pointer(origin_), type, {shape_.data(), rank_}, {strides_.data(), rank_}};
+  }
+
+ private:
+  index_t origin_;
+  std::size_t rank_;
+  axis_array shape_, strides_;
+};
 
 class runner {
  public:
@@ -37,7 +48,12 @@ class runner {
         unstored_(tiler_) {}
 
   void run_all() {
-    choose_direct_writes();
+    for (const int output : choose_direct_writes(p_, unread_)) {
+      const int from = p_.operands(p_[output])[0].producer;
+      results_[from].destination = &p_[output].destination;
+      results_[output].is_written = true;
+      --unread_[from];
+    }
     inline_vector<bool, 32> has_home;
     for (const result& own : results_) has_home.push_back(own.destination != nullptr);
     const inline_vector<bool, 32> is_unstored = choose_unstored(p_, has_home);
@@ -80,54 +96,6 @@ class runner {
     extents_ref extents;
     access to;
   };
-
-  // An output that only copies a result is that result's storage, if it needs any and no later check can throw.
-  void choose_direct_writes() {
-    int last_check = -1, last_external = -1;
-    for (int s = 0; s < p_.size(); ++s) {
-      if (p_[s].live && p_[s].runs_whole()) last_external = s;
-      if (p_[s].live && p_[s].is_external() && p_[s].external().checks) last_check = s;
-    }
-    for (int s = 0; s < p_.size(); ++s) {
-      if (!p_[s].live || !p_[s].is_output || !p_[s].type->copies) continue;
-      const int from = p_.operands(p_[s])[0].producer;
-      if (from < 0 || from < last_check || results_[from].destination != nullptr || is_better_woven(from)) continue;
-      if (!(p_[from].runs_whole() || (from < last_external && unread_[from] > 1)) || !can_write_directly(from, p_[s]))
-        continue;
-      results_[from].destination = &p_[s].destination;
-      results_[s].is_written = true;
-      --unread_[from];
-    }
-  }
-
-  // Single columns are slow to write one after another, and a reader of the unstored join interleaves them.
-  bool is_better_woven(int s) const {
-    const stage& own = p_[s];
-    return tiler_.reads_unstored && own.joins() && own.external().run == nullptr && own.external().join_axis == 0 &&
-           own.extents[0] == own.operand_count && own.extents[0] <= most_woven_columns && unread_[s] == 1;
-  }
-
-  bool can_write_directly(int from, const stage& output) const {
-    const stage& writer = p_[from];
-    const bool writes_freely = writer.runs_whole() && writer.external().writes_freely;
-    const access& read = p_.operands(output)[0];
-    if (writer.runs_whole()) {
-      if (!reads_as_it_lies(writer, read, extents_of(output))) return false;
-      const bool any_layout = unread_[from] == 1 && (writes_freely || writer.external().run == nullptr);
-      if (!any_layout && output.destination.strides != dense_result(writer).strides) return false;
-    } else if (output.elements != writer.results || read.origin != 0 || read.strides != dense_result(output).strides ||
-               output.destination.strides != read.strides) {
-      return false;
-    }
-    for (int s = 0; s < p_.size(); ++s) {
-      int k = 0;
-      for (const access& operand : inputs_of(p_, p_[s])) {
-        const hazard risk = hazard_of(output.destination, extents_of(output), operand, p_.extents_read(p_[s], k++));
-        if (risk != hazard::none && !(s == from && writes_freely)) return false;
-      }
-    }
-    return true;
-  }
 
   // Finds a home for the whole result of a stage.
   access settle(int s) {
@@ -193,10 +161,7 @@ class runner {
 
   void check_take(const stage& own, const access& indices) const {
     const int along = own.external().take_axis;
-    const untyped_view all = as_view(indices, p_.extents_read(own, 1));
-    const auto rank = static_cast<std::size_t>(own.rank);
-    check_host_indices(own.name,
-                       {all.data, own.external().index_type, {all.shape.data(), rank}, {all.strides.data(), rank}},
+    check_host_indices(own.name, view_layout(indices, p_.extents_read(own, 1)).array(own.external().index_type),
                        own.rank - 1 - along, p_.extents_read(own, 0)[along]);
   }
 
@@ -282,7 +247,7 @@ class runner {
     const stage& own = p_[s];
     const external_type& type = own.external();
     if (own.takes() && type.run == nullptr) return store_take(s);
-    inline_vector<untyped_view, 4> operands;
+    inline_vector<view_layout, 4> layouts;
     access home;
     if (own.joins()) {
       home = settle(s);
@@ -291,18 +256,20 @@ class runner {
       run_segment(needed_by(s));
       home = settle(s);
       for (const access& operand : p_.operands(own))
-        operands.push_back(as_view(take(operand), p_.extents_read(own, operands.size())));
+        layouts.push_back({take(operand), p_.extents_read(own, layouts.size())});
     }
     if (type.run == nullptr) return;
-    report_ == nullptr ? type.run(p_.payload(own), as_view(home, extents_of(own)), operands.data())
+    inline_vector<erased_array, 4> operands;
+    for (const view_layout& layout : layouts) operands.push_back(layout.array());
+    report_ == nullptr ? type.run(p_.payload(own), view_layout(home, extents_of(own)).array(), operands.data())
                        : add_to_report(describe(own));
     release_dead();
   }
 
   static explanation describe(const stage& external) {
-    const explanation::loop whole{
+    const explanation::step whole{
         external.name, "external", false, {extents_of(external).rbegin(), extents_of(external).rend()}};
-    return {.passes = 1, .sweeps = {{.loops = {whole}, .tile_elements = external.elements}}};
+    return {.passes = 1, .schedule = {{.steps = {whole}, .tile_elements = external.elements}}};
   }
 
   void add_to_report(const explanation& part) {
@@ -310,7 +277,7 @@ class runner {
     report_->scratch_bytes =
         std::max(report_->scratch_bytes, static_cast<std::size_t>(held_bytes_) + part.scratch_bytes);
     report_->vector_width = std::max(report_->vector_width, part.vector_width);
-    report_->sweeps.insert(report_->sweeps.end(), part.sweeps.begin(), part.sweeps.end());
+    report_->schedule.insert(report_->schedule.end(), part.schedule.begin(), part.schedule.end());
   }
 
   const program& p_;

@@ -1,7 +1,7 @@
 // A complex product as a real one, in which the larger operand is read as it lies, with its parts side by side.
 #include <algorithm>
 
-#include "../cpu/copy.hpp"
+#include "../machine/copy.hpp"
 #include "multiplier.hpp"
 
 namespace etl_like::detail::cpu {

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "../cpu/threads.hpp"
+#include "../machine/threads.hpp"
 #include "multiplier.hpp"
 
 namespace etl_like::detail::cpu {

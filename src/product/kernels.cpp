@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "../cpu/processor.hpp"
+#include "../machine/processor.hpp"
 
 namespace etl_like::detail::cpu {
 

@@ -2,6 +2,7 @@
 // cache. The other is read as it lies, an element at a time, so a weight is never copied.
 #pragma once
 
+#include "etl_like/cpu/tuning.hpp"
 #include "etl_like/cpu/kernel_table.hpp"
 #include "kernels.hpp"
 

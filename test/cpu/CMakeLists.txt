@@ -3,8 +3,8 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 etl_like_add_test(cpu SOURCES ${sources} APART large)
 
-if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  etl_like_skip_test(flags "mixed instruction sets are tested on x86-64")
+if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" OR NOT ETL_LIKE_ALL_WIDTHS)
+  etl_like_skip_test(flags "mixed instruction sets are tested on x86-64, with ETL_LIKE_ALL_WIDTHS")
   return()
 endif()
 

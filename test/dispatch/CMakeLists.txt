@@ -1,7 +1,7 @@
 # One program whose files are built for several instruction sets.
 
-if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  etl_like_skip_test(dispatch "it needs Linux on x86-64")
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" OR NOT ETL_LIKE_ALL_WIDTHS)
+  etl_like_skip_test(dispatch "it needs Linux on x86-64, and ETL_LIKE_ALL_WIDTHS")
   return()
 endif()
 

@@ -7,6 +7,7 @@ endif()
 
 include(../nn/sources.cmake)
 include(sources.cmake)
+add_compile_definitions(GRAD_TEST_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 
 etl_like_add_test(grad SOURCES costs.cpp tape.cpp UNOPTIMISED ${grad_tests} LIBRARIES etl_like::nn nn_test_arrays
                   APART process memory)
@@ -20,7 +21,6 @@ endif()
 
 if(TARGET etl_like::io)
   etl_like_add_test(checkpoint UNOPTIMISED checkpoint.cpp every_function.cpp manual.cpp LIBRARIES etl_like::nn etl_like::io nn_test_arrays)
-  target_compile_definitions(test_checkpoint_unoptimised PRIVATE GRAD_TEST_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 else()
   etl_like_skip_test(checkpoint "it needs etl_like::io")
 endif()

@@ -107,7 +107,7 @@ TEST_CASE("fusion") {
   const el::explanation plan = el::explain(e / el::sum<1>(e, el::keepdims));
   std::cout << plan;
   CHECK(plan.passes == 1);
-  CHECK(plan.sweeps.at(0).loops.size() == 4);
+  CHECK(plan.schedule.at(0).steps.size() == 4);
 }
 
 TEST_CASE("architecture") {

@@ -78,20 +78,17 @@ TEST_CASE("one number stands for both axes of a window") {
   CHECK(nn::avg_pool2d(x, {.kernel = 4}).shape() == el::shape_t<4>{1, 1, 2, 2});
   CHECK(nn::conv2d_layer<float, suite::space>(1, 2, 3, el::seed{1}).weight.shape() == el::shape_t<4>{2, 1, 3, 3});
 
-  // Without names, numbers go in twos.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wmissing-braces"
-  same({2, 2, 1, 1}, {.stride = 2, .padding = 1}, 4);
-  CHECK(nn::max_pool2d(x, {2, 4}).shape() == el::shape_t<4>{1, 1, 4, 2});
-#pragma GCC diagnostic pop
+  // Without names, they come in PyTorch's order.
+  same({2, 1}, {.stride = 2, .padding = 1}, 4);
+  CHECK(nn::max_pool2d(x, {3}).shape() == el::shape_t<4>{1, 1, 2, 2});
+  CHECK(nn::max_pool2d(x, {2, 3}).shape() == el::shape_t<4>{1, 1, 3, 3});
   CHECK(nn::max_pool2d(x, {{2, 2}, {1, 3}}).shape() == el::shape_t<4>{1, 1, 7, 3});
   CHECK(el::tensor<float, 2>(nn::pool2d_options{}.kernel).size() == 4);
 
   nn::conv2d_options options;
   options.padding[0] = 2;
   el::shape_t<2>& padding = options.padding;
-  const auto [height, width] = options.padding;
-  CHECK((padding == el::shape_t<2>{2, 0} && height == 2 && width == 0));
+  CHECK(padding == el::shape_t<2>{2, 0});
 }
 
 }  // namespace

@@ -38,7 +38,7 @@ TEST_CASE("a batch norm, a residual and an activation run on a convolution's til
   const el::explanation plan = el::explain(nn::relu(x + nn::batch_norm(nn::conv2d(x, w, {.padding = 1}), v, v, v, v)));
   CHECK(plan.passes == 1);
   CHECK(plan.scratch_bytes < 2 << 20);
-  CHECK(el::explain(nn::conv2d(small, deep, {.padding = 1})).sweeps[0].tasks >= 8);
+  CHECK(el::explain(nn::conv2d(small, deep, {.padding = 1})).schedule[0].tasks >= 8);
 }
 
 TEST_CASE("attention does not read the blocks that a mask hides") {

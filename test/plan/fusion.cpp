@@ -68,8 +68,8 @@ usage measure(const F& work) {
 
 std::vector<std::string> loops_named(const el::explanation& plan, const std::string& operation) {
   std::vector<std::string> shapes;
-  for (const auto& sweep : plan.sweeps) {
-    for (const auto& loop : sweep.loops) {
+  for (const auto& pass : plan.schedule) {
+    for (const auto& loop : pass.steps) {
       if (loop.operation == operation) shapes.push_back(loop.shape + (loop.split ? ", split" : ""));
     }
   }
@@ -242,7 +242,7 @@ TEST_CASE("explain names each loop shape, and runs nothing") {
        {rows(1000, 1024), rows(1, 1 << 20), rows(100'000, 3), columns(32, 65536), columns(1 << 18, 3)}) {
     CHECK(plan.passes == 1);
     CHECK(plan.vector_width == ETL_LIKE_VECTOR_BYTES / 4);
-    CHECK(plan.sweeps.front().tasks > 1);
+    CHECK(plan.schedule.front().tasks > 1);
   }
 
   const auto x = noise<2>({3, 5});

@@ -72,7 +72,7 @@ TEST_CASE("what follows a product runs on its tile") {
   const auto h = el::tanh(el::matmul(x, el::matrix_transpose(w)) + bias) + x;
   for (const el::explanation& plan : {el::explain(el::matmul(x, w)), el::explain(h), el::explain(centred(h))}) {
     CHECK(plan.passes == 1);
-    CHECK(plan.sweeps.back().tasks >= 8);
+    CHECK(plan.schedule.back().tasks >= 8);
     CHECK(plan.scratch_bytes < x.size() * sizeof(float) * 2 / 3);
   }
 }
@@ -105,15 +105,15 @@ TEST_CASE("a narrow weight is not widened whole") {
 TEST_CASE("one row, or few results, are shared among threads") {
   const batch row = imagined(1, {1, 1, 1, 2048}), w = imagined(2, {1, 1, 2048, 2048}),
               tall = imagined(3, {1, 1, 1 << 20, 3});
-  CHECK(el::explain(el::matmul(row, w)).sweeps[0].tasks >= 8);
-  CHECK(el::explain(el::matmul(row, el::matrix_transpose(w))).sweeps[0].tasks >= 8);
-  CHECK(el::explain(el::matmul(el::matrix_transpose(tall), tall)).sweeps[0].tasks >= 8);
+  CHECK(el::explain(el::matmul(row, w)).schedule[0].tasks >= 8);
+  CHECK(el::explain(el::matmul(row, el::matrix_transpose(w))).schedule[0].tasks >= 8);
+  CHECK(el::explain(el::matmul(el::matrix_transpose(tall), tall)).schedule[0].tasks >= 8);
 }
 
 TEST_CASE("a slice of a product computes only the slice") {
   const tensor<float, 2> x = el::reshape(el::arange<float>(6), 3, 2);
   const auto last = el::slice<0>(el::matmul(x, el::transpose(x)), 2, 3);
-  CHECK(el::explain(last).sweeps[0].loops[0].extents == std::vector<index_t>{1, 3});
+  CHECK(el::explain(last).schedule[0].steps[0].extents == std::vector<index_t>{1, 3});
   CHECK_VALUES((last), shaped({1, 3}, {5, 23, 41}));
 }
 

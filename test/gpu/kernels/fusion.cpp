@@ -89,7 +89,7 @@ TEST_CASE("nearest-centre search stores no distances") {
     CAPTURE_SHAPE(shape);
     mirror<float, 2> points({shape[0], shape[2]}, random), centres({shape[1], shape[2]}, random);
     const auto plan = el::explain(nearest(points.device(), centres.device()));
-    CHECK(plan.sweeps.size() == 1);
+    CHECK(plan.schedule.size() == 1);
     CHECK(plan.scratch_bytes == 0);
     CHECK(matches_reference(nearest, 0, points, centres));
   }

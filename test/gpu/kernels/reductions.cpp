@@ -22,7 +22,7 @@ std::set<std::string> check_layouts(Formula formula, double tolerance, int trial
     CAPTURE_SHAPE(shape);
     mirror<T, 3> x(shape, random, trial > 3 && trial % 3 > 0);
     CHECK(matches_reference(formula, tolerance, x));
-    const auto loop = el::explain(formula(x.device())).sweeps.at(0).loops.at(0);
+    const auto loop = el::explain(formula(x.device())).schedule.at(0).steps.at(0);
     shapes.insert(loop.shape + (loop.split ? " split" : ""));
   }
   return shapes;
@@ -42,7 +42,7 @@ TEST_CASE("sums of bytes and of complex numbers") {
   check_layouts<std::complex<float>>([](auto x) { return el::sum<0, 2>(x); }, 0, 12);
 }
 
-TEST_CASE("reducers that sweep a tile twice") {
+TEST_CASE("reducers that pass a tile twice") {
   check_layouts<float>([](auto x) { return el::var<0, 2>(x); }, 1e-6, 20);
   check_layouts<double>([](auto x) { return el::logsumexp<0, 2>(x); }, 1e-13, 12);
 }
@@ -132,7 +132,7 @@ TEST_CASE("a grid stays within its limit for any shape") {
   const el::gpu::tensor<float, 2> one(1, 1);
   const auto huge = el::broadcast_to(one, index_t{1} << 40, 64);
   for (const auto& plan : {el::explain(el::sum<1>(huge)), el::explain(el::sum<0>(huge))}) {
-    for (const auto& sweep : plan.sweeps) CHECK((sweep.tasks > 0 && sweep.tasks < 1 << 24));
+    for (const auto& pass : plan.schedule) CHECK((pass.tasks > 0 && pass.tasks < 1 << 24));
   }
 }
 

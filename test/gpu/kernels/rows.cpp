@@ -156,7 +156,7 @@ TEST_CASE("odd and narrow rows move 16 bytes at a time") {
 TEST_CASE("middling sizes fill the chip") {
   const runner::scoped_settings settings;
   settings->processors = 132;
-  const auto blocks = [](const auto& formula) { return el::explain(formula).sweeps.at(0).tasks; };
+  const auto blocks = [](const auto& formula) { return el::explain(formula).schedule.at(0).tasks; };
   const el::gpu::tensor<float, 2> x(1, 1 << 20);
   CHECK(blocks(el::sum(x)) == 128);
   CHECK(blocks(el::sum(el::slice<1>(x, 0, 1 << 16))) == 16);
@@ -168,7 +168,7 @@ TEST_CASE("a split's remainder gets a block, and not an extra turn") {
   settings->processors = 4;
   constexpr index_t block_rows = 256 * 4 * 4;  // threads, turns, and a tile's rows
   const el::gpu::tensor<float, 2> x(10 * block_rows + 1, 4);
-  CHECK(el::explain(el::sum<0>(x)).sweeps.at(0).tasks == 11);
+  CHECK(el::explain(el::sum<0>(x)).schedule.at(0).tasks == 11);
 }
 #endif
 

@@ -121,7 +121,7 @@ std::int64_t launches([[maybe_unused]] const el::explanation& plan, Work work) {
 #if defined(ETL_LIKE_TEST_RUNNER)
   runner::counted() = {};
   work();
-  CHECK(runner::counted().launches == static_cast<std::int64_t>(plan.sweeps.size()));
+  CHECK(runner::counted().launches == static_cast<std::int64_t>(plan.schedule.size()));
   const auto scratch_bytes = static_cast<std::int64_t>(plan.scratch_bytes);
   const bool is_reused = !runner::current().pools && runner::counted().allocated_bytes == 0;
   CHECK((is_reused || runner::counted().allocated_bytes == scratch_bytes));
@@ -129,7 +129,7 @@ std::int64_t launches([[maybe_unused]] const el::explanation& plan, Work work) {
 #else
   work();
 #endif
-  return static_cast<std::int64_t>(plan.sweeps.size());
+  return static_cast<std::int64_t>(plan.schedule.size());
 }
 
 template <class D, class E>

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "etl_like/core/config.hpp"
 #include "etl_like/core/element.hpp"
 
 namespace etl_like::detail::cpu {
@@ -15,12 +16,16 @@ int cap_register_bytes(int most);
 // Calls `f` with the widest Compiled<Bytes> that this processor runs, up to `most_bytes`.
 template <template <int> class Compiled, class F>
 decltype(auto) with_widest([[maybe_unused]] index_t most_bytes, F f) {
+#if defined(ETL_LIKE_ONE_WIDTH)
+  return f(Compiled<ETL_LIKE_VECTOR_BYTES>{});
+#else
 #if defined(__x86_64__)
   const index_t bytes = std::min<index_t>(most_bytes, widest_register_bytes());
   if (bytes >= 64) return f(Compiled<64>{});
   if (bytes >= 32) return f(Compiled<32>{});
 #endif
   return f(Compiled<16>{});
+#endif
 }
 
 }  // namespace etl_like::detail::cpu
