@@ -110,19 +110,16 @@ template <class T>
 void overall_statistics(const matrix<T>& x, table& out) {
   T mean = 0, deviation = 0;
   double loop_mean = 0, loop_deviation = 0;
-  out.time(
-      [&] {
-        el::tie(mean, deviation) = std::tuple{el::mean(x), el::stddev(x)};
-      },
-      [&] {
-        const double first = origin(x(0, 0));
-        double sum = 0, squares = 0;
-        for (const T v : x) sum += v - first;
-        const double offset = sum / static_cast<double>(x.size());
-        for (const T v : x) squares += (v - first - offset) * (v - first - offset);
-        loop_mean = first + offset;
-        loop_deviation = std::sqrt(squares / static_cast<double>(x.size()));
-      });
+  out.time([&] { el::tie(mean, deviation) = std::tuple{el::mean(x), el::stddev(x)}; },
+           [&] {
+             const double first = origin(x(0, 0));
+             double sum = 0, squares = 0;
+             for (const T v : x) sum += v - first;
+             const double offset = sum / static_cast<double>(x.size());
+             for (const T v : x) squares += (v - first - offset) * (v - first - offset);
+             loop_mean = first + offset;
+             loop_deviation = std::sqrt(squares / static_cast<double>(x.size()));
+           });
   out.row("mean(x)", mean, loop_mean);
   out.row("stddev(x)", deviation, loop_deviation);
 }
@@ -156,11 +153,8 @@ template <class T>
 void pixel_statistics(const matrix<T>& x, table& out) {
   el::tensor<T, 1> mean, deviation;
   column_statistics loop(x);
-  out.time(
-      [&] {
-        el::tie(mean, deviation) = std::tuple{el::bias_batch_mean(x), el::stddev<0>(x)};
-      },
-      [&] { loop = column_statistics(x); });
+  out.time([&] { el::tie(mean, deviation) = std::tuple{el::bias_batch_mean(x), el::stddev<0>(x)}; },
+           [&] { loop = column_statistics(x); });
   out.row("bias_batch_mean(x), largest", largest(mean), largest(loop.mean));
   out.row("stddev<0>(x), largest", largest(deviation), largest(loop.deviation));
 }

@@ -147,7 +147,8 @@ auto bincount(const Labels& labels, index_t least_length = 0) {
 
 /// The same, adding each label's weight. The result has the type of their `sum`.
 template <expression Labels, expression Weights>
-requires(Weights::rank > 0) auto bincount(const Labels& labels, const Weights& weights, index_t least_length = 0) {
+  requires(Weights::rank > 0)
+auto bincount(const Labels& labels, const Weights& weights, index_t least_length = 0) {
   return detail::count_labels(labels, least_length, weights);
 }
 

@@ -101,7 +101,7 @@ namespace etl_like::inline ETL_LIKE_ISA {
 /// Joins expressions of one rank along `Axis`, in their promoted type. Their other extents must be equal.
 template <int Axis = 0, expression First, expression... Rest>
 auto concatenate(First&& first, Rest&&... rest) {
-  static_assert(((rank_of<Rest> == rank_of<First>)&&...),
+  static_assert(((rank_of<Rest> == rank_of<First>) && ...),
                 "etl_like: concatenate needs operands of one rank; use expand_dims");
   constexpr int axis = detail::checked_axis<Axis, rank_of<First>>();
   auto shape = first.shape();

@@ -60,14 +60,14 @@ auto merged_front(const std::array<index_t, Rank>& shape) {
   return result;
 }
 
-#define ETL_LIKE_UPDATE(op)           \
-  template <operand A>                \
-  void operator op##=(const A& a)&& { \
-    if constexpr (is_one_value<A>) {  \
-      replace(source_ op a);          \
-    } else {                          \
-      put(*this op a);                \
-    }                                 \
+#define ETL_LIKE_UPDATE(op)              \
+  template <operand A>                   \
+  void operator op## = (const A& a) && { \
+    if constexpr (is_one_value<A>) {     \
+      replace(source_ op a);             \
+    } else {                             \
+      put(*this op a);                   \
+    }                                    \
   }
 
 // What x[mask] returns: a constant copy of the selected elements. It is made at once, since nothing tells it when x

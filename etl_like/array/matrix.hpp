@@ -108,8 +108,8 @@ auto cross(const A& a, const B& b) {
 
 /// The cross product of `fixed` vectors, which is computed at once.
 template <expression A, expression B>
-requires(detail::fixed_factors<A, B>&& A::rank == 1 && B::rank == 1) ETL_LIKE_INLINE
-    auto cross(const A& a, const B& b) {
+  requires(detail::fixed_factors<A, B> && A::rank == 1 && B::rank == 1)
+ETL_LIKE_INLINE auto cross(const A& a, const B& b) {
   const auto turned = [](const auto& v, index_t by) ETL_LIKE_INLINE_LAMBDA {
     static_assert(std::remove_cvref_t<decltype(v)>::size() == 3, "etl_like: cross takes vectors of three elements");
     return fixed<value_t<decltype(v)>, 3>{v(by), v((by + 1) % 3), v((by + 2) % 3)};

@@ -43,7 +43,8 @@ auto repeat(const E& x, index_t times) {
 
 /// The same, with a vector of one count for each slice. The counts are read at once.
 template <int Axis = 0, expression E, expression Counts>
-requires(Counts::rank > 0) auto repeat(const E& x, const Counts& counts) {
+  requires(Counts::rank > 0)
+auto repeat(const E& x, const Counts& counts) {
   static_assert(Counts::rank == 1 && std::is_integral_v<value_t<Counts>>,
                 "etl_like: repeat takes a count, or a vector of integers");
   if (counts.size() != x.extent(Axis))
@@ -91,8 +92,9 @@ auto meshgrid(const Vs&... vectors) {
   constexpr int rank = sizeof...(Vs);
   constexpr auto axes =
       detail::axis_table<rank>([](int i) { return Order == indexing::xy && rank > 1 && i < 2 ? 1 - i : i; });
-  return [&]<std::size_t... I>(std::index_sequence<I...>) { return broadcast_arrays(along<axes[I], rank>(vectors)...); }
-  (std::index_sequence_for<Vs...>{});
+  return [&]<std::size_t... I>(std::index_sequence<I...>) {
+    return broadcast_arrays(along<axes[I], rank>(vectors)...);
+  }(std::index_sequence_for<Vs...>{});
 }
 
 }  // namespace etl_like::inline ETL_LIKE_ISA

@@ -66,8 +66,8 @@ struct search_op {
 
 // No type holds both uint64 and a signed integer.
 template <class A, class B>
-concept of_mixed_sign = integer<A> && integer<B> && std::is_signed_v<A>
-!= std::is_signed_v<B>&& one_of<std::uint64_t, A, B>;
+concept of_mixed_sign =
+    integer<A> && integer<B> && std::is_signed_v<A> != std::is_signed_v<B> && one_of<std::uint64_t, A, B>;
 
 // The type in which `==` compares these, or one as good. With mixed signs it holds all that is sorted.
 template <class Sorted, class B, class First = own_type_t<Sorted>, class Both = promote_t<First, own_type_t<B>>>

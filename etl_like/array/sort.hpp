@@ -130,7 +130,7 @@ topk_result<value_t<E>, E::rank, detail::home_of<E>> topk(const E& x, index_t k,
 
 /// The same where `x` is being differentiated. The `values` are then an expression, through which the gradient passes.
 template <int Axis = -1, expression E>
-requires detail::carries_gradient<E>
+  requires detail::carries_gradient<E>
 auto topk(const E& x, index_t k, sort_order order = descending) {
   auto found = topk<Axis>(detail::stopped(x), k, order).indices;
   struct result {

@@ -59,9 +59,7 @@ concept node_handle = is_formula<std::remove_cvref_t<E>> || is_variable<std::rem
 
 // Whether E is a variable, or a gradient of E would reach one.
 template <class E>
-inline constexpr bool tracked = requires {
-  requires E::has_gradient;
-};
+inline constexpr bool tracked = requires { requires E::has_gradient; };
 
 struct formula_access {
   template <class Formula>
@@ -72,7 +70,7 @@ struct formula_access {
 
 // An integer, or one still to be computed, as in `x(argmax(x))`.
 template <class I>
-concept element_index = std::integral<I> ||(expression<I>&& I::rank == 0 && integer<typename I::value_type>);
+concept element_index = std::integral<I> || (expression<I> && I::rank == 0 && integer<typename I::value_type>);
 
 }  // namespace detail
 

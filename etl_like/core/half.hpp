@@ -114,8 +114,8 @@ struct basic_float16 {
 
   /// Rounds any arithmetic value once.
   template <class T>
-  requires std::is_arithmetic_v<T> ETL_LIKE_FN basic_float16(T value)
-      : bits(Format::encode(detail::round_to_odd(value))) {}
+    requires std::is_arithmetic_v<T>
+  ETL_LIKE_FN basic_float16(T value) : bits(Format::encode(detail::round_to_odd(value))) {}
 
   /// Converts from the other 16-bit format.
   template <class Other>

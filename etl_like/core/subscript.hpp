@@ -19,15 +19,15 @@ namespace detail {
 
 // Ranges and integers, with at least one range.
 template <class... Is>
-concept slicing = (std::same_as<Is, range> || ...) && ((std::same_as<Is, range> || element_index<Is>)&&...);
+concept slicing = (std::same_as<Is, range> || ...) && ((std::same_as<Is, range> || element_index<Is>) && ...);
 
 // Any ranges and integers. Of what has no elements to refer to, these give a part.
 template <class... Is>
-concept ranges_or_indices = sizeof...(Is) > 0 && ((std::same_as<Is, range> || element_index<Is>)&&...);
+concept ranges_or_indices = sizeof...(Is) > 0 && ((std::same_as<Is, range> || element_index<Is>) && ...);
 
 // A range, indices or a mask.
 template <class S>
-concept selector = std::same_as<S, range> ||(expression<S>&& S::rank > 0);
+concept selector = std::same_as<S, range> || (expression<S> && S::rank > 0);
 
 template <class E>
 inline constexpr bool is_selection = false;

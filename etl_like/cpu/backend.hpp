@@ -22,7 +22,7 @@ struct backend<host> {
   static const stage_type& contraction_type(dtype sums) { return cpu::contraction_type(sums); }
 
   template <class T, class A, class B>
-  static constexpr bool multiplies = one_of<real_t<T>, float, double>&& std::same_as<A, T>&& std::same_as<B, T>;
+  static constexpr bool multiplies = one_of<real_t<T>, float, double> && std::same_as<A, T> && std::same_as<B, T>;
   template <class T, class A, class B>
   static void multiply(const erased_array& a, const erased_array& b, const erased_array& result) {
     cpu::multiply(a, b, result);

@@ -20,10 +20,8 @@ inline constexpr int direct_nodes<counter_node<Rank>> = 1;
 template <class T, class Op, class... Args>
 inline constexpr int direct_nodes<map_node<T, Op, Args...>> = std::min(too_many_nodes, (1 + ... + direct_nodes<Args>));
 template <class Reducer, axis_set Axes, bool Keep, class Arg>
-inline constexpr int direct_nodes<reduce_node<Reducer, Axes, Keep, Arg>> = Axes == 1 || (Axes | 1) ==
-                                                                                            (all_axes(Arg::rank) | 1)
-                                                                               ? 1 + direct_nodes<Arg>
-                                                                               : too_many_nodes;
+inline constexpr int direct_nodes<reduce_node<Reducer, Axes, Keep, Arg>> =
+    Axes == 1 || (Axes | 1) == (all_axes(Arg::rank) | 1) ? 1 + direct_nodes<Arg> : too_many_nodes;
 template <int Rank, axis_set Varying, class Arg>
 inline constexpr int direct_nodes<reindex_node<Rank, Varying, Arg>> =
     Rank <= 2 && Arg::rank <= 2 ? 1 + direct_nodes<Arg> : too_many_nodes;

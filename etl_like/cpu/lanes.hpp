@@ -34,9 +34,8 @@ inline constexpr std::size_t widest_lane<switched<Tree>> = widest_lane<Tree>;
 template <class Tree>
 inline constexpr int costliest = 0;
 template <class T, class Op, class Indices, class... Args>
-inline constexpr int costliest<basic_call<T, Op, Indices, Args...>> = per_element<Op> || ((costliest<Args> < 0) || ...)
-                                                                          ? -1
-                                                                          : std::max({Op::cost, costliest<Args>...});
+inline constexpr int costliest<basic_call<T, Op, Indices, Args...>> =
+    per_element<Op> || ((costliest<Args> < 0) || ...) ? -1 : std::max({Op::cost, costliest<Args>...});
 template <class Tree>
 inline constexpr int costliest<either<Tree>> = costliest<Tree>;
 template <class Tree>
@@ -140,9 +139,9 @@ struct on_lanes {
   }
 
   template <int First, bool Round = true, simd::plain T, std::derived_from<cast_fn<T>> Cast, integer Stored>
-  requires(N > 1 && sizeof(Stored) < sizeof(T)) static ETL_LIKE_INLINE
-      auto evaluate(const basic_call<T, Cast, std::index_sequence<0>, read<Stored>>&, const cpu::block_operand* row,
-                    index_t column) {
+    requires(N > 1 && sizeof(Stored) < sizeof(T))
+  static ETL_LIKE_INLINE auto evaluate(const basic_call<T, Cast, std::index_sequence<0>, read<Stored>>&,
+                                       const cpu::block_operand* row, index_t column) {
     const std::byte* from = to_pointer(row[First].at);
     if (__builtin_expect(row[First].column_step == 0, 0))
       return simd::broadcast<N>(static_cast<T>(simd::load_one<Stored>(from)));
@@ -169,9 +168,10 @@ struct on_lanes {
   }
 
   template <int First, bool Round = true, class T, class Condition, class A, class B, class... Valid>
-  requires(std::max(costliest<A>, costliest<B>) >= cost::heavy) static ETL_LIKE_INLINE
-      auto evaluate(const basic_call<T, where_fn, std::index_sequence<0, 1, 2>, Condition, A, B>& tree,
-                    const cpu::block_operand* row, index_t column, Valid... valid) {
+    requires(std::max(costliest<A>, costliest<B>) >= cost::heavy)
+  static ETL_LIKE_INLINE auto evaluate(
+      const basic_call<T, where_fn, std::index_sequence<0, 1, 2>, Condition, A, B>& tree, const cpu::block_operand* row,
+      index_t column, Valid... valid) {
     constexpr int second = First + Condition::operands, third = second + A::operands;
     const auto chosen = evaluate<First>(static_cast<const branch<0, Condition>&>(tree).tree, row, column, valid...);
     const auto a = if_needed<second>(chosen, static_cast<const branch<1, A>&>(tree).tree, row, column, valid...);

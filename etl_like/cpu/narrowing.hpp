@@ -40,7 +40,8 @@ interval reach(cast_fn<T>, interval x) {
   return x;
 }
 template <class Op, class T>
-requires(!std::same_as<Op, pow_fn>) interval reach(const by_number<Op, T>& op, interval x) {
+  requires(!std::same_as<Op, pow_fn>)
+interval reach(const by_number<Op, T>& op, interval x) {
   const auto by = static_cast<index_t>(op.number);
   if constexpr (one_of<Op, remainder_fn, floor_remainder_fn>) {
     return {x.low < 0 || by < 0 ? -simd::abs(by) : 0, simd::abs(by)};
@@ -54,9 +55,7 @@ requires(!std::same_as<Op, pow_fn>) interval reach(const by_number<Op, T>& op, i
 }
 
 template <class Op, class... Args>
-concept has_reach = requires(const Op& op) {
-  reach(op, (static_cast<void>(sizeof(Args)), interval{})...);
-};
+concept has_reach = requires(const Op& op) { reach(op, (static_cast<void>(sizeof(Args)), interval{})...); };
 
 template <class Tree>
 struct narrowed {
@@ -74,14 +73,15 @@ class narrower {
   }
 
   template <class T>
-  requires(byte_sized<T> || wide_integer<T>) auto operator()(const constant<T>& tree) {
+    requires(byte_sized<T> || wide_integer<T>)
+  auto operator()(const constant<T>& tree) {
     return result(constant<narrow<T>>{static_cast<narrow<T>>(tree.value)}, {tree.value, tree.value});
   }
 
   template <class T, class Op, std::size_t... I, class... Args>
-  requires((std::invocable<narrower&, const Args&> && ...) && !users_own<Op> &&
-           (byte_sized<T> || (wide_integer<T> && has_reach<Op, Args...>))) auto
-  operator()(const basic_call<T, Op, std::index_sequence<I...>, Args...>& tree) {
+    requires((std::invocable<narrower&, const Args&> && ...) && !users_own<Op> &&
+             (byte_sized<T> || (wide_integer<T> && has_reach<Op, Args...>)))
+  auto operator()(const basic_call<T, Op, std::index_sequence<I...>, Args...>& tree) {
     return applied<T>(tree.op, (*this)(static_cast<const branch<I, Args>&>(tree).tree)...);
   }
 

@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
-#include "etl_like/cpu/tuning.hpp"
-#include "etl_like/cpu/parallel_for.hpp"
 #include "etl_like/cpu/kernel_table.hpp"
+#include "etl_like/cpu/parallel_for.hpp"
+#include "etl_like/cpu/tuning.hpp"
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 

@@ -10,7 +10,7 @@ template <class Reducer, class Tree>
 concept folds_on_lanes = folds<Reducer> && !loop_widths<widest_lane<Tree>>::scalar;
 
 template <class Reducer, class Tree>
-requires folds_on_lanes<Reducer, Tree>
+  requires folds_on_lanes<Reducer, Tree>
 struct cpu_kernels<reduce_stage<Reducer, Tree>> : state_kernels<Reducer> {
   using stage = reduce_stage<Reducer, Tree>;
   using base = state_kernels<Reducer>;

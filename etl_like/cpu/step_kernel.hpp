@@ -34,8 +34,7 @@ struct step_loops {
     if (ways > 1 && count >= 2 * ways) {
       auto each = [&]<int... Way>(std::integer_sequence<int, Way...>) {
         return std::array<state, ways>{(static_cast<void>(Way), own)...};
-      }
-      (std::make_integer_sequence<int, ways>{});
+      }(std::make_integer_sequence<int, ways>{});
       for (; i + ways <= count; i += ways) {
         for (int way = 0; way < ways; ++way) each[way] = step(reducer, each[way], values, i + way, index);
       }

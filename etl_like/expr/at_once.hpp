@@ -39,7 +39,7 @@ ETL_LIKE_INLINE constexpr index_t offset_of([[maybe_unused]] index_t place) {
 template <class E>
 inline constexpr bool is_fixed_tree = is_fixed<E>;
 template <class... Es>
-concept fixed_operands = (is_fixed_tree<Es> || ...) && ((is_fixed_tree<Es> || is_scalar_node<Es>)&&...);
+concept fixed_operands = (is_fixed_tree<Es> || ...) && ((is_fixed_tree<Es> || is_scalar_node<Es>) && ...);
 template <class T, class Op, class... Args>
 inline constexpr bool is_fixed_tree<map_node<T, Op, Args...>> = fixed_operands<Args...>;
 
@@ -95,15 +95,15 @@ ETL_LIKE_INLINE simd::pack<value_t<E>, Count> as_pack(const E& e) {
 }
 
 template <class Op, class Result, class... Es>
-concept maps_as_a_pack = fills_a_pack < value_t<Result>,
-        Result::size()
-> &&one_of<Op, add_fn, subtract_fn, multiply_fn, divide_fn, cast_fn<value_t<Result>>> &&
-    ((std::same_as<value_t<Es>, value_t<Result>> &&
-      (Es::rank == 0 || std::ranges::equal(fixed_shape<Es>(), Result::shape()))) &&
-     ...);
+concept maps_as_a_pack = fills_a_pack<value_t<Result>, Result::size()> &&
+                         one_of<Op, add_fn, subtract_fn, multiply_fn, divide_fn, cast_fn<value_t<Result>>> &&
+                         ((std::same_as<value_t<Es>, value_t<Result>> &&
+                           (Es::rank == 0 || std::ranges::equal(fixed_shape<Es>(), Result::shape()))) &&
+                          ...);
 
 template <class Result, class Op, class... Es>
-requires maps_as_a_pack<Op, Result, Es...> ETL_LIKE_INLINE Result map_into(const Op& op, const Es&... operands) {
+  requires maps_as_a_pack<Op, Result, Es...>
+ETL_LIKE_INLINE Result map_into(const Op& op, const Es&... operands) {
   Result result(uninitialized);
   simd::store_raw(reinterpret_cast<std::byte*>(result.data()), op(as_pack<Result::size()>(operands)...));
   return result;

@@ -68,8 +68,8 @@ map_node<T, Op, Nodes...> make_map(const char* operation, Op op, Nodes&&... node
 }
 
 template <class T, class Op, class... Nodes>
-requires(fixed_operands<Nodes...> && !is_provisional<map_node<T, Op, Nodes...>>) ETL_LIKE_INLINE
-    auto make_map(const char*, Op op, Nodes&&... nodes) {
+  requires(fixed_operands<Nodes...> && !is_provisional<map_node<T, Op, Nodes...>>)
+ETL_LIKE_INLINE auto make_map(const char*, Op op, Nodes&&... nodes) {
   check_alignment<highest_rank<Nodes...>, Nodes...>();
   return map_at_once<T>(op, nodes...);
 }

@@ -8,7 +8,7 @@ namespace etl_like::detail::inline ETL_LIKE_ISA {
 
 // What a `vectorized` function is given: packs on the CPU, and scalars on a GPU.
 template <class L>
-concept lanes = std::is_arithmetic_v<L> || simd::is_complex<L> ||(simd::width_of<L> > 1);
+concept lanes = std::is_arithmetic_v<L> || simd::is_complex<L> || (simd::width_of<L> > 1);
 
 // What it is given while it is differentiated; see grad/dual.hpp.
 template <class L>
@@ -36,7 +36,7 @@ using lanes_type_t = typename decltype(lanes_type<Ls...>())::type;
 // Under `using namespace etl_like`, `sqrt(2)` and `pow(10, -5)` must still reach <cmath>.
 template <class Op, class... Ls>
 concept takes_lanes =
-    !((std::same_as<typename Op::rule, rule::inexact> || std::same_as<Op, pow_fn>)&&(std::is_integral_v<Ls> && ...));
+    !((std::same_as<typename Op::rule, rule::inexact> || std::same_as<Op, pow_fn>) && (std::is_integral_v<Ls> && ...));
 
 // Likewise `hypot(1.F, 1e300)` must have the type that <cmath> gives it.
 template <class Op, class... Ls>
@@ -102,19 +102,21 @@ ETL_LIKE_FN auto sigmoid_slope(L x) {
 namespace etl_like::inline ETL_LIKE_ISA {
 
 /// Defines the function `name` of `count` operands from the functor `name_fn`.
-#define ETL_LIKE_FUNCTION(name, count)                                                                               \
-  template <class... As>                                                                                             \
-  requires(sizeof...(As) == count && detail::operands<As...>) auto name(As&&... args) {                              \
-    return detail::apply_function<detail::name##_fn>(#name, std::forward<As>(args)...);                              \
-  }                                                                                                                  \
-  template <detail::lanes... Ls>                                                                                     \
-  requires(sizeof...(Ls) == count && detail::takes_lanes<detail::name##_fn, Ls...>) ETL_LIKE_FN ETL_LIKE_INLINE auto \
-  name(Ls... args) {                                                                                                 \
-    return detail::name##_fn{}(detail::argument_lanes_t<detail::name##_fn, Ls...>(args)...);                         \
-  }                                                                                                                  \
-  template <class... Ls>                                                                                             \
-  requires(sizeof...(Ls) == count && detail::dual_operands<Ls...>) ETL_LIKE_FN auto name(Ls... args) {               \
-    return on_duals(detail::name##_fn{}, args...);                                                                   \
+#define ETL_LIKE_FUNCTION(name, count)                                                       \
+  template <class... As>                                                                     \
+    requires(sizeof...(As) == count && detail::operands<As...>)                              \
+  auto name(As&&... args) {                                                                  \
+    return detail::apply_function<detail::name##_fn>(#name, std::forward<As>(args)...);      \
+  }                                                                                          \
+  template <detail::lanes... Ls>                                                             \
+    requires(sizeof...(Ls) == count && detail::takes_lanes<detail::name##_fn, Ls...>)        \
+  ETL_LIKE_FN ETL_LIKE_INLINE auto name(Ls... args) {                                        \
+    return detail::name##_fn{}(detail::argument_lanes_t<detail::name##_fn, Ls...>(args)...); \
+  }                                                                                          \
+  template <class... Ls>                                                                     \
+    requires(sizeof...(Ls) == count && detail::dual_operands<Ls...>)                         \
+  ETL_LIKE_FN auto name(Ls... args) {                                                        \
+    return on_duals(detail::name##_fn{}, args...);                                           \
   }
 
 /// @name Element-wise functions
@@ -175,14 +177,14 @@ ETL_LIKE_FUNCTION(conj, 1)
 
 /// Python's `a % b`, which has the sign of `b` and goes with `floor_divide`.
 template <class A, class B>
-requires detail::operands<A, B>
+  requires detail::operands<A, B>
 auto remainder(A&& a, B&& b) {
   return detail::apply<detail::floor_remainder_fn>("remainder", std::forward<A>(a), std::forward<B>(b));
 }
 
 /// Whether just one of the two is true or not zero.
 template <class A, class B>
-requires detail::operands<A, B>
+  requires detail::operands<A, B>
 auto logical_xor(A&& a, B&& b) {
   return detail::as_argument<bool>("logical_xor", std::forward<A>(a)) ^
          detail::as_argument<bool>("logical_xor", std::forward<B>(b));
@@ -190,7 +192,7 @@ auto logical_xor(A&& a, B&& b) {
 
 /// `a` where `condition` is true or not zero, else `b`. Either may be computed anywhere, and a `map` function is.
 template <class C, class A, class B>
-requires detail::operands<C, A, B>
+  requires detail::operands<C, A, B>
 auto where(C&& condition, A&& a, B&& b) {
   using type = detail::common_t<A, B>;
   using argument = detail::rule::no_bool<type>;
@@ -210,7 +212,8 @@ ETL_LIKE_FN ETL_LIKE_INLINE auto where(C condition, A a, B b) {
 
 /// The same while the function is differentiated.
 template <class C, class A, class B>
-requires detail::dual_operands<A, B> ETL_LIKE_FN auto where(C condition, A a, B b) {
+  requires detail::dual_operands<A, B>
+ETL_LIKE_FN auto where(C condition, A a, B b) {
   return choose_dual(condition, a, b);
 }
 

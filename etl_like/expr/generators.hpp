@@ -30,9 +30,7 @@ constexpr auto as_shape(Extents... extents) {
 }
 
 template <class... Args>
-concept shape_arguments = requires(const Args&... args) {
-  as_shape(args...);
-};
+concept shape_arguments = requires(const Args&... args) { as_shape(args...); };
 
 // Each element's row-major index.
 template <std::size_t Rank>
@@ -74,20 +72,24 @@ inline namespace ETL_LIKE_ISA {
 
 /// `value` at every index of these extents, or of this shape.
 template <element T, class... Extents>
-requires detail::shape_arguments<Extents...>
+  requires detail::shape_arguments<Extents...>
 auto full(T value, const Extents&... extents) {
   return broadcast_to(detail::scalar_node<T>(value), detail::as_shape(extents...));
 }
 
 /// 0 at every index.
 template <element T, class... Extents>
-requires detail::shape_arguments<Extents...>
-auto zeros(const Extents&... extents) { return full(T(0), extents...); }
+  requires detail::shape_arguments<Extents...>
+auto zeros(const Extents&... extents) {
+  return full(T(0), extents...);
+}
 
 /// 1 at every index.
 template <element T, class... Extents>
-requires detail::shape_arguments<Extents...>
-auto ones(const Extents&... extents) { return full(T(1), extents...); }
+  requires detail::shape_arguments<Extents...>
+auto ones(const Extents&... extents) {
+  return full(T(1), extents...);
+}
 
 /// `value` in the type and shape of `x`, whose elements are not read.
 template <expression E, scalar Value>
@@ -161,14 +163,14 @@ auto linspace(Start start, Stop stop, index_t count) {
 
 /// Uniform in [0, 1). A value depends only on the seed and its row-major index, on every back end.
 template <element T, class... Extents>
-requires detail::shape_arguments<Extents...>
+  requires detail::shape_arguments<Extents...>
 auto uniform(seed stream, const Extents&... extents) {
   return detail::random<T, detail::uniform_fn<T>>("uniform", stream, detail::as_shape(extents...));
 }
 
 /// Normal with mean 0 and variance 1. A value depends only on the seed and its row-major index.
 template <element T, class... Extents>
-requires detail::shape_arguments<Extents...>
+  requires detail::shape_arguments<Extents...>
 auto normal(seed stream, const Extents&... extents) {
   return detail::random<T, detail::normal_fn<T>>("normal", stream, detail::as_shape(extents...));
 }

@@ -22,7 +22,7 @@ vectorized_function<F> vectorized(F function) {
 /// Calls `function` on each element of the broadcast operands, in any order and from several threads at once.
 /// The result has the type that it returns.
 template <class F, class... As>
-requires detail::operands<As...>
+  requires detail::operands<As...>
 auto map(F function, As&&... args) {
   static_assert(std::is_invocable_v<const F&, const detail::own_type_t<As>&...>,
                 "etl_like: map needs a function that takes one element of each operand and is not mutable");
@@ -35,7 +35,7 @@ auto map(F function, As&&... args) {
 /// Calls a `vectorized` function on lanes of the operands' promoted type, at least `int` as in C++. The result has that
 /// type too, unless the function returns a comparison.
 template <class F, class... As>
-requires detail::operands<As...>
+  requires detail::operands<As...>
 auto map(vectorized_function<F> vector, As&&... args) {
   using promoted = detail::common_t<As...>;
   using type = std::conditional_t<(std::is_integral_v<promoted> && sizeof(promoted) < sizeof(int)), int, promoted>;

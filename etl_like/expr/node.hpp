@@ -46,7 +46,7 @@ struct lazy : detail::shaped<Rank> {
   /// @name Parts, as for view
   /// @{
   template <class... Is, class Engine = detail::engine>
-  requires detail::ranges_or_indices<Is...>
+    requires detail::ranges_or_indices<Is...>
   auto operator()(const Is&... subscripts) const {
     return Engine::subscript(static_cast<const Node&>(*this), subscripts...);
   }
@@ -68,15 +68,23 @@ struct lazy : detail::shaped<Rank> {
   }
 
   /// Rank 0 converts to its element.
-  operator T() const requires(Rank == 0 && !has_gradient) { return item(); }
+  operator T() const
+    requires(Rank == 0 && !has_gradient)
+  {
+    return item();
+  }
   /// A 16-bit float of rank 0 converts to `float` too.
   operator std::conditional_t<detail::float16<T>, float, std::nullptr_t>() const
-      requires(Rank == 0 && detail::float16<T> && !has_gradient) {
+    requires(Rank == 0 && detail::float16<T> && !has_gradient)
+  {
     return item();
   }
   /// A formula of variables converts only by a cast, since the number has no gradient.
   template <scalar Number>
-  requires(Rank == 0 && has_gradient) explicit operator Number() const { return static_cast<Number>(item()); }
+    requires(Rank == 0 && has_gradient)
+  explicit operator Number() const {
+    return static_cast<Number>(item());
+  }
   /// @cond
   // clang-format off
   operator T() const volatile requires(Rank == 0 && has_gradient) = delete;  // etl_like: a number has no gradient; use el::exp and the like, or write x.item()
@@ -87,7 +95,8 @@ struct lazy : detail::shaped<Rank> {
 
   /// Refused, since a condition on several elements could mean all of them or any.
   template <std::same_as<bool> Bool, class Write = detail::advice::all, class Or = detail::advice::any>
-  requires(Rank > 0) explicit operator Bool() const = delete;  // etl_like: write all(a == b), or any(a == b)
+    requires(Rank > 0)
+  explicit operator Bool() const = delete;  // etl_like: write all(a == b), or any(a == b)
 };
 
 }  // namespace etl_like::inline ETL_LIKE_ISA
@@ -211,9 +220,9 @@ struct assignable {
 #define ETL_LIKE_ONLY_NAMED_ONES_ASSIGN(node)  \
   node(const node&) = default;                 \
   node(node&&) noexcept = default;             \
-  node& operator=(const node&)& = default;     \
+  node& operator=(const node&) & = default;    \
   template <operand E>                         \
-  node& operator=(const E&)&& {                \
+  node& operator=(const E&) && {               \
     static_cast<void>(assignable<never<E>>{}); \
     return *this;                              \
   }                                            \
@@ -274,9 +283,7 @@ struct on_dense_operands {
 };
 
 template <class Op>
-concept joins = requires {
-  Op::join_axis;
-};
+concept joins = requires { Op::join_axis; };
 
 // Op is the matrix product, which a back end may take as a contraction.
 template <class Op>

@@ -68,7 +68,7 @@ namespace etl_like::inline ETL_LIKE_ISA {
 /// Defines a lazy binary operator.
 #define ETL_LIKE_BINARY_OPERATOR(op, name, build)                                           \
   template <class A, class B>                                                               \
-  requires detail::operands<A, B>                                                           \
+    requires detail::operands<A, B>                                                         \
   auto operator op(A&& a, B&& b) {                                                          \
     return detail::build<detail::name##_fn>(#name, std::forward<A>(a), std::forward<B>(b)); \
   }
@@ -77,7 +77,8 @@ namespace etl_like::inline ETL_LIKE_ISA {
 #define ETL_LIKE_ASSIGNING_OPERATOR(op, name, build)                                          \
   ETL_LIKE_BINARY_OPERATOR(op, name, build)                                                   \
   template <expression D, operand A, class Engine = detail::engine>                           \
-  requires(!detail::is_selection<D>) D operator op##=(D&& destination, A&& a) {               \
+    requires(!detail::is_selection<D>)                                                        \
+  D operator op## = (D && destination, A && a) {                                              \
     Engine::assign_in_shape(std::forward<D>(destination), destination op std::forward<A>(a)); \
     return std::forward<D>(destination);                                                      \
   }

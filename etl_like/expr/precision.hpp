@@ -22,7 +22,7 @@ const R& widened(const R& r) {
   return r;
 }
 template <template <class...> class Reducer, class T, class... Result>
-requires element<T>
+  requires element<T>
 auto widened(const Reducer<T, Result...>&) {
   static_assert(std::is_empty_v<Reducer<T, Result...>>, "etl_like: a reducer with members needs its own `widened`");
   return Reducer<exact_t<T>, exact_t<Result>...>{};
@@ -65,8 +65,8 @@ inline constexpr bool is_provisional = (basis_of<E> & basis::provisional) != 0;
 template <class A>
 inline constexpr int promoted_basis = basis_of<A>;
 template <expression E>
-inline constexpr int promoted_basis<E> = integer<value_t<E>> && sizeof(value_t<E>) >= 4 ? basis::wide_integers
-                                                                                        : basis_of<E>;
+inline constexpr int promoted_basis<E> =
+    integer<value_t<E>> && sizeof(value_t<E>) >= 4 ? basis::wide_integers : basis_of<E>;
 
 template <class T>
 constexpr int basis_of_result(int operands) {
@@ -76,12 +76,11 @@ constexpr int basis_of_result(int operands) {
 
 // Users' functions and casts have the types that they name.
 template <class Op, class T>
-concept names_its_type = std::same_as<Op, cast_fn<T>> ||(users_own<Op> && (per_element<Op> || !double_precision<T>));
+concept names_its_type = std::same_as<Op, cast_fn<T>> || (users_own<Op> && (per_element<Op> || !double_precision<T>));
 
 template <class T, class Op, class... Args>
-inline constexpr int basis_of<map_node<T, Op, Args...>> = basis_of_result<T>(names_its_type<Op, T>
-                                                                                 ? basis::asked
-                                                                                 : (basis_of<Args> | ...));
+inline constexpr int basis_of<map_node<T, Op, Args...>> =
+    basis_of_result<T>(names_its_type<Op, T> ? basis::asked : (basis_of<Args> | ...));
 template <class T, class Arg>
 inline constexpr int basis_of<map_node<T, promote_fn<T>, Arg>> = basis::provisional | promoted_basis<Arg>;
 template <class Reducer, axis_set Axes, bool Keep, class Arg>
@@ -145,8 +144,7 @@ struct in_double {
 };
 
 template <class E, class To>
-concept narrows_for = std::same_as<To, float> && is_provisional<E> && std::same_as < value_t<E>,
-double > ;
+concept narrows_for = std::same_as<To, float> && is_provisional<E> && std::same_as<value_t<E>, double>;
 
 // An angle less its whole turns.
 struct within_a_turn_fn : functor<rule::inexact, 2 * cost::cheap, domain::real> {
@@ -172,8 +170,8 @@ struct in_float {
 
   // A number that no float holds is split into one that fits and a power of two.
   template <class Op, class A, class B>
-  requires(one_of<Op, multiply_fn, divide_fn>&& is_plain_factor<A>&& is_plain_factor<B>) static auto of(
-      const map_node<double, Op, A, B>& e) {
+    requires(one_of<Op, multiply_fn, divide_fn> && is_plain_factor<A> && is_plain_factor<B>)
+  static auto of(const map_node<double, Op, A, B>& e) {
     const A& a = e.args.get().first;
     const B& b = e.args.get().second;
     if constexpr (is_scalar_node<B>) {

@@ -269,7 +269,7 @@ auto reduce(E&& x, const R& r, Keep...) {
 
 /// Whether `|a - b| <= atol + rtol * |b|` everywhere, as in NumPy: equal infinities are close, and NaN is not.
 template <class A, class B>
-requires detail::operands<A, B>
+  requires detail::operands<A, B>
 bool allclose(const A& a, const B& b, double rtol = 1e-5, double atol = 1e-8) {
   using wide = std::conditional_t<detail::complex_number<detail::common_t<A, B>>, std::complex<double>, double>;
   // Beside floats, a provisional formula must give the floats that it would have stored.

@@ -68,8 +68,10 @@ class reshaped_view : public Node {
   }
 
   template <class... Is, class Engine = engine>
-  requires slicing<Is...>
-  auto operator()(const Is&... subscripts) const { return Engine::subscript(*this, subscripts...); }
+    requires slicing<Is...>
+  auto operator()(const Is&... subscripts) const {
+    return Engine::subscript(*this, subscripts...);
+  }
   template <selector S, class Engine = engine>
   auto operator[](const S& subscript) const {
     return Engine::subscript(*this, subscript);
@@ -118,14 +120,10 @@ class reshaped_view : public Node {
 };
 
 template <class E>
-concept reshaped = requires {
-  typename std::remove_cvref_t<E>::window;
-};
+concept reshaped = requires { typename std::remove_cvref_t<E>::window; };
 
 template <class D>
-concept has_window = stored<D> || requires(D&& destination) {
-  std::forward<D>(destination).as_view();
-};
+concept has_window = stored<D> || requires(D&& destination) { std::forward<D>(destination).as_view(); };
 
 // The view that an assignment to `destination` writes through.
 template <class D>

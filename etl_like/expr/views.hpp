@@ -42,7 +42,8 @@ auto rearrange(E&& x) {
 }
 
 template <auto Sources, class E>
-requires is_fixed<std::remove_cvref_t<E>> ETL_LIKE_INLINE auto rearrange(E&& x) {
+  requires is_fixed<std::remove_cvref_t<E>>
+ETL_LIKE_INLINE auto rearrange(E&& x) {
   return rearrange_at_once<Sources>(x);
 }
 

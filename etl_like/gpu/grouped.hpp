@@ -22,8 +22,7 @@ ETL_LIKE_DEVICE typename Reducer::state state_of_run(const Reducer& reducer, con
   lane values[run_length];
   ETL_LIKE_UNROLL
   for (int i = 0; i < run_length; ++i) values[i] = i < count ? static_cast<lane>(first[i * step]) : lane{};
-  return state_of_registers<run_length>(
-      reducer, [&](int i) { return values[i]; }, [&](int i) { return i < count; });
+  return state_of_registers<run_length>(reducer, [&](int i) { return values[i]; }, [&](int i) { return i < count; });
 }
 
 // A Job has a `reducer`; gather(slot, member, group), the state of one thread's share; and put(slot, state).

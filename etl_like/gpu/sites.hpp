@@ -11,8 +11,8 @@ namespace etl_like::detail::device {
 template <class Tree>
 inline constexpr bool is_site = false;
 template <class T, class Op, class Indices, class... Args>
-inline constexpr bool is_site<basic_call<T, Op, Indices, Args...>> = Op::cost >= cost::heavy &&
-                                                                     (0 + ... + Args::operands) > 0;
+inline constexpr bool is_site<basic_call<T, Op, Indices, Args...>> =
+    Op::cost >= cost::heavy && (0 + ... + Args::operands) > 0;
 
 template <class Tree>
 inline constexpr int sites_in = 0;

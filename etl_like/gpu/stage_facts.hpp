@@ -13,8 +13,8 @@ namespace etl_like::detail::device {
 template <class Tree>
 inline constexpr int widest_value = sizeof(typename Tree::value_type);
 template <class T, class Op, class Indices, class... Args>
-inline constexpr int widest_value<basic_call<T, Op, Indices, Args...>> = std::max({int{sizeof(T)},
-                                                                                   widest_value<Args>...});
+inline constexpr int widest_value<basic_call<T, Op, Indices, Args...>> =
+    std::max({int{sizeof(T)}, widest_value<Args>...});
 template <class Tree>
 inline constexpr int widest_value<either<Tree>> = widest_value<Tree>;
 template <class Tree>

@@ -11,10 +11,11 @@ namespace etl_like::gpu {
 ///
 /// When its size is a power of two it is aligned to that size, up to 16 bytes, which allows wide loads.
 template <class T, int N>
-requires(N > 0) struct alignas((sizeof(T) * N & (sizeof(T) * N - 1)) != 0 ? alignof(T)
-                               : sizeof(T) * N < 16                       ? sizeof(T) * N
-                               : alignof(T) < 16                          ? 16
-                                                                          : alignof(T)) vec {
+  requires(N > 0)
+struct alignas((sizeof(T) * N & (sizeof(T) * N - 1)) != 0 ? alignof(T)
+               : sizeof(T) * N < 16                       ? sizeof(T) * N
+               : alignof(T) < 16                          ? 16
+                                                          : alignof(T)) vec {
   T values[N];  ///< The components.
 
   /// The number of components.

@@ -12,7 +12,7 @@
 namespace etl_like::detail::device {
 
 template <class T>
-concept summable = floating<T> ||(integer<T> && sizeof(T) >= 4);
+concept summable = floating<T> || (integer<T> && sizeof(T) >= 4);
 
 // 16-bit floats are added in float and rounded once. Integers are added unsigned, so they wrap.
 template <class T>

@@ -53,7 +53,7 @@ struct passage_of {
   static constexpr std::nullptr_t find = nullptr;
 };
 template <class T, int From, class Space, class G>
-requires is_total<G>
+  requires is_total<G>
 struct passage_of<composite_node<T, From, Space, unindex_kind<From, G>>> {
   static passage find(const buffer& node) {
     const auto& own =
@@ -62,7 +62,7 @@ struct passage_of<composite_node<T, From, Space, unindex_kind<From, G>>> {
   }
 };
 template <int Rank, class G>
-requires is_total<G>
+  requires is_total<G>
 struct passage_of<reshape_node<Rank, G>> {
   static passage find(const buffer& node) {
     const G& own = unboxed<reshape_node<Rank, G>>(node).arg;

@@ -39,7 +39,7 @@ ETL_LIKE_FN auto on_duals(Op op, Ls... args);
 
 #define ETL_LIKE_DUAL_OPERATOR(op, name)                                                      \
   friend ETL_LIKE_FN dual operator op(dual a, dual b) { return on_duals(name##_fn{}, a, b); } \
-  friend ETL_LIKE_FN dual& operator op##=(dual& a, dual b) { return a = a op b; }
+  friend ETL_LIKE_FN dual& operator op## = (dual & a, dual b) { return a = a op b; }
 #define ETL_LIKE_DUAL_COMPARISON(op) \
   friend ETL_LIKE_FN auto operator op(dual a, dual b) { return a.value op b.value; }
 
@@ -53,7 +53,8 @@ struct dual {
   dual() = default;
   ETL_LIKE_FN dual(V own, V change) : value(own), tangent(change) {}
   template <class S>
-  requires std::constructible_from<V, S> ETL_LIKE_FN dual(S constant) : value(static_cast<V>(constant)), tangent(0) {}
+    requires std::constructible_from<V, S>
+  ETL_LIKE_FN dual(S constant) : value(static_cast<V>(constant)), tangent(0) {}
 
   ETL_LIKE_DUAL_OPERATOR(+, add)
   ETL_LIKE_DUAL_OPERATOR(-, subtract)

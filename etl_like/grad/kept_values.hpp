@@ -101,7 +101,7 @@ inline constexpr bool reads_memory<boost::hana::basic_tuple<Es...>> = (reads_mem
 
 // A view of a variable or of data, of which only the part that is read need be kept.
 template <class E>
-concept data_window = is_reindexed<E> &&(views_variable<E> || (!tracked<E> && reads_memory<E>));
+concept data_window = is_reindexed<E> && (views_variable<E> || (!tracked<E> && reads_memory<E>));
 
 // Maps and views are computed again. Anything else is read from a slot, and so are a user's function and its slopes,
 // since what it refers to may change or go.
@@ -153,8 +153,7 @@ class kept_values {
     const auto shared = std::make_shared<rule>(backward, g, inputs...);
     return [&]<int... I>(std::integer_sequence<int, I...>) {
       return std::make_tuple(rule::template gradient<I>(shared, inputs)...);
-    }
-    (std::make_integer_sequence<int, sizeof...(Inputs)>{});
+    }(std::make_integer_sequence<int, sizeof...(Inputs)>{});
   }
 
  private:
@@ -180,7 +179,8 @@ class kept_values {
   }
 
   template <class T, class Op, class... Args>
-  requires(!per_element<Op> && !users_own<Op>) auto rebuilt(const map_node<T, Op, Args...>& e) {
+    requires(!per_element<Op> && !users_own<Op>)
+  auto rebuilt(const map_node<T, Op, Args...>& e) {
     return e.args.get().apply([&](const Args&... args) { return map_of<T>(e, this->operator()(args)...); });
   }
 

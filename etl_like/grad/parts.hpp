@@ -99,10 +99,13 @@ class variable_part : public Node {
   }
 
   template <class... Is>
-  requires ranges_or_indices<Is...>
-  auto operator()(const Is&... subscripts) const& { return read()(subscripts...); }
+    requires ranges_or_indices<Is...>
+  auto operator()(const Is&... subscripts) const& {
+    return read()(subscripts...);
+  }
   template <class... Is>
-  requires(is_slice&& ranges_or_indices<Is...>) auto operator()(const Is&... subscripts) && {
+    requires(is_slice && ranges_or_indices<Is...>)
+  auto operator()(const Is&... subscripts) && {
     const auto both = composed(this->mapping, read()(subscripts...).mapping);
     return part_of(*whole_, reindex<all_axes(std::tuple_size_v<decltype(both.source)>)>(this->arg, both), write_);
   }
@@ -111,8 +114,10 @@ class variable_part : public Node {
   auto operator[](const range& part) const& { return read()[part]; }
   auto operator[](const range& part) && { return std::move(*this)(part); }
   template <expression S>
-  requires selector<S>
-  auto operator[](const S& chosen) const& { return read()[chosen]; }
+    requires selector<S>
+  auto operator[](const S& chosen) const& {
+    return read()[chosen];
+  }
 
  private:
   const Node& read() const { return *this; }

@@ -36,7 +36,7 @@ namespace etl_like::inline ETL_LIKE_ISA {
 /// the arguments, and the backward pass calls it again. What the block refers to must last until then. That pass throws
 /// `std::logic_error` if the second result differs from the first.
 template <class Block, std::copy_constructible... As>
-requires std::copy_constructible<std::decay_t<Block>>
+  requires std::copy_constructible<std::decay_t<Block>>
 auto recompute(Block&& block, const As&... arguments) {
   using detail::variable_access;
   const auto run = [&](const auto&... kept) {

@@ -26,8 +26,8 @@ inline constexpr int height<boost::hana::basic_tuple<Es...>> = std::max({0, heig
 template <class Target, class E>
 inline constexpr int paths_to = std::same_as<Target, E> ? 1 : paths_to<Target, inputs_t<E>>;
 template <class Target, class... Es>
-inline constexpr int paths_to<Target, boost::hana::basic_tuple<Es...>> = std::min(many,
-                                                                                  (0 + ... + paths_to<Target, Es>));
+inline constexpr int paths_to<Target, boost::hana::basic_tuple<Es...>> =
+    std::min(many, (0 + ... + paths_to<Target, Es>));
 
 template <class E>
 inline constexpr bool is_map = false;
@@ -36,16 +36,14 @@ inline constexpr bool is_map<map_node<T, Op, Args...>> = true;
 
 // A note that is neither a rule nor one of these origins' sources.
 template <class Origin, class E>
-concept lets_through = requires {
-  E::note;
-}
-&&!source_of_gradient<only<Origin>, E> && !requires { typename decltype(E::note)::inputs; };
+concept lets_through =
+    requires { E::note; } && !source_of_gradient<only<Origin>, E> && !requires { typename decltype(E::note)::inputs; };
 
 // How many terms a gradient becomes if it passes through all the maps at the top of E.
 template <class Origin, class E>
 inline constexpr int terms_from = flows<only<Origin>, E> ? 1 : 0;
 template <class Origin, class T, class Op, class... Args>
-requires flows<only<Origin>, map_node<T, Op, Args...>>
+  requires flows<only<Origin>, map_node<T, Op, Args...>>
 inline constexpr int terms_from<Origin, map_node<T, Op, Args...>> =
     std::min(many, (0 + ... + terms_from<Origin, Args>));
 
@@ -194,8 +192,7 @@ class reversal {
       using all = decltype((nothing() + ... + one(std::integral_constant<int, I>{}, args)));
       (one(std::integral_constant<int, I>{}, args), ...);
       return all{};
-    }
-    (std::make_integer_sequence<int, sizeof...(Args)>{});
+    }(std::make_integer_sequence<int, sizeof...(Args)>{});
   }
 
   // Each passes on the whole gradient `g` of a node.

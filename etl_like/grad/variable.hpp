@@ -40,19 +40,21 @@ class variable : public expression_tag {
 
   /// The value of an expression of this rank, computed as one statement.
   template <expression E, class Engine = detail::engine>
-  requires(E::rank == Rank && !std::same_as<E, variable>) variable(const E& source)
-      : shape_(source.shape()), state_(Engine::template record<T, Rank, Space>(source)) {}
+    requires(E::rank == Rank && !std::same_as<E, variable>)
+  variable(const E& source) : shape_(source.shape()), state_(Engine::template record<T, Rank, Space>(source)) {}
 
   /// Takes these values, in nested braces.
   template <class Engine = detail::engine>
-  requires(Rank > 0) variable& operator=(typename detail::nested_list<T, Rank>::type values) {
+    requires(Rank > 0)
+  variable& operator=(typename detail::nested_list<T, Rank>::type values) {
     *this = variable(values);
     return *this;
   }
 
   /// Computes `source` as one statement. One of a lower rank is broadcast to the shape that is there.
   template <operand E, class Engine = detail::engine>
-  requires(!std::same_as<E, variable>) variable& operator=(const E& source) {
+    requires(!std::same_as<E, variable>)
+  variable& operator=(const E& source) {
     if constexpr (scalar<E>) {
       *this = full(detail::checked_scalar<T>("assign", source), shape_);
     } else if constexpr (E::rank < Rank) {
@@ -79,7 +81,10 @@ class variable : public expression_tag {
 
   /// Rank 0 converts to a number only by a cast, since the number has no gradient.
   template <scalar Number>
-  requires(Rank == 0) explicit operator Number() const { return static_cast<Number>(item()); }
+    requires(Rank == 0)
+  explicit operator Number() const {
+    return static_cast<Number>(item());
+  }
   /// @cond
   // clang-format off
   operator T() const volatile requires(Rank == 0) = delete;  // etl_like: a number has no gradient; use el::exp and the like, or write x.item()
@@ -119,7 +124,8 @@ class variable : public expression_tag {
 
   /// The same for `sum(dy * *this)`, where `dy` is a constant. Throws `shape_error` unless `dy` has this shape.
   template <expression E>
-  requires(E::rank == Rank) void backward(const E& dy) const {
+    requires(E::rank == Rank)
+  void backward(const E& dy) const {
     detail::require_shape("backward", "dy", dy.shape(), shape_);
     state_.backward(tensor<T, Rank, Space>(detail::untracked(dy)).owner());
   }
@@ -128,10 +134,12 @@ class variable : public expression_tag {
   /// They are formulas. Assigning to one on the spot, as in `h[0] += x`, gives `h` a new value.
   /// @{
   template <class... Is, class Engine = detail::engine>
-  requires detail::ranges_or_indices<Is...>
-  auto operator()(const Is&... subscripts) const& { return Engine::subscript(*this, subscripts...); }
+    requires detail::ranges_or_indices<Is...>
+  auto operator()(const Is&... subscripts) const& {
+    return Engine::subscript(*this, subscripts...);
+  }
   template <class... Is, class Engine = detail::engine>
-  requires detail::ranges_or_indices<Is...>
+    requires detail::ranges_or_indices<Is...>
   auto operator()(const Is&... subscripts) & {
     return detail::variable_nodes<variable>::assignable(*this, subscripts...);
   }

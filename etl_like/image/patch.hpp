@@ -141,8 +141,7 @@ class patch_reducer {
       if constexpr (sizeof...(Valid) == 0) {
         [&]<int... Stream>(std::integer_sequence<int, Stream...>) {
           ((group = Fold{}(group, term_of(k, Stream + 1))), ...);
-        }
-        (std::make_integer_sequence<int, streams - 1>{});
+        }(std::make_integer_sequence<int, streams - 1>{});
       } else {
         for (int stream = 1; stream < count; ++stream) group = Fold{}(group, term_of(k, stream));
       }

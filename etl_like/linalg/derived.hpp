@@ -148,7 +148,7 @@ namespace etl_like::linalg::inline ETL_LIKE_ISA {
 /// Of variables these give variables, and inside `vjp` formulas. The gradients of `cholesky` and `eigh` are symmetric.
 /// @{
 template <expression A, expression B>
-requires detail::carries_gradient<A> || detail::carries_gradient<B>
+  requires detail::carries_gradient<A> || detail::carries_gradient<B>
 auto solve(const A& a, const B& b) {
   static_assert(B::rank > 0, "etl_like: solve takes a vector or matrices on the right");
   if constexpr (B::rank == 1) {
@@ -159,18 +159,20 @@ auto solve(const A& a, const B& b) {
 }
 
 template <expression E>
-requires detail::carries_gradient<E>
-auto inv(const E& a) { return detail::solver_result(detail::inverse_node("inv", a)); }
+  requires detail::carries_gradient<E>
+auto inv(const E& a) {
+  return detail::solver_result(detail::inverse_node("inv", a));
+}
 
 template <expression E>
-requires detail::carries_gradient<E>
+  requires detail::carries_gradient<E>
 auto det(const E& a) {
   detail::square_shape("det", a);
   return detail::solver_result(detail::solver_node<detail::det_function>("det", detail::batch_shape(a), a));
 }
 
 template <expression E>
-requires detail::carries_gradient<E>
+  requires detail::carries_gradient<E>
 auto slogdet(const E& a) {
   auto sign = slogdet(detail::stopped(a)).sign;
   auto logarithm = detail::solver_result(detail::solver_node<detail::logabsdet_function>("slogdet", sign.shape(), a));
@@ -178,14 +180,14 @@ auto slogdet(const E& a) {
 }
 
 template <expression E>
-requires detail::carries_gradient<E>
+  requires detail::carries_gradient<E>
 auto cholesky(const E& a) {
   return detail::solver_result(
       detail::solver_node<detail::cholesky_function>("cholesky", detail::square_shape("cholesky", a), a));
 }
 
 template <expression E>
-requires detail::carries_gradient<E>
+  requires detail::carries_gradient<E>
 auto eigh(const E& a) {
   using function = detail::eigh_function;
   auto shape = detail::square_shape("eigh", a);

@@ -49,7 +49,7 @@ concept eigen_tensor_like = requires(M& m) {
 };
 
 template <class R>
-concept contiguous_elements = !expression<R> && !eigen_matrix_like<R> && !eigen_tensor_like<R> && requires(R & r) {
+concept contiguous_elements = !expression<R> && !eigen_matrix_like<R> && !eigen_tensor_like<R> && requires(R& r) {
   std::data(r);
   std::size(r);
 };

@@ -12,9 +12,9 @@ struct control_block {
   void* data;
   void (*destroy)(control_block*) noexcept;  // frees the data and this block
   std::atomic<long> owners{1};
-  std::atomic<int> watchers{0};                     // see watchers.hpp
-  std::atomic<bool> is_cleared{false};              // a gradient that nothing was assigned to since zero_grad
-  std::atomic<const void*> lost_by{nullptr};        // a watched tensor or variable that has taken other storage
+  std::atomic<int> watchers{0};                    // see watchers.hpp
+  std::atomic<bool> is_cleared{false};             // a gradient that nothing was assigned to since zero_grad
+  std::atomic<const void*> lost_by{nullptr};       // a watched tensor or variable that has taken other storage
   void (*before_write)(control_block*) = nullptr;  // see will_write
 };
 

@@ -39,8 +39,10 @@ struct fixed_part : view<T, Rank> {
   // Its own parts are such too.
   using view<T, Rank>::operator();
   template <class... Is, class Engine = engine>
-  requires slicing<Is...>
-  auto operator()(const Is&... subscripts) const { return Engine::subscript(*this, subscripts...); }
+    requires slicing<Is...>
+  auto operator()(const Is&... subscripts) const {
+    return Engine::subscript(*this, subscripts...);
+  }
   template <selector S, class Engine = engine>
   auto operator[](const S& subscript) const {
     return Engine::subscript(*this, subscript);
@@ -89,9 +91,7 @@ struct fixed_row : fixed_part<T, sizeof...(Extents)> {
 };
 
 template <class E>
-concept part_of_fixed = requires(const E& e) {
-  e.copied();
-};
+concept part_of_fixed = requires(const E& e) { e.copied(); };
 
 template <class T, index_t First = 1, index_t... Rest>
 struct row_of {
@@ -128,11 +128,12 @@ class fixed : public expression_tag {
 
   /// These values, in row-major order.
   template <scalar... Values>
-  requires(sizeof...(Values) > 0) constexpr explicit(sizeof...(Values) == 1 && axes > 0) fixed(Values... values)
+    requires(sizeof...(Values) > 0)
+  constexpr explicit(sizeof...(Values) == 1 && axes > 0) fixed(Values... values)
       : elements_{static_cast<T>(values)...} {
     static_assert(sizeof...(Values) == count,
                   "etl_like: give a fixed one value for each element, or assign a scalar to fill it");
-    static_assert(((detail::kind_of<Values> <= detail::kind_of<T> || detail::integer<Values>)&&...),
+    static_assert(((detail::kind_of<Values> <= detail::kind_of<T> || detail::integer<Values>) && ...),
                   "etl_like: this assigns to a lower kind of number; convert the scalar first");
   }
 
@@ -145,7 +146,10 @@ class fixed : public expression_tag {
 
   /// The value of an expression of this rank. Throws `shape_error` unless it broadcasts to these extents.
   template <expression E, class Engine = detail::engine>
-  requires(E::rank == axes) ETL_LIKE_INLINE fixed(const E& source) { Engine::assign_fixed(*this, source); }
+    requires(E::rank == axes)
+  ETL_LIKE_INLINE fixed(const E& source) {
+    Engine::assign_fixed(*this, source);
+  }
 
   fixed& operator=(const fixed&) & = default;  ///< Copies the elements.
 
@@ -171,12 +175,21 @@ class fixed : public expression_tag {
   static index_t extent(index_t axis) { return extents[detail::runtime_axis("extent", axis, axes)]; }
 
   /// The only element.
-  constexpr T item() const requires(count == 1) { return elements_[0]; }
+  constexpr T item() const
+    requires(count == 1)
+  {
+    return elements_[0];
+  }
   /// Rank 0 converts to its element.
-  constexpr operator T() const requires(axes == 0) { return item(); }
+  constexpr operator T() const
+    requires(axes == 0)
+  {
+    return item();
+  }
   /// Refused, since a condition on several elements could mean all of them or any.
   template <std::same_as<bool> Bool, class Write = detail::advice::all, class Or = detail::advice::any>
-  requires(axes > 0) explicit operator Bool() const = delete;  // etl_like: write all(a == b), or any(a == b)
+    requires(axes > 0)
+  explicit operator Bool() const = delete;  // etl_like: write all(a == b), or any(a == b)
   /// A view of all the elements, which must not outlive them.
   operator view<T, axes>() & { return {elements_, extents, steps}; }
   /// A read-only view of all the elements, which must not outlive them.
@@ -201,7 +214,9 @@ class fixed : public expression_tag {
   const T& at(Indices... indices) const& {
     return view<const T, axes>(*this).at(indices...);
   }
-  decltype(auto) operator[](index_t index) & requires(axes > 0) {
+  decltype(auto) operator[](index_t index) &
+    requires(axes > 0)
+  {
     T* first = elements_ + detail::wrapped_index(index, extents[0]) * steps[0];
     if constexpr (axes == 1) {
       return *first;
@@ -209,7 +224,9 @@ class fixed : public expression_tag {
       return typename detail::row_of<T, Extents...>::type(first);
     }
   }
-  auto operator[](index_t index) const& requires(axes > 0) {
+  auto operator[](index_t index) const&
+    requires(axes > 0)
+  {
     if constexpr (axes == 1) {
       return const_cast<fixed&>(*this)[index];
     } else {
@@ -217,11 +234,15 @@ class fixed : public expression_tag {
     }
   }
   template <class... Is, class Engine = detail::engine>
-  requires detail::slicing<Is...>
-  auto operator()(const Is&... subscripts) & { return Engine::subscript(*this, subscripts...); }
+    requires detail::slicing<Is...>
+  auto operator()(const Is&... subscripts) & {
+    return Engine::subscript(*this, subscripts...);
+  }
   template <class... Is, class Engine = detail::engine>
-  requires detail::slicing<Is...>
-  auto operator()(const Is&... subscripts) const& { return Engine::subscript(*this, subscripts...); }
+    requires detail::slicing<Is...>
+  auto operator()(const Is&... subscripts) const& {
+    return Engine::subscript(*this, subscripts...);
+  }
   template <detail::selector S, class Engine = detail::engine>
   auto operator[](const S& selector) & {
     const detail::fixed_part<T, axes> whole(elements_, extents, steps);

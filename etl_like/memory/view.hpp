@@ -39,8 +39,8 @@ class view : public expression_tag {
 
   /// A writable view converts to a read-only one.
   template <std::same_as<value_type> U>
-  requires std::is_const_v<T> view(const view<U, Rank, Space>& other)
-      : view(other.data(), other.shape(), other.strides(), other.owner()) {}
+    requires std::is_const_v<T>
+  view(const view<U, Rank, Space>& other) : view(other.data(), other.shape(), other.strides(), other.owner()) {}
 
   /// Refused, because `std::swap` and `std::vector::erase` would overwrite elements through it.
   view& operator=(const view&) const& = delete;  // etl_like: write named_view.assign(other) to copy the elements
@@ -116,8 +116,10 @@ class view : public expression_tag {
   /// elements, or the rows, where a mask is true. Each can be assigned to.
   /// @{
   template <class... Is, class Engine = detail::engine>
-  requires detail::slicing<Is...>
-  auto operator()(const Is&... subscripts) const { return Engine::subscript(*this, subscripts...); }
+    requires detail::slicing<Is...>
+  auto operator()(const Is&... subscripts) const {
+    return Engine::subscript(*this, subscripts...);
+  }
   template <detail::selector S, class Engine = detail::engine>
   auto operator[](const S& selector) const {
     return Engine::subscript(*this, selector);
@@ -134,10 +136,15 @@ class view : public expression_tag {
   }
 
   /// Rank 0 converts to its element.
-  operator value_type() const requires(Rank == 0) { return item(); }
+  operator value_type() const
+    requires(Rank == 0)
+  {
+    return item();
+  }
   /// Refused, since a condition on several elements could mean all of them or any.
   template <std::same_as<bool> Bool, class Write = detail::advice::all, class Or = detail::advice::any>
-  requires(Rank > 0) explicit operator Bool() const = delete;  // etl_like: write all(a == b), or any(a == b)
+    requires(Rank > 0)
+  explicit operator Bool() const = delete;  // etl_like: write all(a == b), or any(a == b)
 
   /// The first element, in row-major order.
   iterator begin() const {
@@ -196,9 +203,7 @@ inline constexpr bool is_tensor = false;
 
 // A tensor or a view, as against a lazy expression.
 template <class E>
-concept stored = expression<E> && requires(E& e) {
-  e.owner();
-};
+concept stored = expression<E> && requires(E& e) { e.owner(); };
 
 // Constness comes from the pointer, so a const tensor gives a read-only view.
 template <stored E>

@@ -24,6 +24,8 @@ inline void return_to_storage(const buffer& storage, const void* tensor) {
 
 inline control_block& watched_by(const buffer& watcher) { return *static_cast<control_block*>(watcher.data()); }
 inline bool has_lost_its_tensor(const buffer& watcher) { return watched_by(watcher).lost_by != nullptr; }
-inline bool has_only_watchers(const buffer& watcher) { return watched_by(watcher).owners == watched_by(watcher).watchers; }
+inline bool has_only_watchers(const buffer& watcher) {
+  return watched_by(watcher).owners == watched_by(watcher).watchers;
+}
 
 }  // namespace etl_like::detail

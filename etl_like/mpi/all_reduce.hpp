@@ -94,7 +94,8 @@ auto all_reduce(MPI_Comm ranks, const E& reduction) {
 /// The same for the reduction that `build()` returns. If that throws on one rank, as `shard - mu` does for a shard of
 /// the wrong shape, the others get `mpi::error` and are not left waiting.
 template <std::invocable Build>
-requires(!expression<Build> && expression<std::invoke_result_t<Build>>) auto all_reduce(MPI_Comm ranks, Build build) {
+  requires(!expression<Build> && expression<std::invoke_result_t<Build>>)
+auto all_reduce(MPI_Comm ranks, Build build) {
   const auto reduction = [&] {
     try {
       return build();

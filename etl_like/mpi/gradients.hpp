@@ -8,9 +8,7 @@ namespace etl_like::detail {
 
 // A container of `nn::parameter`s on the host.
 template <class List>
-concept host_parameters = requires(const List& list) {
-  requires decltype(list.begin()->grad)::space::is_host;
-};
+concept host_parameters = requires(const List& list) { requires decltype(list.begin()->grad)::space::is_host; };
 
 }  // namespace etl_like::detail
 

@@ -23,7 +23,8 @@ struct conv_op : on_dense_operands {
       }};
 
   template <class Result, class A, class B>
-  requires(Result::space::is_host&& Pass != conv_pass::to_weight) static constexpr const void* tiles() {
+    requires(Result::space::is_host && Pass != conv_pass::to_weight)
+  static constexpr const void* tiles() {
     return &on_tiles<value_t<Result>, value_t<B>>;
   }
 
@@ -49,11 +50,11 @@ struct conv_op : on_dense_operands {
     if constexpr (I == 0 && Pass == to_weight) {
       return convolved<forward>("conv2d", plan, a.shape(), b, g);
     } else if constexpr (I == 0) {
-      return convolved < Pass == forward ? to_input : forward > ("conv2d", plan, a.shape(), g, b);
+      return convolved<Pass == forward ? to_input : forward>("conv2d", plan, a.shape(), g, b);
     } else if constexpr (Pass == forward) {
       return convolved<to_weight>("conv2d", plan, b.shape(), g, a);
     } else {
-      return convolved < Pass == to_input ? to_weight : to_input > ("conv2d", plan, b.shape(), a, g);
+      return convolved<Pass == to_input ? to_weight : to_input>("conv2d", plan, b.shape(), a, g);
     }
   }
 };

@@ -177,8 +177,8 @@ auto cross_entropy(const X& logits, const L& labels, const cross_entropy_options
 
 /// The same with a weight for each class. As in PyTorch, the sum is divided by that of the integer labels' weights.
 template <expression X, expression L, expression W>
-requires(W::rank > 0) auto cross_entropy(const X& logits, const L& labels, const W& weights,
-                                         const cross_entropy_options& options = {}) {
+  requires(W::rank > 0)
+auto cross_entropy(const X& logits, const L& labels, const W& weights, const cross_entropy_options& options = {}) {
   return detail::general_cross_entropy(logits, labels, options, weights);
 }
 
@@ -206,8 +206,9 @@ auto cross_entropy_backward(const X& logits, const L& labels, const cross_entrop
 
 /// The same with a weight for each class.
 template <expression X, expression L, expression W>
-requires(W::rank > 0) auto cross_entropy_backward(const X& logits, const L& labels, const W& weights,
-                                                  const cross_entropy_options& options = {}) {
+  requires(W::rank > 0)
+auto cross_entropy_backward(const X& logits, const L& labels, const W& weights,
+                            const cross_entropy_options& options = {}) {
   return detail::general_cross_entropy_backward(logits, labels, options, weights);
 }
 

@@ -28,9 +28,7 @@ struct ignore_members {
 };
 
 template <class M>
-concept library_layer = requires(M& m) {
-  layer_access::each_member(m, ignore_members{});
-};
+concept library_layer = requires(M& m) { layer_access::each_member(m, ignore_members{}); };
 
 template <class M>
 concept named_struct = boost::hana::Struct<M>::value;
@@ -43,14 +41,11 @@ template <class M>
 inline constexpr bool may_be_absent<std::unique_ptr<M>> = true;
 
 template <class M>
-concept list_of_members = !expression<M> && !std::same_as<M, std::string> && requires(M & m) {
-  m.begin() != m.end();
-};
+concept list_of_members = !expression<M> && !std::same_as<M, std::string> && requires(M& m) { m.begin() != m.end(); };
 
 template <class M>
-concept dictionary = list_of_members<M> && std::same_as<typename M::key_type, std::string> && requires {
-  typename M::mapped_type;
-};
+concept dictionary =
+    list_of_members<M> && std::same_as<typename M::key_type, std::string> && requires { typename M::mapped_type; };
 
 // A span, for one.
 template <class M>
@@ -76,13 +71,13 @@ consteval bool holds_only_numbers() {
 template <class M>
 concept plain_member = expression<M> || std::same_as<M, std::string> || holds_only_numbers<M>();
 
-template <class Member, class Owner, Member Owner::*Pointer>
+template <class Member, class Owner, Member Owner::* Pointer>
 Owner owner_of(boost::hana::struct_detail::member_ptr<Member Owner::*, Pointer>);
 
 // What virtual functions and std::enable_shared_from_this take, neither of which is a variable.
 template <class M>
 inline constexpr std::size_t upkeep_bytes = (std::is_polymorphic_v<M> ? sizeof(void*) : 0) +
-                                            (requires(M & m) { m.weak_from_this(); } ? sizeof(std::weak_ptr<M>) : 0);
+                                            (requires(M& m) { m.weak_from_this(); } ? sizeof(std::weak_ptr<M>) : 0);
 
 #if defined(__GNUC__) && !defined(__clang__)
 template <class... Bases>
@@ -131,7 +126,7 @@ consteval bool names_its_own_members() {
 
 // `each_child` says more about what it cannot look into.
 template <class M>
-concept model = std::is_class_v<M> &&(is_variable<std::remove_const_t<M>> || !expression<M>);
+concept model = std::is_class_v<M> && (is_variable<std::remove_const_t<M>> || !expression<M>);
 
 template <bool NamesItsMembers>
 struct walkable {
@@ -256,7 +251,8 @@ void set_training(M& layers, bool training) {
 /// A copy of the model with variables of its own; a plain copy shares them. Tied weights stay tied, and frozen ones
 /// frozen.
 template <detail::model M>
-requires std::copy_constructible<M> M clone(const M& layers) {
+  requires std::copy_constructible<M>
+M clone(const M& layers) {
   M copy = layers;
   detail::cloned_variables made;
   detail::each_member("", copy, [&]<class Member>(const std::string&, [[maybe_unused]] Member& own) {

@@ -80,8 +80,9 @@ struct channel_groups {
         reshape(v, shape[1], shape[2]));
   }
   auto sum_for_channels(const auto& e) const {
-    return [&]<int... I>(axes<I...>) { return reshape(sum<0, (3 + I)...>(e), shape[1] * shape[2]); }
-    (std::make_integer_sequence<int, Rank - 2>{});
+    return [&]<int... I>(axes<I...>) {
+      return reshape(sum<0, (3 + I)...>(e), shape[1] * shape[2]);
+    }(std::make_integer_sequence<int, Rank - 2>{});
   }
 };
 

@@ -66,8 +66,8 @@ class state_dict {
  public:
   /// Lists a leaf variable as a parameter, or each variable and tensor of a model, as in "name.layers.0.bias".
   template <class M>
-  requires(detail::model<std::remove_reference_t<M>> &&
-           !std::derived_from<std::remove_cvref_t<M>, detail::anchor>) void add(const std::string& name, M&& layers) {
+    requires(detail::model<std::remove_reference_t<M>> && !std::derived_from<std::remove_cvref_t<M>, detail::anchor>)
+  void add(const std::string& name, M&& layers) {
     all_or_nothing([&] {
       detail::each_member(name, layers, [this](const std::string& path, auto& own) { this->add_member(path, own); });
     });

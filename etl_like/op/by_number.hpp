@@ -34,8 +34,10 @@ class divisor {
 
   // Where branches of several registers meet, GCC copies them through memory.
   template <int N>
-  requires simd::is_split<T, N> ETL_LIKE_INLINE simd::pack<T, N> quotient_of(simd::pack<T, N> x)
-  const { return {quotient_of(x.lo), quotient_of(x.hi)}; }
+    requires simd::is_split<T, N>
+  ETL_LIKE_INLINE simd::pack<T, N> quotient_of(simd::pack<T, N> x) const {
+    return {quotient_of(x.lo), quotient_of(x.hi)};
+  }
 
   template <class L>
   ETL_LIKE_INLINE L quotient_of(L x) const {
@@ -110,7 +112,8 @@ struct by_number<shift_fn<Left>, T> : functor<rule::arithmetic> {
 };
 
 template <class T>
-requires(std::floating_point<T> || integer<T>) struct by_number<pow_fn, T> : functor<rule::arithmetic, cost::heavy> {
+  requires(std::floating_point<T> || integer<T>)
+struct by_number<pow_fn, T> : functor<rule::arithmetic, cost::heavy> {
   T number;
 
   explicit by_number(T exponent) : number(exponent) {}

@@ -20,17 +20,11 @@ namespace etl_like::detail::inline ETL_LIKE_ISA {
 template <class R>
 concept only_steps = R::only_steps;
 template <class R>
-concept folds = !only_steps<R> && requires {
-  typename R::fold;
-};
+concept folds = !only_steps<R> && requires { typename R::fold; };
 template <class R>
-concept sweeps_twice = requires {
-  typename R::pivot_fold;
-};
+concept sweeps_twice = requires { typename R::pivot_fold; };
 template <class R>
-concept spots_constants = requires(const R& r, typename R::fold::lane value) {
-  r.repeated(value, index_t{});
-};
+concept spots_constants = requires(const R& r, typename R::fold::lane value) { r.repeated(value, index_t{}); };
 template <class R>
 concept minds_range = R::minds_range;
 template <class R>

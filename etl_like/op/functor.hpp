@@ -117,8 +117,6 @@ concept per_element = Op::per_element;
 
 // See op/user.hpp.
 template <class Op>
-concept users_own = requires(Op op) {
-  op.holder;
-};
+concept users_own = requires(Op op) { op.holder; };
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA

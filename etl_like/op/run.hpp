@@ -21,9 +21,7 @@ ETL_LIKE_FN ETL_LIKE_INLINE L lanes_at(const T* values) {
 }
 
 template <class Reducer>
-concept has_term = requires(const Reducer& reducer, typename Reducer::fold::lane value) {
-  reducer.term(value);
-};
+concept has_term = requires(const Reducer& reducer, typename Reducer::fold::lane value) { reducer.term(value); };
 
 ETL_LIKE_UNCHECKED_CALLS
 template <class Reducer, class Run, class Total, class Pivot>

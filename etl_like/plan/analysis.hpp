@@ -19,7 +19,7 @@ struct children<external_node<T, Rank, Op, Args...>> {
   using type = boost::hana::basic_tuple<Args...>;
 };
 template <class E>
-requires requires { E::arg; }
+  requires requires { E::arg; }
 struct children<E> {
   using type = boost::hana::basic_tuple<decltype(E::arg)>;
 };
@@ -57,7 +57,7 @@ inline constexpr int occurrences<Target, boost::hana::basic_tuple<Es...>> =
 
 // How many operands that vary along these axes the maps at the top of a tree read.
 template <axis_set Axes, class E>
-inline constexpr int reads_along = (E::varying & Axes) == Axes&& E::varying != 0 ? 1 : 0;
+inline constexpr int reads_along = (E::varying & Axes) == Axes && E::varying != 0 ? 1 : 0;
 template <axis_set Axes, class T, class Op, class... Args>
 inline constexpr int reads_along<Axes, map_node<T, Op, Args...>> = std::min(many, (0 + ... + reads_along<Axes, Args>));
 
@@ -111,17 +111,16 @@ inline constexpr int weight<Context, noted_node<Note, Arg>> = weight<Context, Ar
 
 // A costly function of one operand, beside others. Only its shape can tell whether it is broadcast.
 template <class Context, class E, class Parent>
-inline constexpr bool may_be_hoisted =
-    Context::space::is_host&& weight<Context, E> >= cost::worth_storing&& reads_along<0, E> == 1 &&
-    reads_along<0, Parent> != 1;
+inline constexpr bool may_be_hoisted = Context::space::is_host && weight<Context, E> >= cost::worth_storing &&
+                                       reads_along<0, E> == 1 && reads_along<0, Parent> != 1;
 
 // Whether a user's function is among the maps at the top of the tree. Unless it is vectorized, and so pure, it must be
 // called once for each element.
 template <class E>
 inline constexpr bool calls_user = false;
 template <class T, class Op, class... Args>
-inline constexpr bool calls_user<map_node<T, Op, Args...>> = (users_own<Op> && per_element<Op>) ||
-                                                             (calls_user<Args> || ...);
+inline constexpr bool calls_user<map_node<T, Op, Args...>> =
+    (users_own<Op> && per_element<Op>) || (calls_user<Args> || ...);
 template <int Rank, axis_set Varying, class Arg>
 inline constexpr bool calls_user<reindex_node<Rank, Varying, Arg>> = calls_user<Arg>;
 template <int Rank, class Arg>
@@ -131,9 +130,9 @@ inline constexpr bool calls_user<noted_node<Note, Arg>> = calls_user<Arg>;
 
 // Whether the reducer's argument should be stored, because the reducer may read it again.
 template <class Context, class Reducer, class Arg>
-inline constexpr bool is_reread = Context::shares &&
-                                  ((sweeps_twice<Reducer> && weight<Context, Arg> != 0) ||
-                                   ((spots_constants<Reducer> || minds_range<Reducer>)&&calls_user<Arg>));
+inline constexpr bool is_reread =
+    Context::shares && ((sweeps_twice<Reducer> && weight<Context, Arg> != 0) ||
+                        ((spots_constants<Reducer> || minds_range<Reducer>) && calls_user<Arg>));
 
 // Whether strides can express any reshape of it: its only operand, if it has one, is dense.
 template <class E>

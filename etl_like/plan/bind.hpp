@@ -122,8 +122,8 @@ struct binder {
   }
 
   template <class T, class Op, class Arg, class Number, bool WasDouble>
-  requires(space::is_host&& has_form_by_number<Op, Number>) static auto bind(
-      Program& p, const map_node<T, Op, Arg, scalar_node<Number, WasDouble>>& e) {
+    requires(space::is_host && has_form_by_number<Op, Number>)
+  static auto bind(Program& p, const map_node<T, Op, Arg, scalar_node<Number, WasDouble>>& e) {
     return once(p, e.args, [&](const Arg& arg, const scalar_node<Number, WasDouble>& number) {
       const auto inner = argument<std::remove_cvref_t<decltype(e)>>(p, arg);
       return bound<call<T, by_number<Op, Number>, decltype(inner.tree)>>{
@@ -233,8 +233,8 @@ struct binder {
 
   // The sums of 16-bit floats stay in float until their reader rounds them.
   template <class T, int Rank, contracts Op, class A, class B>
-  requires(backend<space>::template contracts<T>&& Rank <
-           max_rank) static auto bind_stage(program& p, const external_node<T, Rank, Op, A, B>& e) {
+    requires(backend<space>::template contracts<T> && Rank < max_rank)
+  static auto bind_stage(program& p, const external_node<T, Rank, Op, A, B>& e) {
     using inside = binder<typename Context::fresh>;
     using sums = std::conditional_t<float16<T>, float, T>;
     return once(p, e.args, [&](const A& a, const B& b) {

@@ -130,9 +130,7 @@ template <class Tree>
 inline constexpr int tree_cost<switched<Tree>> = tree_cost<Tree>;
 
 template <class Tree>
-inline constexpr bool may_end_in_product = requires(Tree either) {
-  either.tree;
-};
+inline constexpr bool may_end_in_product = requires(Tree either) { either.tree; };
 template <class T, class Op, class Indices, class... Args>
 inline constexpr bool may_end_in_product<basic_call<T, Op, Indices, Args...>> = !one_of<Op, add_fn, subtract_fn>;
 

@@ -41,7 +41,7 @@ struct inputs_of_node<composite_node<T, Rank, Space, Kind>> {
   using type = typename Kind::inputs;
 };
 template <class Note, class Arg>
-requires requires { typename Note::inputs; }
+  requires requires { typename Note::inputs; }
 struct inputs_of_node<noted_node<Note, Arg>> {
   using type = typename Note::inputs;
 };

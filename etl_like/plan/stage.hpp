@@ -40,8 +40,8 @@ struct external_type {
   // Operand 1 has the indices, of this type, at which operand 0 is read along this axis. Both broadcast to the result.
   int take_axis;
   dtype index_type;
-  bool checks;         // it may throw because of its operands' values, and then has written nothing
-  const void* tiles;   // the back end's way to run it on a tile, in place of `run`; or null
+  bool checks;        // it may throw because of its operands' values, and then has written nothing
+  const void* tiles;  // the back end's way to run it on a tile, in place of `run`; or null
 };
 
 // `count` slices of a join's operand, at start, start + step, ... along the axis of the join.

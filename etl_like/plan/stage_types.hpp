@@ -54,8 +54,7 @@ struct external_stage {
   static void run(const void* payload, const erased_array& result, [[maybe_unused]] const erased_array* operands) {
     [&]<std::size_t... I>(std::index_sequence<I...>) {
       op_of(payload)(typed<Result>(result), typed<Operands>(operands[I])...);
-    }
-    (std::index_sequence_for<Operands...>{});
+    }(std::index_sequence_for<Operands...>{});
   }
 
   static void list_constants(const void* payload, constant_bytes& list) {

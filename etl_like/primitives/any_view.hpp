@@ -15,7 +15,8 @@ class any_view {
 
   /// Shares the elements of a tensor or view of this rank and space.
   template <detail::stored E>
-  requires(E::rank == Rank && std::same_as<typename E::space, Space>) any_view(const E& source)
+    requires(E::rank == Rank && std::same_as<typename E::space, Space>)
+  any_view(const E& source)
       : data_(source.data()),
         type_(dtype_of<value_t<E>>),
         shape_(source.shape()),
@@ -26,9 +27,9 @@ class any_view {
 
   /// The same for the `reshape` of a view. Throws `shape_error` if no strides express it.
   template <expression E>
-  requires std::same_as<typename E::window, view<value_t<E>, Rank, Space>> ||
-      std::same_as<typename E::window, view<const value_t<E>, Rank, Space>>
-      any_view(const E& reshaped) : any_view(reshaped.as_view()) {}
+    requires std::same_as<typename E::window, view<value_t<E>, Rank, Space>> ||
+             std::same_as<typename E::window, view<const value_t<E>, Rank, Space>>
+  any_view(const E& reshaped) : any_view(reshaped.as_view()) {}
 
   dtype type() const { return type_; }                       ///< The element type.
   const void* data() const { return data_; }                 ///< The address of the first element.

@@ -12,8 +12,7 @@ auto per_channel(Reduce reduce) {
   static_assert(Rank >= 2, "etl_like: bias_batch functions need a batch axis and a channel axis; use expand_dims");
   return [&]<int... Trailing>(std::integer_sequence<int, Trailing...>) {
     return reduce.template operator()<0, (Trailing + 2)...>();
-  }
-  (std::make_integer_sequence<int, std::max(Rank - 2, 0)>{});
+  }(std::make_integer_sequence<int, std::max(Rank - 2, 0)>{});
 }
 
 template <class X, class V>

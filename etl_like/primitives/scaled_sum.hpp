@@ -21,7 +21,10 @@ struct scale_list {
 
   scale_list(std::initializer_list<double> scales) { append(scales); }
   template <class R>
-  requires std::is_arithmetic_v<item_t<R>> scale_list(const R& scales) { append(scales); }
+    requires std::is_arithmetic_v<item_t<R>>
+  scale_list(const R& scales) {
+    append(scales);
+  }
 
  private:
   template <class R>
@@ -34,7 +37,7 @@ struct scale_list {
 template <class Item>
 struct listed_element {};
 template <expression Item>
-requires std::convertible_to<Item, any_view<Item::rank, typename Item::space>>
+  requires std::convertible_to<Item, any_view<Item::rank, typename Item::space>>
 struct listed_element<Item> {
   using type = value_t<Item>;
 };
@@ -44,9 +47,7 @@ struct listed_element<any_view<Rank, Space>> {
 };
 
 template <class R>
-concept source_list = !expression<R> && requires {
-  typename listed_element<item_t<R>>::type;
-};
+concept source_list = !expression<R> && requires { typename listed_element<item_t<R>>::type; };
 
 template <class Out, class... Sources>
 struct scaled_result {
@@ -105,7 +106,7 @@ namespace etl_like::inline ETL_LIKE_ISA {
 /// if a source is. Throws `shape_error` if the shapes or the counts differ.
 template <class Out = void, expression First, expression... Rest>
 auto scaled_sum(const scale_list& scales, First&& first, Rest&&... rest) {
-  static_assert(((rank_of<Rest> == rank_of<First>)&&...),
+  static_assert(((rank_of<Rest> == rank_of<First>) && ...),
                 "etl_like: scaled_sum needs sources of one shape; use broadcast_to, or write s * a + t * b");
   using result = typename detail::scaled_result<Out, value_t<First>, value_t<Rest>...>::type;
   constexpr bool wide = ((sizeof(result) == 8 || sizeof(value_t<First>) == 8) || ... || (sizeof(value_t<Rest>) == 8));
@@ -135,7 +136,8 @@ auto scaled_sum(const scale_list& scales, const Sources& sources) {
     std::copy(erased.strides().begin(), erased.strides().end(), terms.back().strides.begin());
   }
   using result = typename detail::scaled_result<Out, source>::type;
-  return detail::composite_node<result, item::rank, space, detail::scaled_list_kind<source>>(shape, detail::boxed(std::move(terms)));
+  return detail::composite_node<result, item::rank, space, detail::scaled_list_kind<source>>(
+      shape, detail::boxed(std::move(terms)));
 }
 
 }  // namespace etl_like::inline ETL_LIKE_ISA

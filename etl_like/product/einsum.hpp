@@ -53,8 +53,7 @@ auto reduced_to(const E& x) {
   } else if constexpr (summed.size > 0) {
     const auto total = [&]<int... I>(std::integer_sequence<int, I...>) {
       return sum<From.find(summed.of[I])...>(cast_node<between_steps_t<T>>(x), keepdims);
-    }
-    (std::make_integer_sequence<int, summed.size>{});
+    }(std::make_integer_sequence<int, summed.size>{});
     return relabelled<From, To>(cast_node<between_steps_t<T>>(total));
   } else {
     return relabelled<From, To>(x);
@@ -128,7 +127,8 @@ namespace etl_like::inline ETL_LIKE_ISA {
 /// in one operand takes a diagonal, and `...` stands for axes that broadcast. Without `->`, the result has those axes
 /// and then, in alphabetical order, the letters that occur once. Operands are multiplied in pairs from the left.
 template <detail::subscript_text Subscripts, expression... Es>
-requires(sizeof...(Es) > 0) auto einsum(const Es&... operands) {
+  requires(sizeof...(Es) > 0)
+auto einsum(const Es&... operands) {
   using fault = detail::subscript_fault;
   constexpr detail::subscripts<sizeof...(Es)> plan(Subscripts.view(), {Es::rank...});
   static_assert(plan.fault != fault::character,

@@ -84,8 +84,8 @@ struct matmul_op {
     shape_t<std::max(A::rank, B::rank)> shape{};
     product_shape(a.shape(), b.shape(), shape);
     if constexpr (backend<Space>::template multiplies<T, value_t<A>, value_t<B>>) {
-      backend<Space>::template multiply<T, value_t<A>, value_t<B>>(erased(a), erased(b),
-                                                                   {out.data(), dtype_of<T>, shape, dense_strides(shape)});
+      backend<Space>::template multiply<T, value_t<A>, value_t<B>>(
+          erased(a), erased(b), {out.data(), dtype_of<T>, shape, dense_strides(shape)});
     } else {
       // The products are summed as they are made, so none is stored.
       reshape(out, shape) = cast<T>(sum<-2>(cast<compute_t<T>>(expand_dims<-1>(a)) * expand_dims<-3>(b)));
@@ -99,8 +99,8 @@ E without_widening(E e) {
   return e;
 }
 template <floating T, class Arg>
-requires(floating<value_t<Arg>> && sizeof(value_t<Arg>) < sizeof(T) && !is_provisional<Arg>) Arg
-    without_widening(map_node<T, cast_fn<T>, Arg> e) {
+  requires(floating<value_t<Arg>> && sizeof(value_t<Arg>) < sizeof(T) && !is_provisional<Arg>)
+Arg without_widening(map_node<T, cast_fn<T>, Arg> e) {
   return e.args.get().first;
 }
 template <int Rank, axis_set Varying, class Arg>
@@ -139,7 +139,8 @@ auto matmul(const A& a, const B& b) {
 
 /// The product of `fixed` vectors and matrices, which is computed at once.
 template <expression A, expression B>
-requires(detail::fixed_factors<A, B>&& A::rank > 0 && B::rank > 0) ETL_LIKE_INLINE auto matmul(const A& a, const B& b) {
+  requires(detail::fixed_factors<A, B> && A::rank > 0 && B::rank > 0)
+ETL_LIKE_INLINE auto matmul(const A& a, const B& b) {
   return detail::matmul_at_once<detail::common_t<A, B>>(+a, +b);
 }
 

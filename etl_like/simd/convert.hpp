@@ -9,13 +9,15 @@ namespace etl_like::detail::inline ETL_LIKE_ISA::simd {
 
 // GCC 12 widens a vector in two halves, or lane by lane, where AVX2 and AVX-512 have one instruction.
 template <class To, class From, int N>
-inline constexpr bool widens_at_once =
-    ETL_LIKE_AVX2_INTRINSICS&& N * sizeof(To) >= 32 && std::is_integral_v<To> == std::is_integral_v<From> &&
-    sizeof(To) > sizeof(From) && sizeof(To) <= 4 * sizeof(From) && N * sizeof(From) >= 8;
+inline constexpr bool widens_at_once = ETL_LIKE_AVX2_INTRINSICS && N * sizeof(To) >= 32 &&
+                                       std::is_integral_v<To> == std::is_integral_v<From> &&
+                                       sizeof(To) > sizeof(From) &&
+                                       sizeof(To) <= 4 * sizeof(From) && N * sizeof(From) >= 8;
 
 #if ETL_LIKE_AVX512_INTRINSICS
 template <class To, class From, int N>
-requires(N * sizeof(To) == 64) ETL_LIKE_INLINE pack<To, N> widen_at_once(pack<From, N> x) {
+  requires(N * sizeof(To) == 64)
+ETL_LIKE_INLINE pack<To, N> widen_at_once(pack<From, N> x) {
   const auto result = [](auto bits) { return pack<To, N>::of((register_t<To, N>)bits); };
   constexpr bool sign = std::is_signed_v<From>;
   if constexpr (std::is_floating_point_v<From>) {
@@ -176,7 +178,7 @@ ETL_LIKE_INLINE pack<std::int32_t, N> encode_wide(pack<float, N> x) {
 }
 
 template <class Format, int N>
-inline constexpr bool converts_half = std::same_as<Format, half>&& N >= 8 && ETL_LIKE_AVX2_INTRINSICS &&
+inline constexpr bool converts_half = std::same_as<Format, half> && N >= 8 && ETL_LIKE_AVX2_INTRINSICS &&
 #if defined(__F16C__)
                                       true;
 #else

@@ -80,7 +80,7 @@ struct lane_traits<mask<Bits, N>> {
 
 // A scalar mixes with lanes of its own kind or a higher one: 0.5 beside integer lanes would silently be 0.
 template <class S, class T>
-concept fits_lanes = std::is_integral_v<S> ||(std::is_floating_point_v<S>&& std::is_floating_point_v<T>);
+concept fits_lanes = std::is_integral_v<S> || (std::is_floating_point_v<S> && std::is_floating_point_v<T>);
 
 #define ETL_LIKE_PACK_ARITHMETIC(op, Lane)                                                 \
   friend ETL_LIKE_INLINE pack operator op(pack a, pack b) {                                \
@@ -90,7 +90,7 @@ concept fits_lanes = std::is_integral_v<S> ||(std::is_floating_point_v<S>&& std:
       return of((register_t<T, N>)((register_t<Lane, N>)a.v op(register_t<Lane, N>) b.v)); \
     }                                                                                      \
   }                                                                                        \
-  friend ETL_LIKE_INLINE pack& operator op##=(pack& a, pack b) { return a = a op b; }
+  friend ETL_LIKE_INLINE pack& operator op## = (pack & a, pack b) { return a = a op b; }
 
 #define ETL_LIKE_PACK_COMPARISON(op)                                           \
   friend ETL_LIKE_INLINE mask<bits_type, N> operator op(pack a, pack b) {      \
@@ -162,7 +162,11 @@ struct pack : pack_storage<T, N> {
 
   friend ETL_LIKE_INLINE pack operator-(pack a) { return std::is_integral_v<T> ? pack(0) - a : a ^ pack(T(-T(0))); }
 
-  friend ETL_LIKE_INLINE pack operator~(pack a) requires std::integral<T> { return a ^ T(-1); }
+  friend ETL_LIKE_INLINE pack operator~(pack a)
+    requires std::integral<T>
+  {
+    return a ^ T(-1);
+  }
 
   friend ETL_LIKE_INLINE pack operator<<(pack a, int count) {
     if constexpr (split) {
@@ -261,8 +265,9 @@ ETL_LIKE_INLINE lanes_t<T, N> iota() {
   } else if constexpr (is_split<T, N>) {
     return {iota<T, N / 2, First>(), iota<T, N / 2, First + N / 2>()};
   } else {
-    return []<std::size_t... I>(std::index_sequence<I...>) { return pack<T, N>::of(register_t<T, N>{T(First + I)...}); }
-    (std::make_index_sequence<N>{});
+    return []<std::size_t... I>(std::index_sequence<I...>) {
+      return pack<T, N>::of(register_t<T, N>{T(First + I)...});
+    }(std::make_index_sequence<N>{});
   }
 }
 

@@ -124,9 +124,7 @@ void assign_node(const view<T, Rank, Space>& to, const E& e) {
 }
 
 template <class D, class E>
-concept has_assign = requires(const E& source) {
-  std::declval<D>().assign(source);
-};
+concept has_assign = requires(const E& source) { std::declval<D>().assign(source); };
 
 struct engine {
   // Broadcasts the source into the shape that is there.
@@ -175,8 +173,10 @@ struct engine {
   static variable_state record(const E& source);
 
   template <class E>
-  requires is_formula<E>
-  static typename E::value_type item(const E& e) { return item(as_node(e)); }
+    requires is_formula<E>
+  static typename E::value_type item(const E& e) {
+    return item(as_node(e));
+  }
 
   template <class E>
   static typename E::value_type item(const E& e) {

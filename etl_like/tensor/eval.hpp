@@ -112,7 +112,7 @@ tensor<value_t<E>, E::rank, detail::home_of<E>> eval(const E& e) {
 
 /// The value of a formula of variables, in a new variable.
 template <expression E>
-requires detail::tracked<E>
+  requires detail::tracked<E>
 auto eval(const E& e) {
   static_assert(std::floating_point<value_t<E>>,
                 "etl_like: a variable holds float or double; use etl_like::cast, or el::stop_gradient(x)");
@@ -203,20 +203,23 @@ class tied {
 /// tensors, views or, on the host, numbers; they must not overlap each other. They may instead all be variables, each
 /// of which is then computed by a statement of its own.
 template <operand... Ds>
-requires(sizeof...(Ds) > 0) tied<detail::destination_t<Ds>...> tie(Ds&&... destinations) {
+  requires(sizeof...(Ds) > 0)
+tied<detail::destination_t<Ds>...> tie(Ds&&... destinations) {
   return tied<detail::destination_t<Ds>...>(detail::as_destination(std::forward<Ds>(destinations))...);
 }
 
 /// The same. Where both are visible it outranks `std::tie`, through which a source would see earlier ones' results.
 template <class... Ds>
-requires detail::operands<Ds...> tied<detail::destination_t<Ds&>...> tie(Ds&... destinations) {
+  requires detail::operands<Ds...>
+tied<detail::destination_t<Ds&>...> tie(Ds&... destinations) {
   return tied<detail::destination_t<Ds&>...>(detail::as_destination(destinations)...);
 }
 
 /// The values of all these, in new tensors, computed together as `tie` computes them. If any is a formula of
 /// variables, each is evaluated by itself.
 template <class... Es>
-requires(sizeof...(Es) > 0 && (expression<Es> && ...)) auto eval(const std::tuple<Es...>& sources) {
+  requires(sizeof...(Es) > 0 && (expression<Es> && ...))
+auto eval(const std::tuple<Es...>& sources) {
   if constexpr ((detail::tracked<std::remove_cvref_t<Es>> || ...)) {
     return std::apply([](const auto&... each) { return std::make_tuple(eval(each)...); }, sources);
   } else {
@@ -258,8 +261,7 @@ explanation explain(const std::tuple<Es...>& sources) {
   return [&]<std::size_t... I>(std::index_sequence<I...>) {
     return etl_like::tie(detail::imagined_destination(std::get<I>(sources), I)...)
         .explain(std::forward_as_tuple(detail::untracked(std::get<I>(sources))...));
-  }
-  (std::index_sequence_for<Es...>{});
+  }(std::index_sequence_for<Es...>{});
 }
 
 }  // namespace etl_like::inline ETL_LIKE_ISA

@@ -22,8 +22,8 @@ class formula : public expression_tag {
 
   /// Holds `source`, converted as an assignment would convert it. Nothing is computed, and tensors are not copied.
   template <expression E, class Engine = detail::engine>
-  requires(E::rank == Rank && !std::same_as<E, formula>) formula(const E& source)
-      : shape_(source.shape()), body_(Engine::template hold<T, Rank, Space>(source)) {}
+    requires(E::rank == Rank && !std::same_as<E, formula>)
+  formula(const E& source) : shape_(source.shape()), body_(Engine::template hold<T, Rank, Space>(source)) {}
 
   const shape_t<Rank>& shape() const { return shape_; }           ///< The extents.
   index_t size() const { return detail::element_count(shape_); }  ///< The number of elements.
@@ -40,8 +40,10 @@ class formula : public expression_tag {
   /// @name Parts, as for view
   /// @{
   template <class... Is, class Engine = detail::engine>
-  requires detail::ranges_or_indices<Is...>
-  auto operator()(const Is&... subscripts) const { return Engine::subscript(*this, subscripts...); }
+    requires detail::ranges_or_indices<Is...>
+  auto operator()(const Is&... subscripts) const {
+    return Engine::subscript(*this, subscripts...);
+  }
   template <detail::selector S, class Engine = detail::engine>
   auto operator[](const S& selector) const {
     return Engine::subscript(*this, selector);
@@ -53,7 +55,11 @@ class formula : public expression_tag {
   /// @}
 
   /// Rank 0 converts to its element.
-  operator T() const requires(Rank == 0) { return item(); }
+  operator T() const
+    requires(Rank == 0)
+  {
+    return item();
+  }
 
  private:
   friend struct detail::formula_access;
@@ -115,8 +121,7 @@ struct body_holding : formula_body {
       backend<Space>::compile(p, first, typename decltype(value)::stages{});
     };
     inline_vector<const void*, 16> seen;
-    each_formula(
-        node, [&](const formula_body& part) { add_part(&part); }, seen);
+    each_formula(node, [&](const formula_body& part) { add_part(&part); }, seen);
   }
 };
 

@@ -49,7 +49,8 @@ class tensor : public expression_tag {
 
   /// Zeros with these extents.
   template <std::integral... Extents>
-  requires(Rank > 0 && sizeof...(Extents) > 0) explicit tensor(Extents... extents) : tensor(shape_from(extents...)) {}
+    requires(Rank > 0 && sizeof...(Extents) > 0)
+  explicit tensor(Extents... extents) : tensor(shape_from(extents...)) {}
 
   /// Elements that must be written before they are read.
   tensor(uninitialized_t, const shape_t<Rank>& extents) : window_(detail::allocate_view<T, Space>("tensor", extents)) {}
@@ -153,10 +154,15 @@ class tensor : public expression_tag {
   T item() const { return window_.item(); }  ///< The only element; throws unless there is one.
 
   /// Rank 0 converts to its element.
-  operator T() const requires(Rank == 0) { return item(); }
+  operator T() const
+    requires(Rank == 0)
+  {
+    return item();
+  }
   /// Refused, since a condition on several elements could mean all of them or any.
   template <std::same_as<bool> Bool, class Write = detail::advice::all, class Or = detail::advice::any>
-  requires(Rank > 0) explicit operator Bool() const = delete;  // etl_like: write all(a == b), or any(a == b)
+    requires(Rank > 0)
+  explicit operator Bool() const = delete;  // etl_like: write all(a == b), or any(a == b)
   /// A view of all the elements.
   operator view<T, Rank, Space>() { return window_; }
   /// A read-only view of all the elements.
@@ -183,15 +189,19 @@ class tensor : public expression_tag {
   decltype(auto) operator[](index_t index) { return window_[index]; }
   decltype(auto) operator[](index_t index) const { return view<const T, Rank, Space>(window_)[index]; }
   template <class... Is, class Engine = detail::engine>
-  requires detail::slicing<Is...>
-  auto operator()(const Is&... subscripts) { return Engine::subscript(*this, subscripts...); }
+    requires detail::slicing<Is...>
+  auto operator()(const Is&... subscripts) {
+    return Engine::subscript(*this, subscripts...);
+  }
   template <detail::selector S, class Engine = detail::engine>
   auto operator[](const S& selector) {
     return Engine::subscript(*this, selector);
   }
   template <class... Is, class Engine = detail::engine>
-  requires detail::slicing<Is...>
-  auto operator()(const Is&... subscripts) const { return Engine::subscript(*this, subscripts...); }
+    requires detail::slicing<Is...>
+  auto operator()(const Is&... subscripts) const {
+    return Engine::subscript(*this, subscripts...);
+  }
   template <detail::selector S, class Engine = detail::engine>
   auto operator[](const S& selector) const {
     return Engine::subscript(*this, selector);

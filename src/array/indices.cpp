@@ -1,10 +1,10 @@
 // Checks an array of indices before any of them is used.
 #include <algorithm>
 
-#include "etl_like/core/erased_array.hpp"
-#include "etl_like/core/layout.hpp"
 #include "../machine/indices.hpp"
 #include "../machine/threads.hpp"
+#include "etl_like/core/erased_array.hpp"
+#include "etl_like/core/layout.hpp"
 
 namespace etl_like::detail {
 namespace {

@@ -3,10 +3,10 @@
 
 #include <numeric>
 
-#include "../machine/processor.hpp"
-#include "mask_kernels.hpp"
 #include "../machine/elements.hpp"
+#include "../machine/processor.hpp"
 #include "../machine/threads.hpp"
+#include "mask_kernels.hpp"
 
 namespace etl_like::detail {
 

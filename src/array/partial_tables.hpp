@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <vector>
 
-#include "etl_like/op/sums.hpp"
 #include "../machine/elements.hpp"
 #include "../machine/threads.hpp"
+#include "etl_like/op/sums.hpp"
 
 namespace etl_like::detail {
 

@@ -1,6 +1,6 @@
 // Scatters on the host. A large table is shared out among the threads, and each takes its own terms in their order.
-#include "../machine/indices.hpp"
 #include "etl_like/array/scatter.hpp"
+#include "../machine/indices.hpp"
 
 #include "../machine/threads.hpp"
 #include "partial_tables.hpp"

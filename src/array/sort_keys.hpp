@@ -6,9 +6,9 @@
 #include <array>
 #include <numeric>
 
+#include "../machine/elements.hpp"
 #include "../machine/threads.hpp"
 #include "key_sorter.hpp"
-#include "../machine/elements.hpp"
 
 namespace etl_like::detail::cpu {
 

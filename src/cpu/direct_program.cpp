@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "../machine/copy.hpp"
-#include "loop_nest.hpp"
 #include "../machine/scratch_memory.hpp"
+#include "loop_nest.hpp"
 
 namespace etl_like::detail::cpu {
 namespace {

@@ -73,10 +73,12 @@ bool graph::is_aligned(int reader, const access& operand) const {
 bool graph::expands(int s, const tuning& sizes) const {
   const stage& own = stages[s];
   return own.results > sizes.reread_bytes / own.type->result_bytes && own.type->cost < cost::heavy &&
-         std::ranges::all_of(inputs(s), [&](const access& operand) {
-           return operand.producer == access::counter ||
-                  std::ranges::any_of(order(s), [&](int axis) { return operand.strides[axis] == 0; });
-         });
+         std::ranges::all_of(
+             inputs(s),
+             [&](const access& operand) {
+               return operand.producer == access::counter ||
+                      std::ranges::any_of(order(s), [&](int axis) { return operand.strides[axis] == 0; });
+             });
 }
 
 // Refused if it would give one stage the same label twice.

@@ -1,10 +1,10 @@
 // How a program's stages line up: which of their axes are the same axis, and in what order memory holds them.
 #pragma once
 
-#include "etl_like/cpu/tuning.hpp"
 #include "../plan/dependence.hpp"
 #include "etl_like/cpu/kernel_table.hpp"
 #include "etl_like/cpu/product_tile.hpp"
+#include "etl_like/cpu/tuning.hpp"
 
 namespace etl_like::detail::cpu {
 

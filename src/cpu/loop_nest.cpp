@@ -178,7 +178,8 @@ bool loop_nest::try_flatten(const tuning& sizes) {
   const auto is_dense = [&](const operand& o) { return is_adjacent(o) && continues(o, 0, 1); };
   const auto is_adjacent_down = [&](const operand& o) { return o.strides[1] == o.bytes || o.strides[1] == 0; };
   if (reduces() || extents[0] > flattened_row || extents[0] * extents[1] < least_chained || !is_dense(result()) ||
-      std::ranges::any_of(operands, [&](const operand& o) { return o.is_counter && !is_dense(o); }) ||
+      std::ranges::any_of(
+          operands, [&](const operand& o) { return o.is_counter && !is_dense(o); }) ||
       std::ranges::count_if(operands, is_dense) < std::ranges::count_if(operands, is_adjacent_down))
     return false;
   insert_unit_axis(rows);

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "../plan/unstored.hpp"
 #include "../machine/copy.hpp"
+#include "../plan/unstored.hpp"
 
 namespace etl_like::detail::cpu {
 namespace {

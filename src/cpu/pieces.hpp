@@ -4,8 +4,8 @@
 
 #include <memory>
 
-#include "loop_nest.hpp"
 #include "../machine/scratch_memory.hpp"
+#include "loop_nest.hpp"
 #include "source.hpp"
 
 namespace etl_like::detail::cpu {

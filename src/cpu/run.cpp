@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "../machine/copy.hpp"
-#include "explain.hpp"
 #include "../machine/threads.hpp"
+#include "explain.hpp"
 #include "worker.hpp"
 
 namespace etl_like::detail::cpu {

@@ -1,9 +1,9 @@
 // Picks the scans for this processor.
-#include "etl_like/cpu/tuning.hpp"
 #include "etl_like/cpu/scan.hpp"
+#include "etl_like/cpu/tuning.hpp"
 
-#include "etl_like/cpu/kernel_table.hpp"
 #include "../machine/processor.hpp"
+#include "etl_like/cpu/kernel_table.hpp"
 
 namespace etl_like::detail::cpu {
 

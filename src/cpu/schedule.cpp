@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "../plan/scratch_space.hpp"
 #include "../machine/copy.hpp"
+#include "../plan/scratch_space.hpp"
 
 namespace etl_like::detail::cpu {
 namespace {

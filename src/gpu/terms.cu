@@ -99,7 +99,8 @@ void push_sum_in(program& p, std::span<const scaled_term> terms, dtype result, e
 }  // namespace
 
 void push_scaled_sum(program& p, std::span<const scaled_term> terms, dtype result, extents_ref shape) {
-  needs_double(terms, result) ? push_sum_in<double>(p, terms, result, shape) : push_sum_in<float>(p, terms, result, shape);
+  needs_double(terms, result) ? push_sum_in<double>(p, terms, result, shape)
+                              : push_sum_in<float>(p, terms, result, shape);
 }
 
 }  // namespace etl_like::detail::device

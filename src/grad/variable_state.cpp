@@ -21,7 +21,8 @@ struct part_statement : statement {
 
 }  // namespace
 
-variable_state::variable_state(buffer own) : value_(std::move(own)), history_(owning(new detail::history(cell::of(value_)))) {
+variable_state::variable_state(buffer own)
+    : value_(std::move(own)), history_(owning(new detail::history(cell::of(value_)))) {
   ++history::of(history_).variables;
 }
 

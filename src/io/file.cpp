@@ -107,7 +107,7 @@ buffer input_file::map() const {
 }
 
 void input_file::require_unchanged() const {
-  struct stat now {};
+  struct stat now{};
   if (::fstat(number(), &now) != 0) fail("cannot read");
   if (now.st_size != opened_.st_size || written_at(now) != written_at(opened_) ||
       (touched_at(now) != touched_at(opened_) && was_written_with_its_time_put_back())) {
@@ -118,7 +118,7 @@ void input_file::require_unchanged() const {
 // `cp -p` can leave the size and the time of writing as they were. The time of the last change cannot be put back, but
 // a new name or link moves it too. A new mode or owner counts as a write, since `cp -p` may bring one.
 bool input_file::was_written_with_its_time_put_back() const {
-  struct stat now {};
+  struct stat now{};
   return ::stat(path_.c_str(), &now) == 0 && is_same_file(now, opened_) && now.st_nlink == opened_.st_nlink;
 }
 

@@ -101,7 +101,7 @@ class input_file {
 
   std::filesystem::path path_;
   descriptor descriptor_;
-  struct stat opened_ {};
+  struct stat opened_{};
 };
 
 class file_source final : public byte_source {

@@ -38,8 +38,8 @@ std::string temporary_name(int slot) {
 }
 
 bool is_named(const descriptor& file, const fs::path& name) {
-  struct stat opened {};
-  struct stat found {};
+  struct stat opened{};
+  struct stat found{};
   return ::fstat(file.get(), &opened) == 0 && ::lstat(name.c_str(), &found) == 0 && is_same_file(opened, found);
 }
 

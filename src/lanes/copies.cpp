@@ -1,5 +1,5 @@
-// The kernels of src/machine/copy_kernels.hpp, for registers of ETL_LIKE_COMPILED_BYTES. Where a loop's step is a constant,
-// the compiler turns it into shuffles.
+// The kernels of src/machine/copy_kernels.hpp, for registers of ETL_LIKE_COMPILED_BYTES. Where a loop's step is a
+// constant, the compiler turns it into shuffles.
 #include "../machine/copy_kernels.hpp"
 #include "etl_like/simd/memory.hpp"
 #include "etl_like/simd/permute.hpp"

@@ -96,7 +96,7 @@ ETL_LIKE_INLINE auto far_waves(L x) {
 // instruction set for the linker to give to another.
 #define ETL_LIKE_GUARDED_FUNCTION(name, trusted, restores_sign, others)                          \
   template <class T, int Bytes>                                                                  \
-  ETL_LIKE_FLATTEN auto registers<T, Bytes>::name(type argument)->type {                         \
+  ETL_LIKE_FLATTEN auto registers<T, Bytes>::name(type argument) -> type {                       \
     using lanes = pack<T, Bytes / sizeof(T)>;                                                    \
     using batch = xsimd::batch<T, arch>;                                                         \
     const auto x = lanes::of(argument);                                                          \

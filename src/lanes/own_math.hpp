@@ -55,9 +55,8 @@ template <int First, std::size_t Count>
 inline constexpr auto atanh_series = series<Count>([](int n) { return 2.0 / (First + 2 * n); });
 // Of sin or cos, likewise.
 template <int First, std::size_t Count>
-inline constexpr auto wave_series = series<Count>([](int n) {
-  return ((First / 2 + n) % 2 == 0 ? 1 : -1) / factorial(First + 2 * n);
-});
+inline constexpr auto wave_series =
+    series<Count>([](int n) { return ((First / 2 + n) % 2 == 0 ? 1 : -1) / factorial(First + 2 * n); });
 
 inline constexpr double rounder = 0x1.8p52;  // adding it leaves the nearest whole number in the low bits
 inline constexpr double ln2_high = 0x1.62e42feep-1, ln2_low = 0x1.a39ef35793c76p-33, log2_e = 1.4426950408889634;

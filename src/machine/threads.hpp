@@ -1,9 +1,9 @@
 // Shares numbered tasks among the threads of the caller's arena.
 #pragma once
 
-#include "etl_like/cpu/tuning.hpp"
-#include "etl_like/cpu/parallel_for.hpp"
 #include "etl_like/cpu/kernel_table.hpp"
+#include "etl_like/cpu/parallel_for.hpp"
+#include "etl_like/cpu/tuning.hpp"
 
 namespace etl_like::detail::cpu {
 

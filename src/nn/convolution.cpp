@@ -168,7 +168,8 @@ void convolve_whole(const tiled_operation& operation, const void* payload, const
                     {{as_address(a), access::memory, size, {}}, {as_address(b), access::memory, size, {}}},
                     1};
   std::ranges::reverse_copy(shape, tile.extents.begin());
-  std::ranges::transform(dense_strides(shape), tile.result.strides.rend() - 4, [&](index_t step) { return step * size; });
+  std::ranges::transform(dense_strides(shape), tile.result.strides.rend() - 4,
+                         [&](index_t step) { return step * size; });
   multiplier engine(current_tuning());
   operation.run(payload, tile, engine);
 }

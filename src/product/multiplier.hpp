@@ -2,8 +2,8 @@
 // cache. The other is read as it lies, an element at a time, so a weight is never copied.
 #pragma once
 
-#include "etl_like/cpu/tuning.hpp"
 #include "etl_like/cpu/kernel_table.hpp"
+#include "etl_like/cpu/tuning.hpp"
 #include "kernels.hpp"
 
 namespace etl_like::detail::cpu {

@@ -54,7 +54,9 @@ TEST_CASE("work in nested scopes follows and precedes the work around it") {
   number.append(1);
   {
     const gpu::stream_scope on_outer(outer);
-    { const gpu::stream_scope idle(inner); }
+    {
+      const gpu::stream_scope idle(inner);
+    }
     {
       const gpu::stream_scope on_inner(inner);
       CHECK((gpu::current_stream() == inner));

@@ -143,9 +143,8 @@ TEST_CASE_FIXTURE(scratch_folder, "npz: a file that is rewritten while open neve
     check_refused(path, "changed since it was opened", [&] { file->info("b"); });
     return &value;
   };
-  check_refused(path, "array 'a': the file has changed", [&] {
-    file->load("a", {el::dtype::int32, 0, false, rewrite_midway});
-  });
+  check_refused(path, "array 'a': the file has changed",
+                [&] { file->load("a", {el::dtype::int32, 0, false, rewrite_midway}); });
 }
 
 TEST_CASE_FIXTURE(scratch_folder, "npz: a damaged member is listed as such, and the others load") {

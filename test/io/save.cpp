@@ -120,7 +120,7 @@ TEST_CASE_FIXTURE(scratch_folder, "save: a file keeps its owner and group" * doc
   const auto file = write("old");
   if (::chown(file.c_str(), 1234, 5678) != 0) return suite::skip("only root can give a file away");
   el::save_npy(file, el::tensor<int, 1>{7});
-  struct stat status {};
+  struct stat status{};
   REQUIRE(::stat(file.c_str(), &status) == 0);
   CHECK(status.st_uid == 1234);
   CHECK(status.st_gid == 5678);

@@ -8,9 +8,7 @@ void sum(el::view<const float, 1> a, el::view<const float, 1> b);
 float norm(el::view<const float, 1> x, int order, double floor);
 
 template <class T>
-concept has_greater_of_two = requires(T a) {
-  max(a, 0.F);
-};
+concept has_greater_of_two = requires(T a) { max(a, 0.F); };
 static_assert(!has_greater_of_two<el::tensor<float, 1>> && !std::is_constructible_v<bool, el::tensor<float, 1>>);
 
 void misuse(el::tensor<float, 2>& x, el::tensor<float, 3>& t, el::tensor<float, 1>& v, el::tensor<int, 2>& n,
