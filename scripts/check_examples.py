@@ -14,7 +14,7 @@ def squeezed(text: str) -> str:
 
 
 def main() -> int:
-    folders = (ROOT / "test", ROOT / "samples", ROOT / "etl_like")
+    folders = (ROOT / "test", ROOT / "samples", ROOT / "benchmark", ROOT / "etl_like")
     files = (path for folder in folders for path in folder.rglob("*") if path.suffix in (".cpp", ".hpp", ".cu"))
     sources = [squeezed(path.read_text()) for path in files]
     missing = 0

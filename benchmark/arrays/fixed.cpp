@@ -1,104 +1,88 @@
-// el::fixed beside Eigen's fixed-size types. A run applies one formula to neighbours in arrays that fit in cache.
+// el::fixed beside Eigen's fixed-size types. A call applies one formula to 64 neighbours, which lie in the first cache.
 #include <Eigen/Dense>
 
-#include "rows.hpp"
+#include "engine/answers.hpp"
 
-namespace array_bench {
+namespace bench {
 namespace {
 
-constexpr el::index_t items = 64, sweeps = 4096;
-
-// Calls `visit(element, place)` in row-major order, whatever the type's own is.
-template <class Item, class Visit>
-void each_element(Item& item, Visit visit) {
+// Calls `visit(element)` in row-major order, whatever the type's own is.
+template <class Item>
+void each_element(Item& item, auto visit) {
   if constexpr (std::is_arithmetic_v<Item>) {
-    visit(item, 0);
+    visit(item);
   } else if constexpr (el::expression<Item>) {
-    for (el::index_t i = 0; i < item.size(); ++i) visit(item.data()[i], i);
+    for (index_t i = 0; i < item.size(); ++i) visit(item.data()[i]);
   } else {
-    for (el::index_t i = 0; i < item.size(); ++i) visit(item(i / item.cols(), i % item.cols()), i);
+    for (index_t i = 0; i < item.size(); ++i) visit(item(i / item.cols(), i % item.cols()));
   }
 }
 
-template <class Result, class A, class B, class Formula>
-auto sweeping(Formula formula) {
-  return [formula](const input& given) -> runner {
-    struct alignas(64) arrays {
-      A a[items];
-      B b[items];
-      Result results[items];
-    };
-    const auto own = std::make_shared<arrays>();
-    for (el::index_t i = 0; i < items; ++i) {
-      each_element(own->a[i], [&](auto& value, el::index_t place) { value = given.x.at(i, place); });
-      each_element(own->b[i], [&](auto& value, el::index_t place) { value = given.x.at(items + i, place); });
-    }
-    return [formula, own](const std::string& path) {
-      arrays& held = *own;
-      for (el::index_t sweep = 0; sweep < sweeps; ++sweep) {
-        for (el::index_t i = 0; i < items; ++i) {
-          formula(held.results[i], held.a[i], held.b[i]);
-          asm volatile("" ::: "memory");  // one formula at a time, as among other work
-        }
-      }
-      if (path.empty()) return;
-      el::tensor<double, 2> saved(items, 16);
-      for (el::index_t i = 0; i < items; ++i)
-        each_element(held.results[i], [&](auto value, el::index_t place) { saved(i, place) = value; });
-      el::save_npy(path, saved);
-    };
+template <class Result, class A, class B>
+entrant sweeping(const std::string& name, auto formula) {
+  constexpr int items = 64;
+  struct alignas(64) arrays {
+    A a[items];
+    B b[items];
+    Result results[items];
   };
+  const auto own = std::make_shared<arrays>();
+  const auto fill = [count = std::make_shared<int>()](auto& value) { value = std::sin(static_cast<float>(++*count)); };
+  for (int i = 0; i < items; ++i) each_element(own->a[i], fill), each_element(own->b[i], fill);
+  const auto run = [=] {
+    arrays& held = *own;
+    for (int i = 0; i < items; ++i) {
+      formula(held.results[i], held.a[i], held.b[i]);
+      asm volatile("" ::: "memory");  // one formula at a time, as among other work
+    }
+  };
+  return {name, timed(run), [=] {
+            run();
+            answer all;
+            for (Result& result : own->results) each_element(result, [&](double value) { all.push_back(value); });
+            return all;
+          }};
 }
 
-#define FORMULA(name, Result, A, B, statement) \
-  rows[type + " " name] = sweeping<Result, A, B>([](Result& r, const A& a, const B& b) { statement; })
-
 template <class T>
-void add_fixed(row_table& rows, const std::string& type) {
+struct in_library {
+  using number = T;
   using point = el::fixed<T, 3>;
   using vector = el::fixed<T, 4>;
   using matrix = el::fixed<T, 4, 4>;
-  FORMULA("step", point, point, point, r = a + T(0.5) * b);
-  FORMULA("dot", T, point, point, r = el::dot(a, b));
-  FORMULA("cross", point, point, point, r = el::cross(a, b));
-  FORMULA("direction", point, point, point, r = (a - b) / el::norm(a - b));
-  FORMULA("blend", matrix, matrix, matrix, r = a + T(0.5) * b);
-  FORMULA("transpose", matrix, matrix, matrix, r = el::transpose(a) + b);
-  FORMULA("apply", vector, matrix, vector, r = el::matmul(a, b));
-  FORMULA("product", matrix, matrix, matrix, r = el::matmul(a, b));
-}
+};
 
 template <class T>
-void add_eigen(row_table& rows, const std::string& type) {
+struct in_eigen {
+  using number = T;
   using point = Eigen::Matrix<T, 3, 1>;
   using vector = Eigen::Matrix<T, 4, 1>;
   using matrix = Eigen::Matrix<T, 4, 4>;
-  FORMULA("step", point, point, point, r = a + T(0.5) * b);
-  FORMULA("dot", T, point, point, r = a.dot(b));
-  FORMULA("cross", point, point, point, r = a.cross(b));
-  FORMULA("direction", point, point, point, r = (a - b) / (a - b).norm());
-  FORMULA("blend", matrix, matrix, matrix, r = a + T(0.5) * b);
-  FORMULA("transpose", matrix, matrix, matrix, r = a.transpose() + b);
-  FORMULA("apply", vector, matrix, vector, r.noalias() = a * b);
-  FORMULA("product", matrix, matrix, matrix, r.noalias() = a * b);
+};
+
+#define SIDE(name, types, R, A, B, statement)                        \
+  sweeping<typename types::R, typename types::A, typename types::B>( \
+      name, [](auto& r, const auto& a, const auto& b) { statement; })
+#define ROW(R, A, B, own, eigen)                                                                                  \
+  row {                                                                                                           \
+    "`" #own "`, " #A " and " #B " of " + type, [] {                                                              \
+      return compared({SIDE(ours, in_library<T>, R, A, B, r = own), SIDE("Eigen", in_eigen<T>, R, A, B, eigen)}); \
+    }                                                                                                             \
+  }
+
+template <class T>
+std::vector<row> rows_of(const std::string& type) {
+  return {ROW(point, point, point, a + T(0.5) * b, r = a + T(0.5) * b),
+          ROW(number, point, point, el::dot(a, b), r = a.dot(b)),
+          ROW(point, point, point, el::cross(a, b), r = a.cross(b)),
+          ROW(point, point, point, (a - b) / el::norm(a - b), r = (a - b) / (a - b).norm()),
+          ROW(matrix, matrix, matrix, a + T(0.5) * b, r = a + T(0.5) * b),
+          ROW(matrix, matrix, matrix, el::transpose(a) + b, r = a.transpose() + b),
+          ROW(vector, matrix, vector, el::matmul(a, b), r.noalias() = a * b),
+          ROW(matrix, matrix, matrix, el::matmul(a, b), r.noalias() = a * b)};
 }
 
-#undef FORMULA
+const rows floats("Fixed sizes", rows_of<float>("`float`")), doubles("Fixed sizes", rows_of<double>("`double`"));
 
 }  // namespace
-
-row_table fixed_rows() {
-  row_table rows;
-  add_fixed<float>(rows, "float");
-  add_fixed<double>(rows, "double");
-  return rows;
-}
-
-row_table eigen_rows() {
-  row_table rows;
-  add_eigen<float>(rows, "float");
-  add_eigen<double>(rows, "double");
-  return rows;
-}
-
-}  // namespace array_bench
+}  // namespace bench

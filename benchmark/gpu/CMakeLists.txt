@@ -63,7 +63,7 @@ foreach(vendor IN LISTS ETL_LIKE_GPU_VENDORS)
 endforeach()
 
 if(TARGET etl_like::cuda AND NOT BUILD_SHARED_LIBS)
-  add_executable(gpu_launches launches.cpp)
+  add_executable(gpu_launches ${PROJECT_SOURCE_DIR}/test/gpu/instructions/launches.cpp)
   target_link_libraries(gpu_launches PRIVATE gpu_benchmark_rows gpu_formulas_cuda)
   etl_like_warnings(gpu_launches)
   set(calls GetDevice DeviceGetAttribute MemPoolCreate MemPoolSetAttribute MallocFromPoolAsync FreeAsync LaunchKernel)

@@ -1,12 +1,12 @@
 // Times formulas on the GPU beside their peers and the measured copy bandwidth, and prints a table a row at a time.
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <cstdio>
 #include <etl_like/gpu.hpp>
 #include <fstream>
 #include <map>
 
+#include "../engine/turns.hpp"
 #include "peers.hpp"
 
 namespace bench {
@@ -23,28 +23,14 @@ It exits with 1 for an error or a wrong result, and with 77 if there is no GPU.
 
 using work = std::function<void()>;
 
-double seconds_each(const work& call, int calls) {
-  el::gpu::synchronize();
-  const auto start = std::chrono::steady_clock::now();
-  for (int i = 0; i < calls; ++i) call();
-  el::gpu::synchronize();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / calls;
-}
-
-// The contenders take turns. Work is queued many calls deep, so only the smallest rows show a launch's latency. A slow
-// contender gets fewer calls, or it would use up the time of the rows after it.
-std::vector<double> best_seconds(const std::vector<work>& contenders) {
-  constexpr int rounds = 6;
-  constexpr double most_calls = 20, turn_seconds = 0.02;
-  std::vector<double> best;
-  for (const work& call : contenders) best.push_back(seconds_each(call, 1));
-  for (int round = 0; round < rounds; ++round) {
-    for (std::size_t i = 0; i < contenders.size(); ++i) {
-      const int calls = static_cast<int>(std::clamp(turn_seconds / best[i], 1.0, most_calls));
-      best[i] = std::min(best[i], seconds_each(contenders[i], calls));
-    }
+// Work is queued many calls deep, so only the smallest rows show a launch's latency.
+std::vector<figures> time_all(const std::vector<work>& contenders) {
+  std::vector<stopwatch> watches;
+  for (const work& call : contenders) {
+    watches.emplace_back(
+        [&call](std::int64_t calls) { return timed(call)(calls) + timed([] { el::gpu::synchronize(); })(1); });
   }
-  return best;
+  return take_turns(watches, 5, [](std::size_t) { el::gpu::synchronize(); });
 }
 
 std::map<std::string, double> read_times(const char* path) {
@@ -69,8 +55,7 @@ std::string verdict(const row& r, double percent, double seconds, double fastest
                            : ratio > 1.02               ? "BEHIND"
                            : ratio < 0.98               ? "ahead"
                                                         : "level";
-  if (r.target() == 0) return rank;
-  return std::to_string(r.target()) + (percent >= r.target() ? "% met, " : "% MISSED, ") + rank;
+  return percent >= r.target() ? rank : rank + ", UNDER " + std::to_string(r.target()) + "% of copy";
 }
 
 class benchmark {
@@ -84,7 +69,8 @@ class benchmark {
     const bool is_right = gives_answer(r, contenders[1]), peer_is_right = !other.run || gives_answer(r, other.run);
     if (other.run && peer_is_right) contenders.push_back(other.run);
 
-    const std::vector<double> seconds = best_seconds(contenders);
+    std::vector<double> seconds;
+    for (const figures& own : time_all(contenders)) seconds.push_back(own.seconds);
     const double bandwidth = r.bytes() / seconds[1], copy = 2 * static_cast<double>(copied) / seconds[0];
     const double vendor = other.run && peer_is_right ? seconds[2] : INFINITY;
     const std::string said =

@@ -1,5 +1,6 @@
 """Times eager PyTorch on the rows that `gpu_benchmark --list` gives on standard input, as main.cpp times its own."""
 
+import statistics
 import sys
 import time
 from collections.abc import Callable
@@ -39,7 +40,7 @@ def main() -> None:
     for (name, formula, *_), shape in zip(listed, shapes, strict=True):
         work = work_for(formula, a[: shape.numel()].view(shape), b)
         seconds_each(work)
-        print(name, min(seconds_each(work) for _ in range(5)), sep="\t", flush=True)
+        print(name, statistics.median(seconds_each(work) for _ in range(5)), sep="\t", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 // Rows about what is computed for each element.
-#include "contest.hpp"
+#include "engine/race.hpp"
 
-namespace loops {
+namespace bench {
 namespace {
 
 constexpr index_t n = 1'000'000;
@@ -12,10 +12,9 @@ using complex = std::complex<double>;
 template <class... Ts>
 contest element_wise(auto formula, auto one, el::tensor<Ts, 1>... inputs) {
   using result = decltype(one(Ts{}...));
-  return race(
-      n, [formula](auto& y, auto&... x) { y = formula(x...); },
-      [one](auto on, result* y, const auto*... x) { on.each(0, n, [=](index_t i) { y[i] = one(x[i]...); }); },
-      el::tensor<result, 1>(n), std::move(inputs)...);
+  return race([formula](auto& y, auto&... x) { y = formula(x...); },
+              [one](auto on, result* y, const auto*... x) { on.each(0, n, [=](index_t i) { y[i] = one(x[i]...); }); },
+              el::tensor<result, 1>(n), std::move(inputs)...);
 }
 
 contest sevenths() {
@@ -91,36 +90,33 @@ contest complex_quotient() {
 
 contest scale_rows() {
   constexpr index_t side = 1000;
-  return race(
-      n, [](auto& y, auto& x, auto& w) { y = x * el::tanh(w); },
-      [](auto on, float* y, const float* x, const float* w) {
-        on.each(0, side, [=](index_t i) {
-          const float scale = std::tanh(w[i]);
-          for (index_t at = i * side; at < (i + 1) * side; ++at) y[at] = x[at] * scale;
-        });
-      },
-      el::tensor<float, 2>(side, side), between<float>(0, 1, side, side), between<float>(0, 1, side, 1));
+  return race([](auto& y, auto& x, auto& w) { y = x * el::tanh(w); },
+              [](auto on, float* y, const float* x, const float* w) {
+                on.each(0, side, [=](index_t i) {
+                  const float scale = std::tanh(w[i]);
+                  for (index_t at = i * side; at < (i + 1) * side; ++at) y[at] = x[at] * scale;
+                });
+              },
+              el::tensor<float, 2>(side, side), between<float>(0, 1, side, side), between<float>(0, 1, side, 1));
 }
+
+const rows added("Short programs", {{"`x / 7`, 10^6 `int32`", sevenths},
+                                    {"`x % 1000`, 10^6 `int64`", last_digits},
+                                    {"`(cast<int>(a) + b) / 2`, 10^6 bytes", average_bytes},
+                                    {"`clip(cast<int>(x) * 3 / 2 - 20, 0, 255)`, 10^6 bytes", brighten_bytes},
+                                    {"`pow(x, 2)`, 10^6", squares},
+                                    {"`pow(x, 3)`, 10^6", cubes},
+                                    {"`pow(x, -1.5)`, 10^6 `double`", inverse_cubes},
+                                    {"`where(x > t, pow(x, y), x)`, 10^6, 1% true", rare_power},
+                                    {"`where(x > 0, log(x), 0)`, 10^6, 10% true", guarded_log},
+                                    {"`erf(x)`, 10^6 `double`", double_erf},
+                                    {"`pow(x, y)`, 10^6 `double`", double_pow},
+                                    {"`sin` of angles up to 10^5, 10^6", large_angles<float>},
+                                    {"`sin` of angles up to 10^5, 10^6 `double`", large_angles<double>},
+                                    {"`z * z + c`, 10^6 complex", complex_step},
+                                    {"`a / b`, 10^6 complex", complex_quotient},
+                                    {"`x * tanh(w)`, [1000, 1000] and [1000, 1]", scale_rows}});
 
 }  // namespace
 
-void add_function_rows(entries& all) {
-  all.insert(all.end(), {{"cliffs", "`x / 7`", "10^6 `int32`", sevenths},
-                         {"cliffs", "`x % 1000`", "10^6 `int64`", last_digits},
-                         {"cliffs", "`(cast<int>(a) + b) / 2`", "10^6 bytes", average_bytes},
-                         {"cliffs", "`clip(cast<int>(x) * 3 / 2 - 20, 0, 255)`", "10^6 bytes", brighten_bytes},
-                         {"cliffs", "`pow(x, 2)`", "10^6", squares},
-                         {"cliffs", "`pow(x, 3)`", "10^6", cubes},
-                         {"cliffs", "`pow(x, -1.5)`", "10^6 `double`", inverse_cubes},
-                         {"cliffs", "`where(x > t, pow(x, y), x)`", "10^6, 1% true", rare_power},
-                         {"cliffs", "`where(x > 0, log(x), 0)`", "10^6, 10% true", guarded_log},
-                         {"cliffs", "`erf(x)`", "10^6 `double`", double_erf},
-                         {"cliffs", "`pow(x, y)`", "10^6 `double`", double_pow},
-                         {"cliffs", "`sin` of angles up to 10^5", "10^6", large_angles<float>},
-                         {"cliffs", "`sin` of angles up to 10^5", "10^6 `double`", large_angles<double>},
-                         {"cliffs", "`z * z + c`", "10^6 complex", complex_step},
-                         {"cliffs", "`a / b`", "10^6 complex", complex_quotient},
-                         {"cliffs", "`x * tanh(w)`", "[1000, 1000] and [1000, 1]", scale_rows}});
-}
-
-}  // namespace loops
+}  // namespace bench

@@ -1,9 +1,9 @@
 // NPBench's linear algebra.
 #include <numeric>
 
-#include "contest.hpp"
+#include "engine/race.hpp"
 
-namespace loops {
+namespace bench {
 namespace {
 
 constexpr index_t n = 2000;
@@ -20,20 +20,16 @@ void weigh_rows(auto on, double* y, const double* a, auto weight) {
 }
 
 contest atax() {
-  return race(
-      n * n, [](auto& y, auto& a, auto& x) { y = el::matmul(el::matmul(a, x), a); },
-      [](auto on, double* y, const double* a, const double* x) {
-        weigh_rows(on, y, a, [=](index_t i) { return dot(a + i * n, x, n); });
-      },
-      el::tensor<double, 1>(n), between<double>(0, 1, n, n), between<double>(0, 1, n));
+  return race([](auto& y, auto& a, auto& x) { y = el::matmul(el::matmul(a, x), a); },
+              [](auto on, double* y, const double* a, const double* x) {
+                weigh_rows(on, y, a, [=](index_t i) { return dot(a + i * n, x, n); });
+              },
+              el::tensor<double, 1>(n), between<double>(0, 1, n, n), between<double>(0, 1, n));
 }
 
 contest bicg() {
   return race(
-      n * n,
-      [](auto& y, auto& a, auto& p, auto& r) {
-        el::tie(y[0], y[1]) = std::tuple{el::matmul(r, a), el::matmul(a, p)};
-      },
+      [](auto& y, auto& a, auto& p, auto& r) { el::tie(y[0], y[1]) = std::tuple{el::matmul(r, a), el::matmul(a, p)}; },
       [](auto on, double* y, const double* a, const double* p, const double* r) {
         weigh_rows(on, y, a, [=](index_t i) {
           y[n + i] = dot(a + i * n, p, n);
@@ -44,21 +40,20 @@ contest bicg() {
 }
 
 contest gesummv() {
-  return race(
-      n * n, [](auto& y, auto& a, auto& b, auto& x) { y = 1.5 * el::matmul(a, x) + 1.2 * el::matmul(b, x); },
-      [](auto on, double* y, const double* a, const double* b, const double* x) {
-        on.each(0, n, [=](index_t i) {
-          double first = 0, second = 0;
-          for (index_t j = 0; j < n; ++j) first += a[i * n + j] * x[j], second += b[i * n + j] * x[j];
-          y[i] = 1.5 * first + 1.2 * second;
-        });
-      },
-      el::tensor<double, 1>(n), between<double>(0, 1, n, n), between<double>(0, 1, n, n), between<double>(0, 1, n));
+  return race([](auto& y, auto& a, auto& b, auto& x) { y = 1.5 * el::matmul(a, x) + 1.2 * el::matmul(b, x); },
+              [](auto on, double* y, const double* a, const double* b, const double* x) {
+                on.each(0, n, [=](index_t i) {
+                  double first = 0, second = 0;
+                  for (index_t j = 0; j < n; ++j) first += a[i * n + j] * x[j], second += b[i * n + j] * x[j];
+                  y[i] = 1.5 * first + 1.2 * second;
+                });
+              },
+              el::tensor<double, 1>(n), between<double>(0, 1, n, n), between<double>(0, 1, n, n),
+              between<double>(0, 1, n));
 }
 
 contest gemver() {
   return race(
-      n * n,
       [](auto& w, auto& a, auto& updated, auto& v, auto& x) {
         updated = a + el::outer(v[0], v[1]) + el::outer(v[2], v[3]);
         x = 1.2 * el::matmul(v[4], updated) + v[5];
@@ -79,7 +74,6 @@ contest gemver() {
 
 contest trisolv() {
   return race(
-      n * n / 2,
       [](auto& x, auto& lower, auto& b) {
         for (index_t i = 0; i < n; ++i)
           x(i) = (b(i) - el::dot(lower(i, range{0, i}), x[range{0, i}]).item()) / (n + lower(i, i));
@@ -93,7 +87,6 @@ contest trisolv() {
 // Levinson and Durbin's recursion for a Toeplitz system.
 contest durbin() {
   return race(
-      n * n / 2,
       [](auto& y, auto& r, auto& /*spare*/) {
         double scale = 1, reflection = y(0) = -r(0);
         for (index_t k = 1; k < n; ++k) {
@@ -120,7 +113,6 @@ contest durbin() {
 contest covariance() {
   constexpr index_t samples = 600, width = 500;
   return race(
-      samples * width,
       [](auto& y, auto& x, auto& centred) {
         centred = x - el::mean<0>(x);
         y = el::matmul(el::transpose(centred), centred) / (samples - 1);
@@ -145,16 +137,14 @@ contest covariance() {
       el::tensor<double, 2>(samples, width));
 }
 
+const rows added("NPBench", {{"atax, 2000²", atax},
+                             {"bicg, 2000²", bicg},
+                             {"gesummv, 2000²", gesummv},
+                             {"gemver, 2000²", gemver},
+                             {"trisolv, 2000²", trisolv},
+                             {"durbin, 2000", durbin},
+                             {"covariance, 600×500", covariance}});
+
 }  // namespace
 
-void add_npbench_algebra(entries& all) {
-  all.insert(all.end(), {{"npbench", "atax", "2000²", atax},
-                         {"npbench", "bicg", "2000²", bicg},
-                         {"npbench", "gesummv", "2000²", gesummv},
-                         {"npbench", "gemver", "2000²", gemver},
-                         {"npbench", "trisolv", "2000²", trisolv},
-                         {"npbench", "durbin", "2000", durbin},
-                         {"npbench", "covariance", "600×500", covariance}});
-}
-
-}  // namespace loops
+}  // namespace bench

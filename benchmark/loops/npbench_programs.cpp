@@ -1,13 +1,12 @@
 // NPBench's other kernels.
-#include "contest.hpp"
+#include "engine/race.hpp"
 
-namespace loops {
+namespace bench {
 namespace {
 
 contest arc_distance() {
   constexpr index_t n = 100'000;
   return race(
-      n,
       [](auto& y, auto& a) {
         const auto h = el::square(el::sin((a[2] - a[0]) / 2)) +
                        el::cos(a[0]) * el::cos(a[2]) * el::square(el::sin((a[3] - a[1]) / 2));
@@ -26,36 +25,33 @@ contest arc_distance() {
 contest compute() {
   constexpr index_t n = 2000;
   using whole = std::int64_t;
-  return race(
-      n * n, [](auto& y, auto& a, auto& b) { y = el::clip(a, 2, 10) * 4 + b * 3 + 9; },
-      [](auto on, whole* y, const whole* a, const whole* b) {
-        on.each(0, n * n, [=](index_t i) { y[i] = std::clamp<whole>(a[i], 2, 10) * 4 + b[i] * 3 + 9; });
-      },
-      el::tensor<whole, 2>(n, n), between<whole>(0, 1000, n, n), between<whole>(0, 1000, n, n));
+  return race([](auto& y, auto& a, auto& b) { y = el::clip(a, 2, 10) * 4 + b * 3 + 9; },
+              [](auto on, whole* y, const whole* a, const whole* b) {
+                on.each(0, n * n, [=](index_t i) { y[i] = std::clamp<whole>(a[i], 2, 10) * 4 + b[i] * 3 + 9; });
+              },
+              el::tensor<whole, 2>(n, n), between<whole>(0, 1000, n, n), between<whole>(0, 1000, n, n));
 }
 
 contest go_fast() {
   constexpr index_t n = 2000;
-  return race(
-      n * n, [](auto& y, auto& a) { y = a + el::sum(el::tanh(el::diagonal(a))); },
-      [](auto on, double* y, const double* a) {
-        double trace = 0;
-        for (index_t i = 0; i < n; ++i) trace += std::tanh(a[i * n + i]);
-        on.each(0, n * n, [=](index_t i) { y[i] = a[i] + trace; });
-      },
-      el::tensor<double, 2>(n, n), between<double>(0, 1, n, n));
+  return race([](auto& y, auto& a) { y = a + el::sum(el::tanh(el::diagonal(a))); },
+              [](auto on, double* y, const double* a) {
+                double trace = 0;
+                for (index_t i = 0; i < n; ++i) trace += std::tanh(a[i * n + i]);
+                on.each(0, n * n, [=](index_t i) { y[i] = a[i] + trace; });
+              },
+              el::tensor<double, 2>(n, n), between<double>(0, 1, n, n));
 }
 
 contest softmax() {
-  constexpr index_t n = 128, rows = 16 * 16 * n;
+  constexpr index_t n = 128;
   return race(
-      rows * n,
       [](auto& y, auto& x) {
         const auto e = el::exp(x - el::max<-1>(x, el::keepdims));
         y = e / el::sum<-1>(e, el::keepdims);
       },
       [](auto on, float* y, const float* x) {
-        on.each(0, rows, [=](index_t i) {
+        on.each(0, 16 * 16 * n, [=](index_t i) {
           const float top = *std::max_element(x + i * n, x + (i + 1) * n);
           float total = 0;
           for (index_t at = i * n; at < (i + 1) * n; ++at) total += y[at] = std::exp(x[at] - top);
@@ -68,7 +64,6 @@ contest softmax() {
 contest floyd_warshall() {
   constexpr index_t n = 200;
   return race(
-      n * n,
       [](auto& path, auto& roads) {
         path = roads;
         for (index_t k = 0; k < n; ++k) path = el::minimum(path, el::expand_dims<1>(path(range{}, k)) + path[k]);
@@ -91,7 +86,6 @@ contest mandelbrot() {
   constexpr index_t n = 250, steps = 30;
   using complex = std::complex<double>;
   return race(
-      n * n,
       [](auto& counts, auto& c, auto& z) {
         z = complex{};
         for (int step = 0; step < steps; ++step) {
@@ -114,7 +108,6 @@ contest mandelbrot() {
 contest nbody() {
   constexpr index_t n = 1000;
   return race(
-      3 * n * n,
       [](auto& y, auto& p, auto& mass) {
         const auto apart = p - el::expand_dims<1>(p);
         y = el::sum<1>(apart * (el::pow(el::sum<2>(apart * apart, el::keepdims) + 0.01, -1.5) * mass));
@@ -137,7 +130,6 @@ contest nbody() {
 contest azimint_naive() {
   constexpr index_t n = 400'000, rings = 20;
   return race(
-      n,
       [](auto& y, auto& data, auto& radius) {
         for (index_t i = 0; i < rings; ++i) {
           const auto inside = radius >= static_cast<double>(i) && radius < static_cast<double>(i + 1);
@@ -157,17 +149,15 @@ contest azimint_naive() {
       el::tensor<double, 1>(rings), between<double>(0, 1, n), between<double>(0, rings, n));
 }
 
+const rows added("NPBench", {{"arc_distance, 10^5", arc_distance},
+                             {"compute, 2000² `int64`", compute},
+                             {"go_fast, 2000²", go_fast},
+                             {"softmax, 16×16×128×128 `float`", softmax},
+                             {"floyd_warshall, 200² `int32`", floyd_warshall},
+                             {"mandelbrot, 250², 30 steps", mandelbrot},
+                             {"nbody's accelerations, 1000", nbody},
+                             {"azimint_naive, 400,000 in 20 rings", azimint_naive}});
+
 }  // namespace
 
-void add_npbench_programs(entries& all) {
-  all.insert(all.end(), {{"npbench", "arc_distance", "10^5", arc_distance},
-                         {"npbench", "compute", "2000² `int64`", compute},
-                         {"npbench", "go_fast", "2000²", go_fast},
-                         {"npbench", "softmax", "16×16×128×128 `float`", softmax},
-                         {"npbench", "floyd_warshall", "200² `int32`", floyd_warshall},
-                         {"npbench", "mandelbrot", "250², 30 steps", mandelbrot},
-                         {"npbench", "nbody's accelerations", "1000", nbody},
-                         {"npbench", "azimint_naive", "400,000 in 20 rings", azimint_naive}});
-}
-
-}  // namespace loops
+}  // namespace bench

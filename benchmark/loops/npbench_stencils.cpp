@@ -1,7 +1,7 @@
 // NPBench's stencils, one time step of each.
-#include "contest.hpp"
+#include "engine/race.hpp"
 
-namespace loops {
+namespace bench {
 namespace {
 
 constexpr range inner{1, -1}, before{0, -2}, after{2}, rest{1}, most{0, -1}, whole{};
@@ -12,10 +12,9 @@ contest jacobi_1d() {
   const auto loop = [](auto on, double* to, const double* from) {
     on.each(1, n - 1, [=](index_t i) { to[i] = 0.33333 * (from[i - 1] + from[i] + from[i + 1]); });
   };
-  return race(
-      n, [=](auto& a, auto& b) { relax(b, a), relax(a, b); },
-      [=](auto on, double* a, double* b) { loop(on, b, a), loop(on, a, b); }, between<double>(1, 2, n),
-      between<double>(1, 2, n));
+  return race([=](auto& a, auto& b) { relax(b, a), relax(a, b); },
+              [=](auto on, double* a, double* b) { loop(on, b, a), loop(on, a, b); }, between<double>(1, 2, n),
+              between<double>(1, 2, n));
 }
 
 contest jacobi_2d() {
@@ -30,10 +29,9 @@ contest jacobi_2d() {
         to[at] = 0.2 * (x[at] + x[at - 1] + x[at + 1] + x[at + n] + x[at - n]);
     });
   };
-  return race(
-      n * n, [=](auto& a, auto& b) { relax(b, a), relax(a, b); },
-      [=](auto on, double* a, double* b) { loop(on, b, a), loop(on, a, b); }, between<double>(1, 2, n, n),
-      between<double>(1, 2, n, n));
+  return race([=](auto& a, auto& b) { relax(b, a), relax(a, b); },
+              [=](auto on, double* a, double* b) { loop(on, b, a), loop(on, a, b); }, between<double>(1, 2, n, n),
+              between<double>(1, 2, n, n));
 }
 
 contest heat_3d() {
@@ -54,16 +52,14 @@ contest heat_3d() {
       }
     });
   };
-  return race(
-      n * n * n, [=](auto& a, auto& b) { spread(b, a), spread(a, b); },
-      [=](auto on, double* a, double* b) { loop(on, b, a), loop(on, a, b); }, between<double>(1, 2, n, n, n),
-      between<double>(1, 2, n, n, n));
+  return race([=](auto& a, auto& b) { spread(b, a), spread(a, b); },
+              [=](auto on, double* a, double* b) { loop(on, b, a), loop(on, a, b); }, between<double>(1, 2, n, n, n),
+              between<double>(1, 2, n, n, n));
 }
 
 contest fdtd_2d() {
   constexpr index_t rows = 400, n = 450;
   return race(
-      rows * n,
       [](auto& fields) {
         const auto ex = fields[0], ey = fields[1], hz = fields[2];
         ey[0] = 1;
@@ -92,7 +88,6 @@ contest fdtd_2d() {
 contest hdiff() {
   constexpr index_t n = 64, depth = 60, wide = n + 4, narrow = n + 2;
   return race(
-      n * n * depth,
       [](auto& y, auto& x, auto& rate, auto& curve) {
         curve = 4 * x(inner, inner) - (x(after, inner) + x(before, inner) + x(inner, after) + x(inner, before));
         const auto field = x(inner, inner);
@@ -133,7 +128,6 @@ contest hdiff() {
 contest cavity_pressure() {
   constexpr index_t n = 121;
   return race(
-      n * n,
       [](auto& p, auto& source, auto& /*old*/) {
         p(inner, inner) =
             0.25 * (p(inner, after) + p(inner, before) + p(after, inner) + p(before, inner)) - source(inner, inner);
@@ -156,15 +150,13 @@ contest cavity_pressure() {
       between<double>(0, 1, n, n), between<double>(0, 1e-3, n, n), el::tensor<double, 2>(n, n));
 }
 
+const rows added("NPBench", {{"jacobi_1d, 12,000", jacobi_1d},
+                             {"jacobi_2d, 350²", jacobi_2d},
+                             {"heat_3d, 40³", heat_3d},
+                             {"fdtd_2d, 400×450", fdtd_2d},
+                             {"hdiff, 64×64×60", hdiff},
+                             {"cavity_flow's pressure, 121²", cavity_pressure}});
+
 }  // namespace
 
-void add_npbench_stencils(entries& all) {
-  all.insert(all.end(), {{"npbench", "jacobi_1d", "12,000", jacobi_1d},
-                         {"npbench", "jacobi_2d", "350²", jacobi_2d},
-                         {"npbench", "heat_3d", "40³", heat_3d},
-                         {"npbench", "fdtd_2d", "400×450", fdtd_2d},
-                         {"npbench", "hdiff", "64×64×60", hdiff},
-                         {"npbench", "cavity_flow's pressure", "121²", cavity_pressure}});
-}
-
-}  // namespace loops
+}  // namespace bench

@@ -1,9 +1,9 @@
 // Twelve kinds of formula of a matrix x, at any extents, in any type and layout.
 #pragma once
 
-#include "contest.hpp"
+#include "engine/race.hpp"
 
-namespace loops {
+namespace bench {
 
 enum class layout { dense, transposed, stepped, reversed };
 
@@ -34,10 +34,9 @@ struct sweep_of {
                   : Layout == layout::reversed ? i * n + n - 1 - j
                                                : i * n + j];
     };
-    return race(
-        rows * columns, [formula, x = seen(*stored)](auto& y, auto&... rest) { y = formula(x, rest...); },
-        [=](auto on, auto* y, auto*... rest) { loop(on, y, element, rest...); }, std::move(start),
-        std::move(others)...);
+    return race([formula, x = seen(*stored)](auto& y, auto&... rest) { y = formula(x, rest...); },
+                [=](auto on, auto* y, auto*... rest) { loop(on, y, element, rest...); }, std::move(start),
+                std::move(others)...);
   }
 
   // y(i, j) = one(x, i, j, others...), with `width` columns.
@@ -159,7 +158,7 @@ struct sweep_of {
     return of([](auto& x) { return el::cumsum<0>(x); }, loop, el::tensor<total, 2>(rows, columns));
   }
 
-  void add(entries& all, const std::string& panel, const std::string& variant) const {
+  void add(const std::string& panel, const std::string& variant) const {
     const std::pair<const char*, contest (sweep_of::*)() const> kinds[] = {
         {"3 * x + z", &sweep_of::scaled_sum},
         {"where(x > 4, x, 0)", &sweep_of::choice},
@@ -174,8 +173,8 @@ struct sweep_of {
         {"cumsum<1>(x)", &sweep_of::sums_along},
         {"cumsum<0>(x)", &sweep_of::sums_down}};
     for (const auto& kind : kinds)
-      all.push_back({"sweep: " + panel, kind.first, variant, [*this, kind] { return (this->*kind.second)(); }});
+      add_rows("Sweep: " + panel, {{kind.first + ("; " + variant), [*this, kind] { return (this->*kind.second)(); }}});
   }
 };
 
-}  // namespace loops
+}  // namespace bench

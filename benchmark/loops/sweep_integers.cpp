@@ -1,12 +1,15 @@
 // The sweep's integer types.
 #include "sweep.hpp"
 
-namespace loops {
+namespace bench {
+namespace {
 
-void add_integer_sweep(entries& all) {
-  sweep_of<std::int64_t>{500, 500}.add(all, "type", "int64");
-  sweep_of<std::int32_t>{500, 500}.add(all, "type", "int32");
-  sweep_of<std::uint8_t>{500, 500}.add(all, "type", "uint8");
-}
+[[maybe_unused]] const bool added = [] {
+  sweep_of<std::int64_t>{500, 500}.add("type", "int64");
+  sweep_of<std::int32_t>{500, 500}.add("type", "int32");
+  sweep_of<std::uint8_t>{500, 500}.add("type", "uint8");
+  return true;
+}();
 
-}  // namespace loops
+}  // namespace
+}  // namespace bench

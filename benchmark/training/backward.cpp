@@ -1,9 +1,9 @@
 // Backward passes, derived and written by hand. Both start from x, so both take its statistics or its softmax again.
 #include <etl_like/grad.hpp>
 
-#include "rows.hpp"
+#include "engine/answers.hpp"
 
-namespace training_bench {
+namespace bench {
 namespace {
 
 namespace nn = el::nn;
@@ -24,42 +24,49 @@ struct operands {
 };
 
 template <int Rank>
-std::function<el::view<float, 1>()> pass(const el::shape_t<Rank>& shape, bool derived, auto derive, auto by_hand) {
-  return [=, own = operands<Rank>(shape)]() mutable {
-    derived ? derive(own) : by_hand(own);
-    return el::reshape(own.dx, -1);
+contest both_ways(const el::shape_t<Rank>& shape, auto derive, auto by_hand) {
+  const auto side = [own = std::make_shared<operands<Rank>>(shape)](const std::string& name, auto pass) {
+    return giving(name, [=]() -> auto& { return pass(*own), own->dx; });
   };
+  return compared({side(ours, derive), side("by hand", by_hand)});
 }
 
-}  // namespace
+constexpr el::shape_t<2> wide_rows{8192, 1024};
 
-std::function<el::view<float, 1>()> backward_pass(const std::string& layer, bool derived) {
-  constexpr el::shape_t<2> rows{8192, 1024};
-  if (layer == "softmax") {
-    return pass<2>(
-        rows, derived, [](auto& o) { el::tie(o.dx) = el::vjp([](auto x) { return nn::softmax<1>(x); }, o.dy, o.x); },
-        [](auto& o) { o.dx = nn::softmax_backward<1>(o.dy, nn::softmax<1>(o.x)); });
-  }
-  if (layer == "gelu") {
-    return pass<2>(
-        rows, derived, [](auto& o) { el::tie(o.dx) = el::vjp([](auto x) { return nn::gelu(x); }, o.dy, o.x); },
-        [](auto& o) { o.dx = nn::gelu_backward(o.dy, o.x); });
-  }
-  if (layer == "layer_norm") {
-    const auto forward = [](auto x, auto gamma, auto beta) { return nn::layer_norm(x, gamma, beta); };
-    return pass<2>(
-        rows, derived, [=](auto& o) { o.all() = el::vjp(forward, o.dy, o.x, o.gamma, o.beta); },
-        [](auto& o) { o.all() = nn::layer_norm_backward(o.dy, o.x, o.gamma); });
-  }
-  if (layer != "batch_norm") throw std::invalid_argument("there is no layer " + layer);
+contest softmax() {
+  return both_ways<2>(
+      wide_rows, [](auto& o) { el::tie(o.dx) = el::vjp([](auto x) { return nn::softmax<1>(x); }, o.dy, o.x); },
+      [](auto& o) { o.dx = nn::softmax_backward<1>(o.dy, nn::softmax<1>(o.x)); });
+}
+
+contest gelu() {
+  return both_ways<2>(
+      wide_rows, [](auto& o) { el::tie(o.dx) = el::vjp([](auto x) { return nn::gelu(x); }, o.dy, o.x); },
+      [](auto& o) { o.dx = nn::gelu_backward(o.dy, o.x); });
+}
+
+contest layer_norm() {
+  const auto forward = [](auto x, auto gamma, auto beta) { return nn::layer_norm(x, gamma, beta); };
+  return both_ways<2>(
+      wide_rows, [=](auto& o) { o.all() = el::vjp(forward, o.dy, o.x, o.gamma, o.beta); },
+      [](auto& o) { o.all() = nn::layer_norm_backward(o.dy, o.x, o.gamma); });
+}
+
+contest batch_norm() {
   const auto forward = [](auto x, auto gamma, auto beta) {
     return nn::batch_norm(x, el::bias_batch_mean(x), el::bias_batch_var(x), gamma, beta);
   };
-  return pass<4>(
-      {64, 64, 56, 56}, derived, [=](auto& o) { o.all() = el::vjp(forward, o.dy, o.x, o.gamma, o.beta); },
+  return both_ways<4>(
+      {64, 64, 56, 56}, [=](auto& o) { o.all() = el::vjp(forward, o.dy, o.x, o.gamma, o.beta); },
       [](auto& o) {
         o.all() = nn::batch_norm_backward(o.dy, o.x, el::bias_batch_mean(o.x), el::bias_batch_var(o.x), o.gamma);
       });
 }
 
-}  // namespace training_bench
+const rows added("Derived backward passes", {{"`softmax` 8192×1024", softmax},
+                                             {"`layer_norm` 8192×1024", layer_norm},
+                                             {"`batch_norm` 64×64×56×56", batch_norm},
+                                             {"`gelu` 8192×1024", gelu}});
+
+}  // namespace
+}  // namespace bench

@@ -1,30 +1,32 @@
-// A training step of the sample's transformer block. The benchmark also times the compiler on this file.
-#include <etl_like/checkpoint.hpp>
-
+// A step of Adam on the sample's transformer block, which also gives the gradient of its input.
 #include "char_transformer/model.hpp"
-#include "rows.hpp"
+#include "engine/python.hpp"
 
-namespace training_bench {
+namespace bench {
+namespace {
 
-std::function<el::view<float, 3>()> block_step(const el::shape_t<3>& shape, el::index_t heads, const visitor& fill) {
-  std::mt19937_64 random;
-  const characters::block<> block(shape[2], heads, random);
-  const el::variable<float, 3> x = el::tensor<float, 3>(shape), target = el::tensor<float, 3>(shape);
-  el::nn::state_dict<float> state;
-  state.add(block);
-  const auto names = state.list();
-  for (std::size_t i = 0; i < names.size(); ++i) fill(names[i].name, state.parameters()[i].value);
-  fill("x", el::reshape(x.value(), -1));
-  fill("target", el::reshape(target.value(), -1));
+contest block_step() {
+  constexpr index_t width = 384, heads = 12;  // as in peers.py
+  std::mt19937_64 random;                     // NOLINT(cert-msc32-c, cert-msc51-cpp)
+  const characters::block<> block(width, heads, random);
+  const el::variable<float, 3> x = el::normal<float>(el::seed{1}, 8, 128, width);
+  const el::tensor<float, 3> target = el::normal<float>(el::seed{2}, x.shape());
+  share(x.value(), target);
+  for (const auto& parameter : el::nn::parameters(block)) share(parameter.value);
 
-  return [=, optimizer = el::nn::adam<float>(el::nn::parameters(block))]() mutable {
+  const auto step = [=, optimizer = el::nn::adam<float>(el::nn::parameters(block))]() mutable {
     optimizer.zero_grad();
     x.zero_grad();
-    const el::variable<float, 0> loss = el::nn::mse_loss(block.forward(x), el::stop_gradient(target));
+    const el::variable<float, 0> loss = el::nn::mse_loss(block.forward(x), target);
     loss.backward();
     optimizer.step();
     return x.grad();
   };
+  return compared({giving(ours, step), in_python("PyTorch", "training.peers.block eager"),
+                   in_python("torch.compile", "training.peers.block compiled")});
 }
 
-}  // namespace training_bench
+const rows added("A training step", {{"Transformer block, 8×128 tokens of width 384", block_step}});
+
+}  // namespace
+}  // namespace bench

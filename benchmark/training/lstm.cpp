@@ -1,9 +1,9 @@
 // An LSTM's forward and backward passes, as a plain loop and as the library's layer.
 #include <etl_like/grad.hpp>
 
-#include "rows.hpp"
+#include "engine/python.hpp"
 
-namespace training_bench {
+namespace bench {
 namespace {
 
 using sequence = el::variable<float, 3>;
@@ -23,22 +23,26 @@ sequence plain_loop(const el::nn::lstm_layer<float>& cell, const sequence& x) {
   return el::stack(outputs);
 }
 
-}  // namespace
-
-std::function<el::view<float, 3>()> lstm_pass(const el::shape_t<3>& shape, el::index_t width, bool as_loop,
-                                              const visitor& fill) {
-  const el::nn::lstm_layer<float> cell(shape[2], width, el::seed{0});
-  const sequence x = el::tensor<float, 3>(shape);
-  auto parameters = cell.parameters();
-  parameters.emplace_back(x);
-  const std::array names{"weight_ih_l0", "weight_hh_l0", "bias_ih_l0", "bias_hh_l0", "x"};
-  for (std::size_t i = 0; i < names.size(); ++i) fill(names[i], parameters[i].value);
-
-  return [=] {
+template <index_t Length, bool AsLoop>
+contest lstm() {
+  constexpr index_t batch = 32, inputs = 128, width = 256;
+  const el::nn::lstm_layer<float> cell(inputs, width, el::seed{0});
+  const sequence x = el::normal<float>(el::seed{1}, Length, batch, inputs);
+  share(x.value(), cell.weight_ih.value(), cell.weight_hh.value(), cell.bias_ih.value(), cell.bias_hh.value());
+  const auto both_ways = [=, parameters = cell.parameters()] {
     for (const auto& p : parameters) p.grad = 0;
-    el::sum(el::square(as_loop ? plain_loop(cell, x) : std::get<0>(cell.forward(x)))).backward();
+    x.zero_grad();
+    el::sum(el::square(AsLoop ? plain_loop(cell, x) : std::get<0>(cell.forward(x)))).backward();
     return x.grad();
   };
+  return compared({giving(ours, both_ways), in_python("PyTorch", "training.peers.lstm layer"),
+                   in_python("PyTorch's loop", "training.peers.lstm loop")});
 }
 
-}  // namespace training_bench
+const rows added("LSTM, both passes", {{"100 steps, as a plain loop", lstm<100, true>},
+                                       {"100 steps, as `lstm_layer`", lstm<100, false>},
+                                       {"400 steps, as a plain loop", lstm<400, true>},
+                                       {"400 steps, as `lstm_layer`", lstm<400, false>}});
+
+}  // namespace
+}  // namespace bench

@@ -1,1 +1,0 @@
-"""Runs the benchmark program and reports its results; scripts/benchmark is the way in."""
