@@ -203,8 +203,9 @@ struct plain_loops {
 
 namespace etl_like::inline ETL_LIKE_ISA {
 
-/// The value of `e` from plain serial loops, as a host tensor whose floating elements are `double`. It stores every
-/// node's result, so it is for checking and not for speed.
+/// The value of `e`, unfused, as a host tensor whose floating elements are `double`. It is for checking, not for speed.
+/// Maps and reductions run as plain loops. Products, convolutions, sorts and scans run their usual code in `double`,
+/// and a `formula` or a gradient is evaluated as usual.
 template <expression E>
 auto reference(const E& e) {
   return detail::plain_loops::of(detail::source_node<detail::exact_t<value_t<E>>>(detail::untracked(e)));

@@ -13,6 +13,7 @@ std::uint64_t checksum_of(const void* data, std::size_t bytes) {
   using line = std::array<std::uint64_t, 8>;
   line sums{}, weighted{}, words{};
   const auto add = [&] {
+#pragma GCC unroll 8
     for (std::size_t lane = 0; lane < words.size(); ++lane)
       weighted[lane] += sums[lane] += words[lane] ^ (words[lane] >> 32);
   };
