@@ -37,7 +37,7 @@ add_library(benchmark_engine STATIC)
 benchmark_sources(benchmark_engine engine/*.cpp)
 target_link_libraries(benchmark_engine PUBLIC etl_like::nn etl_like::io)
 set_property(SOURCE engine/main.cpp PROPERTY COMPILE_DEFINITIONS
-  "BENCH_COMPILER=\"${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} with ${CMAKE_CXX_FLAGS_RELEASE} ${CMAKE_CXX_FLAGS}\"")
+  "BENCH_COMPILER=\"${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}\"")
 
 add_executable(benchmark_own ${ETL_LIKE_BENCHMARK_FILE})
 target_link_libraries(benchmark_own PRIVATE benchmark_engine)

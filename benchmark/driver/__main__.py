@@ -23,7 +23,9 @@ def main(program: str, suite: str, only: str, rounds: str, action: str) -> int:
     session = Session()
     session.run(Path(program), only, int(rounds))
     if not session.rows:
-        sys.exit("\n".join(session.notes) or f"No row matches {only!r}.")
+        sys.exit(
+            "\n".join(session.notes) or (f"No row matches {only!r}." if only else "The file adds no `bench::rows`.")
+        )
     picture = Path(program).with_suffix(".svg")
     picture.write_text(chart(session.rows), encoding="utf-8")
     print(f"{report(session.rows, session.versions, session.notes)}\n\nThe chart is {picture}")

@@ -29,8 +29,10 @@ class Session:
         self.calls: list[Callable[[], Any]] = []
 
     def run(self, program: Path, only: str, rounds: int) -> None:
-        # The allocator's settings are for the Python peers.
-        plain = {key: value for key, value in os.environ.items() if not key.startswith(("MALLOC_", "GLIBC_TUNABLES"))}
+        # These settings of the allocator are for the Python peers.
+        plain = {
+            key: value for key, value in os.environ.items() if not key.startswith(("MALLOC_ARENA", "GLIBC_TUNABLES"))
+        }
         command, pipe = [str(program.resolve()), only, str(rounds)], subprocess.PIPE
         with (
             tempfile.TemporaryDirectory() as self.work,
@@ -43,7 +45,8 @@ class Session:
                 if request:
                     print(getattr(self, "on_" + request[0])(*request[1:]) or "", file=child.stdin, flush=True)
         if child.returncode:
-            self.on_wrong("the program", f"it ended with status {child.returncode}")
+            self.notes.append(f"The program ended early, with status {child.returncode}.")
+            self.failed = True
         self.versions |= {
             name: sys.modules[key].__version__.split("-")[0] for key, name in PACKAGES.items() if key in sys.modules
         }
@@ -67,7 +70,7 @@ class Session:
         self.notes.append(f"{self.rows[-1].name}: left out {who}: {reason}")
 
     def on_wrong(self, who: str, reason: str) -> None:
-        self.notes.append(f"{self.rows[-1].name if self.rows else 'At the start'}: **WRONG**: {who}: {reason}")
+        self.notes.append(f"{self.rows[-1].name}: **WRONG**: {who}: {reason}")
         self.failed = True
 
     def on_fetch(self, model: str) -> str:

@@ -25,6 +25,10 @@ struct entrant {
 // The first peer is the judge. `tolerance` is a share of its answer's largest value.
 contest compared(const std::vector<entrant>& entrants, double tolerance = 1e-4);
 
+// For entrants that work on one set of arrays: gives each its `run_once`, and keeps the arrays fit to be timed.
+void share_memory(std::vector<entrant>& entrants, const std::function<void()>& restore,
+                  const std::function<answer()>& read);
+
 template <class T>
 answer answer_of(const T* elements, index_t count) {
   if constexpr (requires { elements->imag(); }) {
@@ -46,7 +50,7 @@ entrant giving(const std::string& name, auto run) {
 // Every call gives other values, from `low` up to `high`.
 template <class T, std::integral... Extents>
 el::tensor<T, sizeof...(Extents)> between(double low, double high, Extents... sizes) {
-  static std::minstd_rand engine;  // NOLINT(cert-msc32-c, cert-msc51-cpp): every run has the same inputs
+  static std::minstd_rand engine;  // NOLINT(cert-msc32-c, cert-msc51-cpp): runs of the same rows have the same inputs
   std::uniform_real_distribution<double> next(low, high);
   el::tensor<T, sizeof...(Extents)> x(el::uninitialized, {index_t{sizes}...});
   for (T& value : std::span(x.data(), static_cast<std::size_t>(x.size()))) {

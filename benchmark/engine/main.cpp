@@ -39,16 +39,12 @@ bool passes(const contender& who) {
 void measure(contest all, int rounds) {
   if (!passes(all.front())) return;
   all.erase(std::remove_if(all.begin() + 1, all.end(), std::not_fn(passes)), all.end());
-  keep_freed_memory(false);
   etl_like::release_cached_memory();
   ask({"memory", exactly(extra_memory([&] { all.front().time(1); }))});
 
   std::vector<stopwatch> watches;
   for (const contender& who : all) watches.emplace_back(std::ref(who.time));
-  const std::vector<figures> results = take_turns(watches, rounds, [](std::size_t i) {
-    keep_freed_memory(i > 0);
-    wait_for_idle_threads();
-  });
+  const std::vector<figures> results = take_turns(watches, rounds, [](std::size_t) { wait_for_idle_threads(); });
   for (std::size_t i = 0; i < all.size(); ++i) {
     const char* role = i == 0 ? "ours" : all[i].check ? "peer" : "limit";
     ask({"result", all[i].name, role, exactly(results[i].seconds), exactly(results[i].ratio)});
@@ -58,12 +54,14 @@ void measure(contest all, int rounds) {
 void run(const std::regex& wanted, int rounds) {
   for (const auto& [peer, version] : registered().versions) ask({"version", peer, version});
   for (const auto& [group, own] : registered().rows) {
-    if (!std::regex_search(group + ' ' + own.name, wanted)) continue;
+    if (!std::regex_search(group, wanted) && !std::regex_search(own.name, wanted)) continue;
     ask({"row", group, own.name});
     try {
       measure(own.make(), rounds);
     } catch (const unsupported& reason) {
       ask({"left_out", "the row", reason.what()});
+    } catch (const std::exception& error) {
+      ask({"wrong", "the row threw", error.what()});
     }
   }
 }
@@ -81,6 +79,9 @@ void note_version(const std::string& peer, const std::string& version) { registe
 int main(int argc, char** argv) try {
   if (argc != 3) throw std::invalid_argument("run this program through scripts/benchmark");
   bench::run(std::regex(argv[1]), std::stoi(argv[2]));
+} catch (const std::regex_error& error) {
+  std::cerr << "--only: " << error.what() << '\n';
+  return 2;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

@@ -4,7 +4,6 @@
 #include <malloc.h>
 #include <unistd.h>
 
-#include <climits>
 #include <filesystem>
 #include <fstream>
 #include <iostream>
@@ -34,7 +33,10 @@ int running_threads(pid_t process) {
 
 std::string ask(const std::vector<std::string>& fields) {
   // The mark tells a request from whatever a row prints.
-  for (const std::string& field : fields) std::cout << '\x1f' << field;
+  for (std::string field : fields) {
+    std::ranges::replace(field, '\n', ' ');
+    std::cout << '\x1f' << field;
+  }
   std::cout << std::endl;
   std::string reply;
   if (!std::getline(std::cin, reply)) throw std::runtime_error("run this program through scripts/benchmark");
@@ -50,12 +52,6 @@ void wait_for_idle_threads() {
       throw std::runtime_error("a worker thread keeps spinning; is OMP_WAIT_POLICY set to ACTIVE?");
     std::this_thread::sleep_for(500us);
   }
-}
-
-void keep_freed_memory(bool keep) {
-  constexpr int default_mappings = 65536, default_threshold = 128 << 10;
-  mallopt(M_MMAP_MAX, keep ? 0 : default_mappings);
-  mallopt(M_TRIM_THRESHOLD, keep ? INT_MAX : default_threshold);
 }
 
 double extra_memory(const std::function<void()>& work) {

@@ -13,9 +13,6 @@ std::string ask(const std::vector<std::string>& fields);
 // Idle workers spin before they sleep, and would slow whoever comes next.
 void wait_for_idle_threads();
 
-// Has `malloc` keep freed memory, which spares a peer's temporaries their page faults; or restores its defaults.
-void keep_freed_memory(bool keep);
-
 // How far resident memory rises during `work`, in MiB.
 double extra_memory(const std::function<void()>& work);
 

@@ -45,32 +45,37 @@ inline constexpr auto add_each = [](auto& totals, const auto& others) {
 };
 
 // `formula(result, inputs...)` takes tensors, and `loop(result, inputs...)` pointers to their elements. A loop that
-// takes `serial` or `threaded` before them is timed both ways. All work on the same memory, and for the check the
-// result starts as a copy of `start`.
+// takes `serial` or `threaded` before them is timed both ways. All work on the same memory, where the result starts as
+// a copy of `start`. `tolerance` is as for `compared`.
 template <class Result, class... Inputs>
-contest race(auto formula, auto loop, Result start, Inputs... inputs) {
+contest race_within(double tolerance, auto formula, auto loop, Result start, Inputs... inputs) {
   struct data {
     Result start, result;
     std::tuple<Inputs...> first_inputs, inputs;
   };
   const auto shared = std::make_shared<data>(data{start, start, {inputs...}, {inputs...}});
-  const auto entered = [&](const std::string& name, auto call) -> entrant {
-    const auto run = [=] { std::apply([&](auto&... x) { call(shared->result, x...); }, shared->inputs); };
-    return {name, timed(run), [=] {
-              shared->result = shared->start, shared->inputs = shared->first_inputs;
-              run();
-              return answer_of(shared->result.data(), shared->result.size());
-            }};
+  const auto time = [&](auto call) {
+    return timed([=] { std::apply([&](auto&... x) { call(shared->result, x...); }, shared->inputs); });
   };
-  const auto on_pointers = [&](auto... way) { return [=](auto&... x) { loop(way..., x.data()...); }; };
-  constexpr double tolerance = 2e-3;  // a loop adds in plain float
+  const auto time_loop = [&](auto... way) { return time([=](auto&... x) { loop(way..., x.data()...); }); };
+  std::vector<entrant> all{{ours, time(formula), {}}};
   if constexpr (std::invocable<decltype(loop), serial, decltype(start.data()), decltype(inputs.data())...>) {
-    return compared({entered(ours, formula), entered("serial loop", on_pointers(serial{})),
-                     entered("TBB loop", on_pointers(threaded{}))},
-                    tolerance);
+    all.insert(all.end(), {{"serial loop", time_loop(serial{}), {}}, {"TBB loop", time_loop(threaded{}), {}}});
   } else {
-    return compared({entered(ours, formula), entered("loop", on_pointers())}, tolerance);
+    all.push_back({"loop", time_loop(), {}});
   }
+  share_memory(
+      all, [=] { shared->result = shared->start, shared->inputs = shared->first_inputs; },
+      [=] { return answer_of(shared->result.data(), shared->result.size()); });
+  return compared(all, tolerance);
+}
+
+// Integers must be equal. A loop adds in plain `float`, which allows it little accuracy.
+template <class Result, class... Inputs>
+contest race(auto formula, auto loop, Result start, Inputs... inputs) {
+  using T = el::value_t<Result>;
+  const double tolerance = std::integral<T> ? 0 : std::same_as<T, double> || sizeof(T) == 16 ? 1e-9 : 2e-3;
+  return race_within(tolerance, formula, loop, std::move(start), std::move(inputs)...);
 }
 
 }  // namespace bench
