@@ -36,6 +36,8 @@ if(ETL_LIKE_IN_BATCHES)
   target_link_libraries(etl_like_test_headers PRIVATE etl_like_test_settings)
   target_precompile_headers(etl_like_test_headers PRIVATE <doctest/doctest.h> <etl_like/etl_like.hpp> <random>)
   etl_like_warnings(etl_like_test_headers)
+  # A precompiled header loses the pragmas around GCC 12's AVX-512 intrinsics, which initialise registers to themselves.
+  target_compile_options(etl_like_test_settings INTERFACE "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-init-self>")
 endif()
 
 add_library(etl_like_unoptimised INTERFACE)
