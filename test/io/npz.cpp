@@ -276,7 +276,7 @@ TEST_CASE_FIXTURE(scratch_folder, "npz: names from other tools are read as NumPy
 }
 
 TEST_CASE_FIXTURE(scratch_folder, "npz: the twins that macOS adds are hidden, and arrays named like them are not") {
-  const std::string twin = std::string("\0\5\x16\7\0\2\0\0", 8) + "Mac OS X        ";
+  const std::string twin("\0\5\x16\7\0\2\0\0Mac OS X        ", 24);
   std::string bytes = zip_of(
       {{"d/w.npy", npy_of(1)}, {"__MACOSX/d/._w.npy", twin}, {"d/._w.npy", twin}, {"__MACOSX/._v.npy", npy_of(2)}});
   CHECK(el::npz_file(write(bytes)).names() == std::vector<std::string>{"d/w", "__MACOSX/._v"});
