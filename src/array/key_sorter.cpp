@@ -8,6 +8,7 @@
 #include "../machine/processor.hpp"
 
 #if defined(ETL_LIKE_WITH_HIGHWAY)
+#define HWY_WANT_AVX3_DL  // or Highway 1.0 refuses to be included where -march has those instructions
 #include <hwy/contrib/sort/vqsort.h>
 #include <hwy/targets.h>
 #endif
