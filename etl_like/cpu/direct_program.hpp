@@ -41,6 +41,7 @@ class direct_program {
     const block_operand to = operands_[last];
     const index_t row_bytes = f.columns == 1 ? type.result_bytes : f.columns * std::abs(to.column_step);
     fits_ &= row_bytes != 0 && (f.rows == 1 || to.row_step >= row_bytes);
+    fits_ &= f.rows * f.columns * type.cost * std::max(type.result_bytes / 4, 1) <= most_cost * most_elements_;
     if (holds_outputs_) return hold_output(type, payload, f);
     if (!fits_) return;
     bool is_safe = true;
@@ -89,6 +90,7 @@ class direct_program {
   static constexpr int counter = 0;  // in place of an element's size
   // Rows that cannot be chained into one each end in a partial vector. A loop nest does better with many of them.
   static constexpr index_t most_rows = 32;
+  static constexpr index_t most_cost = 12;  // of an output with the most elements; past that, a second thread pays
 
   struct frame {
     index_t rows, columns;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "etl_like/cpu/lanes.hpp"
+#include "etl_like/cpu/state_kernels.hpp"
 #include "etl_like/op/fold.hpp"
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
@@ -68,7 +69,7 @@ __attribute__((noinline)) bool step_if_extreme(const Reducer& reducer, const run
     }
     for (index_t i = 0; i < count; ++i) {
       if (results != nullptr) {
-        results[left + i] = reducer.finish(own[i], run.rows);
+        put_result(reinterpret_cast<std::byte*>(results), left + i, reducer.finish(own[i], run.rows));
       } else {
         auto& total = states[(phase + left + i) % period];
         total = reducer.merge(total, own[i]);

@@ -59,6 +59,10 @@ struct kernel_table {
 
   bool copies = false;      // its map only copies its one operand
   bool can_finish = false;  // reduce_columns takes blocks that finish
+
+  // For a cheap map, the same an element at a time, with any steps; and that loop's cost, as in stage_type.
+  void (*map_by_elements)(const block&) = nullptr;
+  int cost = 0;
 };
 
 }  // namespace etl_like::detail::cpu

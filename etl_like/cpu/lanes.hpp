@@ -30,19 +30,6 @@ inline constexpr std::size_t widest_lane<either<Tree>> = widest_lane<Tree>;
 template <class Tree>
 inline constexpr std::size_t widest_lane<switched<Tree>> = widest_lane<Tree>;
 
-// The cost of a tree's costliest functor. A user's function must see every element, so it is never worth skipping.
-template <class Tree>
-inline constexpr int costliest = 0;
-template <class T, class Op, class Indices, class... Args>
-inline constexpr int costliest<basic_call<T, Op, Indices, Args...>> =
-    per_element<Op> || ((costliest<Args> < 0) || ...) ? -1 : std::max({Op::cost, costliest<Args>...});
-template <class Tree>
-inline constexpr int costliest<either<Tree>> = costliest<Tree>;
-template <class Tree>
-inline constexpr int costliest<hoisted<Tree>> = costliest<Tree>;
-template <class Tree>
-inline constexpr int costliest<switched<Tree>> = costliest<Tree>;
-
 // A kernel has two loops. The main one takes four registers a turn, which hides latency and spreads each operand's test
 // for being broadcast; the other takes what is left, with a mask. A GPU compiler's device pass parses host code but has
 // no vector types, so there both are scalar.

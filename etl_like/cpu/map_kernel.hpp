@@ -16,10 +16,22 @@ template <class Tree>
 inline constexpr bool is_hoisted<hoisted<Tree>> = true;
 
 template <class Tree>
+inline constexpr bool has_counter = std::same_as<Tree, count>;
+template <class T, class Op, class Indices, class... Args>
+inline constexpr bool has_counter<basic_call<T, Op, Indices, Args...>> = (has_counter<Args> || ...);
+template <template <class> class Wrapper, class Tree>
+  requires requires(Wrapper<Tree> outer) { outer.tree; }
+inline constexpr bool has_counter<Wrapper<Tree>> = has_counter<Tree>;
+
+template <class Tree>
 struct cpu_kernels<map_stage<Tree>> {
   using T = typename Tree::value_type;
   using widths = loop_widths<widest_lane<Tree>>;
   static constexpr index_t size = sizeof(T);
+  static constexpr bool is_cheap = !widths::scalar && costliest<Tree> < cost::heavy;
+  // Loads are most of its work, as in a stencil, so it has two more loops that spend nothing else on them.
+  static constexpr bool is_like_a_stencil =
+      is_cheap && costliest<Tree> >= 0 && std::floating_point<T> && Tree::operands > 2 && !has_counter<Tree>;
 
   static void map(const cpu::block& b) {
     const Tree& tree = static_cast<const map_stage<Tree>*>(b.payload)->tree;
@@ -28,7 +40,44 @@ struct cpu_kernels<map_stage<Tree>> {
       if (const auto narrow = rewrite(tree).tree; rewrite.fits)
         return cpu_kernels<map_stage<std::remove_const_t<decltype(narrow)>>>::run(narrow, b);
     }
+    if constexpr (is_like_a_stencil) {
+      const bool streams = b.stream && (b.result.at | b.result.row_step) % simd::stream_alignment == 0;
+      bool is_plain = b.columns >= widths::tail && !streams && b.prefetch == 0;
+      for (int i = 0; i < Tree::operands; ++i) is_plain &= b.operands[i].column_step != 0;
+      if (is_plain) return run_plain(tree, b);
+    }
     run(tree, b);
+  }
+
+  // With no operand broadcast, and no mask. A row's last turn steps back. Each turn is stored only after the next is
+  // computed, since an operand may be the result.
+  __attribute__((noinline)) ETL_LIKE_FLATTEN static void run_plain(const Tree& given, const cpu::block& b) {
+    const Tree tree = given;
+    cursor<Tree::operands> row(b.operands);
+    unrolled<Tree::operands>([&](int i) { row.operand[i].column_step = 1; });  // so that no test of it is compiled
+    const index_t last = b.columns - widths::tail, row_step = b.result.row_step;
+    alignas(cpu::cache_line) std::byte nowhere[widths::tail * size];
+    std::byte* to = nowhere;
+    simd::pack<T, widths::tail> held = 0;
+    for (index_t rows = b.rows, at = b.result.at; rows > 0; --rows, row.skip_rows(1), at += row_step) {
+      for (index_t next = 0; next < last + widths::tail; next += widths::tail) {
+        const index_t column = std::min(next, last);
+        const auto value = on_lanes<widths::tail>::for_store(tree, row.operand, column);
+        simd::store<T>(std::exchange(to, to_pointer(at + column * size)), held);
+        held = value;
+      }
+    }
+    simd::store<T>(to, held);
+  }
+
+  ETL_LIKE_FLATTEN static void map_by_elements(const cpu::block& b) {
+    const Tree tree = static_cast<const map_stage<Tree>*>(b.payload)->tree;
+    cursor<Tree::operands> row(b.operands);
+    const cpu::block_operand to = b.result;
+    for (index_t top = 0, rows = b.rows, columns = b.columns; top < rows; ++top, row.skip_rows(1)) {
+      for (index_t column = 0; column < columns; ++column)
+        simd::store<T>(to_pointer(to.from(top, column).at), on_lanes<1>::for_store(tree, row.operand, column));
+    }
   }
 
   __attribute__((noinline)) ETL_LIKE_FLATTEN static void run(const Tree& given, const cpu::block& b) {
@@ -40,7 +89,6 @@ struct cpu_kernels<map_stage<Tree>> {
     // A row's last turn may step back and compute some elements again, which is quicker than a partial one.
     bool may_repeat = costliest<Tree> >= 0 && !stream;
     for (int i = 0; i < Tree::operands; ++i) may_repeat &= row.operand[i].at != b.result.at;
-    constexpr bool is_cheap = !widths::scalar && costliest<Tree> < cost::heavy;
     const index_t last_turn = columns - widths::main,
                   last_tail = may_repeat && columns >= widths::tail ? columns - widths::tail : columns;
     const index_t turns_end = is_cheap && may_repeat && last_turn >= 0 ? columns - widths::tail : last_turn + 1;
@@ -73,9 +121,12 @@ struct cpu_kernels<map_stage<Tree>> {
     if (stream) simd::end_streaming();
   }
 
-  static constexpr cpu::kernel_table table{
-      widths::in_register,        widths::main, map, 0, nullptr, nullptr, nullptr, nullptr, nullptr,
-      std::same_as<Tree, read<T>>};
+  static constexpr cpu::kernel_table table = [] {
+    cpu::kernel_table own{widths::in_register,        widths::main, map, 0, nullptr, nullptr, nullptr, nullptr, nullptr,
+                          std::same_as<Tree, read<T>>};
+    if constexpr (is_like_a_stencil) own.map_by_elements = map_by_elements, own.cost = tree_cost<Tree>;
+    return own;
+  }();
 };
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA

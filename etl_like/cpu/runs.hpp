@@ -3,6 +3,7 @@
 
 #include "etl_like/cpu/constant_runs.hpp"
 #include "etl_like/cpu/extreme_runs.hpp"
+#include "etl_like/cpu/state_kernels.hpp"
 #include "etl_like/cpu/sweep.hpp"
 #include "etl_like/op/run.hpp"
 
@@ -129,7 +130,8 @@ struct runs_of {
     ETL_LIKE_INLINE void take(StateOf state_of) const {
       const index_t width = lines();
       if (auto* const to = results; to != nullptr) {
-        for (index_t i = 0; i < width; ++i) to[i] = s.reducer.finish(state_of(i), count);
+        for (index_t i = 0; i < width; ++i)
+          put_result(reinterpret_cast<std::byte*>(to), i, s.reducer.finish(state_of(i), count));
       } else {
         for (index_t i = 0; i < width; ++i) states[i] = s.reducer.merge(states[i], state_of(i));
       }

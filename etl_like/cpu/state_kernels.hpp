@@ -7,6 +7,12 @@
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
+// Results may go straight to borrowed memory, which has any alignment.
+template <class T>
+ETL_LIKE_INLINE void put_result(std::byte* results, index_t place, T value) {
+  __builtin_memcpy(results + place * index_t{sizeof(T)}, &value, sizeof(T));
+}
+
 // What does not depend on the formula. Each payload starts with its reducer.
 template <class Reducer>
 struct state_kernels {
@@ -42,7 +48,7 @@ struct state_kernels {
   static void finish(const void* payload, const void* states, index_t count, index_t reduced, void* results) {
     const Reducer reducer = reducer_of(payload);
     for (index_t i = 0; i < count; ++i)
-      static_cast<result*>(results)[i] = reducer.finish(static_cast<const state*>(states)[i], reduced);
+      put_result(static_cast<std::byte*>(results), i, reducer.finish(static_cast<const state*>(states)[i], reduced));
   }
 };
 

@@ -30,6 +30,8 @@ struct tuning {
   index_t product_kept_bytes = 2 << 20;     // of panels that a thread keeps for its next tiles
   index_t product_tile_bytes = 128 << 10;   // of a product's results in a tile
   index_t task_multiplies = 1 << 18;        // the least that are worth waking a thread for
+
+  bool operator==(const tuning&) const = default;
 };
 
 // The calling thread's. Tests shrink the sizes to reach every edge with small tensors.

@@ -49,7 +49,6 @@ __attribute__((cold)) void record_backward(program& forward, const Root& root, c
     sources::add_gradients(table, record);
   }
   record.finish(forward, sources::compile);
-  forward.seal();
   run(forward);
 }
 
@@ -82,7 +81,6 @@ variable_state engine::record(const E& source) {
     }
   }
   if constexpr (!stored<E>) result.mark_computed(tracked<type>);
-  p.seal();
   detail::run(p);
   return result;
 }

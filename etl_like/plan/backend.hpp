@@ -7,12 +7,18 @@
 
 namespace etl_like::detail {
 
+class first_run;
 class program;
+
+// Everything that a plan depends on. Two statements with equal keys can share one.
+using plan_key = inline_vector<index_t, 256>;
 
 // The compiled part of a back end. It sees one segment at a time: a program with no stage that runs whole.
 struct tiler {
   // No output may be written before its old values are read.
-  void (*run)(const program& segment);
+  void (*run)(const program& segment, first_run&);
+  // Adds what its plans depend on, besides the stages' types and layouts. Null if `run` leaves no plan to be kept.
+  void (*extend_key)(const program& statement, plan_key&);
   explanation (*explain)(const program& segment);
   // The stage that copies elements of this size.
   const stage_type& (*copy_type)(int bytes);

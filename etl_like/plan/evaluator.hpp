@@ -129,6 +129,19 @@ inline constexpr int tree_cost<hoisted<Tree>> = tree_cost<Tree>;
 template <class Tree>
 inline constexpr int tree_cost<switched<Tree>> = tree_cost<Tree>;
 
+// The cost of a tree's costliest functor. A user's function must see every element, so it is never worth skipping.
+template <class Tree>
+inline constexpr int costliest = 0;
+template <class T, class Op, class Indices, class... Args>
+inline constexpr int costliest<basic_call<T, Op, Indices, Args...>> =
+    per_element<Op> || ((costliest<Args> < 0) || ...) ? -1 : std::max({Op::cost, costliest<Args>...});
+template <class Tree>
+inline constexpr int costliest<either<Tree>> = costliest<Tree>;
+template <class Tree>
+inline constexpr int costliest<hoisted<Tree>> = costliest<Tree>;
+template <class Tree>
+inline constexpr int costliest<switched<Tree>> = costliest<Tree>;
+
 template <class Tree>
 inline constexpr bool may_end_in_product = requires(Tree either) { either.tree; };
 template <class T, class Op, class Indices, class... Args>

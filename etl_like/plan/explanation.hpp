@@ -14,7 +14,7 @@ struct explanation {
   /// One stage's turn on each tile.
   struct step {
     std::string operation;         ///< "map", "output", "copy", or the name of a reduction or other operation.
-    std::string shape;             ///< "element-wise", "row", "column", "narrow", "product" or "external".
+    std::string shape;             ///< "element-wise", "row", "column", "narrow", "region", "product" or "external".
     bool split = false;            ///< Whether partial results from several tiles are merged.
     std::vector<index_t> extents;  ///< What it loops over, across all tiles; for a product, its result.
   };

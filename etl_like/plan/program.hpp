@@ -15,7 +15,9 @@ struct formula_body;
 // computes nothing. A stage that repeats an earlier one is dropped as it is closed.
 class program {
  public:
-  explicit program(const tiler& backend, const program* unstored = nullptr);
+  explicit program(const tiler& backend);
+  // For some of a statement's stages, whose payloads stay where they are.
+  program(const program& statement, const program* unstored);
   program(const program&) = delete;
   ~program();
 
@@ -28,12 +30,13 @@ class program {
   // The extents over which the stage reads an operand: its own, unless it is external.
   extents_ref extents_read(const stage& s, int operand) const;
   // The map_stage, reduce_stage or external_stage.
-  const void* payload(const stage& s) const { return payloads_.data() + s.payload; }
+  const void* payload(const stage& s) const { return payload(s.payload); }
+  const void* payload(int place) const { return statement_->payloads_.data() + place; }
 
-  // A segment may read joins, takes and the maps behind them as if their dense results were stored, and its tiler
-  // fetches what each tile needs. They are the stages of this other program, and read only memory and each other.
+  // A segment may read some stages as if their dense results were stored, and its tiler computes the boxes of them that
+  // each tile needs. They are the stages of this other program, and read only memory and each other.
   const program& unstored() const { return *unstored_; }
-  const stage& unstored(const access& operand) const { return unstored()[access::first_unstored - operand.producer]; }
+  const stage& unstored(int producer) const { return unstored()[access::first_unstored - producer]; }
 
   // Binding. Every shape, stride and step that these take is as a view gives it: first axis first, in elements.
 
@@ -95,8 +98,8 @@ class program {
   void append(const program& from, const stage& original, std::span<const access> operands);
   void append_copy(const access& from, extents_ref extents, const access& to);
 
-  // Call it after the last output. It sets `live`, and cuts each stage down to what its readers ask for. Throws if an
-  // output needs, say, the greatest of no elements.
+  // Sets `live`, and cuts each stage down to what its readers ask for. Throws if an output needs, say, the greatest of
+  // no elements.
   void seal();
 
  private:
@@ -126,7 +129,7 @@ class program {
   void absorb_copies();
 
   const tiler* tiler_;
-  const program* unstored_;
+  const program *statement_ = this, *unstored_ = nullptr;
   inline_vector<stage, 12> stages_;
   inline_vector<access, 32> operands_;
   inline_vector<access, 16> pending_;
@@ -137,8 +140,8 @@ class program {
   std::unique_ptr<interned> interned_;
 };
 
-// Both take a sealed program, and cut it into segments at the external stages that run whole.
-void run(const program& p);
-explanation explain(const program& p);
+// Both take a program whose last output is closed, and use it up.
+void run(program& p);
+explanation explain(program& p);
 
 }  // namespace etl_like::detail

@@ -72,6 +72,7 @@ struct stage_type {
   int cost;                       // rough cycles a vector, for judging whether threads are worth waking
   bool copies = false;            // it only copies its one operand
   bool needs_an_element = false;  // as a maximum does
+  bool may_have_effects = false;  // as a user's plain function may, so no element should be computed twice
 };
 
 // One loop over `extents` that maps, reduces or contracts its operands, or one external operation whose result has

@@ -22,6 +22,7 @@ consteval stage_type describe_stage(const void* kernels) {
                   sizeof(Stage),
                   sizeof(typename Stage::result),
                   tree_cost<decltype(Stage::tree)>};
+  type.may_have_effects = costliest<decltype(Stage::tree)> < 0;
   if constexpr (requires { Stage::reducer; }) {
     using reducer = decltype(Stage::reducer);
     type.kind = stage_kind::reduce;

@@ -79,7 +79,6 @@ struct assignments {
     const auto head = bind::output(p, first.to, first.from);
     (bind::output(p, rest.to, rest.from), ...);
     backend<space>::compile(p, 0, (head + ... + decltype(bind::output(p, rest.to, rest.from)){}));
-    p.seal();
   }
 
   // Out of line, so that a caller which takes the short cut carries none of this.

@@ -9,22 +9,31 @@
 namespace etl_like::detail {
 namespace {
 
+constexpr index_t group = 256;
+
 template <class Index>
 struct index_checker {
   const char* operation;
   int axis;
   index_t extent;
 
+  // Whether a group has only indices from 0 up. The fixed count and the indices' own width let the compiler vectorise.
+  bool is_plain(const Index* first) const {
+    using word = std::make_unsigned_t<Index>;
+    const auto last =
+        static_cast<word>(std::min<index_t>(extent - 1, std::numeric_limits<std::make_signed_t<Index>>::max()));
+    word signs = 0;
+    for (index_t i = 0; i < group; ++i) signs |= load<word>(first, i) | static_cast<word>(last - load<word>(first, i));
+    return static_cast<std::make_signed_t<Index>>(signs) >= 0;
+  }
+
   void check_row(const Index* row, index_t count, index_t step) const {
-    index_t signs = 0;
-    if (step == 1) {
-      for (index_t i = 0; i < count; ++i) signs |= outside_sign(load<Index>(row, i), extent);
-    } else {
-      signs = -1;
-    }
-    for (index_t i = 0; signs < 0 && i < count; ++i) {
-      const auto index = load<Index>(row, i * step);
-      if (outside_sign(index, extent) < 0) throw_index_error(operation, static_cast<index_t>(index), axis, extent);
+    for (index_t first = 0; first < count; first += group) {
+      if (step == 1 && first + group <= count && is_plain(row + first)) continue;
+      for (index_t i = first; i < std::min(first + group, count); ++i) {
+        const auto index = load<Index>(row, i * step);
+        if (outside_sign(index, extent) < 0) throw_index_error(operation, static_cast<index_t>(index), axis, extent);
+      }
     }
   }
 

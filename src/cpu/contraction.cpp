@@ -95,8 +95,12 @@ contraction_loop::contraction_loop(const program& p, const stage& s, const axis_
              batch.c};
 }
 
-void contraction_loop::run(multiplier& engine, reuse times, bool add, bool stream) const {
+void contraction_loop::run(multiplier& engine, const std::array<index_t, 3>& at, reuse times, bool add,
+                           bool stream) const {
   matrix_series series = series_;
+  series.first.a.at += at[0];
+  series.first.b.at += at[1];
+  series.first.c.at += at[2];
   series.first.add = add;
   series.stream = stream;
   if (series.count > 1) times = {series.a_step == 0 ? series.count : 1, series.b_step == 0 ? series.count : 1};

@@ -14,7 +14,8 @@ class contraction_loop {
                    const access& c);
 
   const matrices& first() const { return series_.first; }
-  void run(multiplier& engine, reuse times, bool add, bool stream) const;
+  // `at` is added to the origins of a, b and c.
+  void run(multiplier& engine, const std::array<index_t, 3>& at, reuse times, bool add, bool stream) const;
 
  private:
   struct loop_axis {

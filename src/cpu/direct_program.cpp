@@ -133,22 +133,22 @@ void direct_program::run_arranged(const kernel_table& kernels, const block& whol
   };
   const int along = reduced != 0 && !inputs.empty() && is_transposed(inputs[0]) && whole.rows > 1 ? 1 : 0;
   loop_nest nest;
+  inline_vector<index_t, most_nodes + 1> addresses;
   nest.rank = 2;
   nest.extents[along] = whole.columns;
   nest.extents[1 - along] = whole.rows;
   nest.reduced = (contains(reduced, 0) ? 1U << along : 0) | (contains(reduced, 1) ? 2U >> along : 0);
   for (std::size_t i = 0; i <= inputs.size(); ++i) {
     const block_operand& given = i < inputs.size() ? inputs[i] : whole.result;
-    loop_nest::operand& o = *nest.operands.extend();
-    o.at = given.at;
-    o.is_counter = i < inputs.size() && bytes[i] == counter;
-    o.bytes = i == inputs.size() ? result_bytes : std::max(bytes[i], 1);
+    loop_nest::operand& o = *nest.operands.extend() = {i == inputs.size() ? result_bytes : std::max(bytes[i], 1),
+                                                       i < inputs.size() && bytes[i] == counter};
+    addresses.push_back(given.at);
     o.strides[along] = given.column_step;
     o.strides[1 - along] = given.row_step;
   }
-  nest.arrange(kernels, whole.payload, current_tuning());
+  nest.arrange(kernels, current_tuning());
   scratch_memory gathered;
-  nest.run(gathered.at_least(nest.scratch_bytes()), false, 0);
+  nest.run({whole.payload, addresses.data(), gathered.at_least(nest.scratch_bytes())});
 }
 
 // A row or column that the result would spoil is copied first. If anything else is at risk, the result goes through

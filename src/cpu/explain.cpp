@@ -2,9 +2,9 @@
 #include "explain.hpp"
 
 #include <algorithm>
+#include <numeric>
 
-#include "contraction.hpp"
-#include "worker.hpp"
+#include "script_writer.hpp"
 
 namespace etl_like::detail::cpu {
 namespace {
@@ -40,12 +40,50 @@ index_t panel_bytes(const graph& g, const tiling& t, int s, const tuning& sizes)
   return multiplier::most_bytes(lanes, g.form(s).depth, g.stages[s].type->result_bytes, sizes);
 }
 
-// The most that a thread fetches at once for this step.
-index_t fetched_bytes(const graph& g, const pass& work, const step& s, const tuning& sizes) {
-  index_t bytes = 0;
-  for (int i = s.first_place; i < s.first_place + s.operand_count; ++i)
-    bytes += work.places[i].kind == place::in::unstored ? work.sources[work.places[i].owner].scratch_bytes() : 0;
-  return bytes * std::min(sizes.tile_elements, work.shape.tile_elements(g, s.stage));
+// That of the largest loop among these calls.
+const char* shape_of(std::span<const call> calls) {
+  const char* name = "element-wise";
+  index_t largest = 0;
+  for (const call& own : calls) {
+    const auto* kernel = std::get_if<run_kernel>(&own.work);
+    if (kernel == nullptr) continue;
+    const index_t size = std::reduce(kernel->nest.extents.begin(), kernel->nest.extents.begin() + kernel->nest.rank,
+                                     index_t{1}, std::multiplies());
+    if (size > largest) largest = size, name = kernel->nest.shape_name();
+  }
+  return name;
+}
+
+// Adds the pass to the report, from a tile in its middle. Returns the bytes that a thread takes for it.
+index_t explain_pass(const graph& g, const pass& work, index_t largest, explanation& report) {
+  constexpr index_t minor_share = 4;
+  const program& p = g.stages;
+  const tuning& sizes = current_tuning();
+  axis_array start{}, lengths{};
+  for (int i = 0; const tiled_axis& axis : work.shape.axes) {
+    start[i] = (axis.tiles() - 1) / 2 * axis.tile;
+    lengths[i++] = axis.tile;
+  }
+  script lines;
+  script_writer writer(g, work, sizes);
+  writer.write(lines, start, lengths);
+
+  explanation::pass described{
+      {}, work.shape.tiles(), work.shape.tile_elements(g, work.shape.leader), work.shape.tasks(), true};
+  for (const region& own : work.regions) described.steps.push_back(describe(*own.own, false, "region", false));
+  index_t bytes = lines.tile_bytes + lines.gather_bytes;
+  for (int i = 0; i < work.steps.size(); ++i) {
+    const step& s = work.steps[i];
+    const bool multiplies = p[s.stage].is_product() && !s.copies;
+    if (multiplies) bytes += panel_bytes(g, work.shape, s.stage, sizes);
+    const std::span calls(lines.calls.begin() + writer.first_call(i), lines.calls.begin() + writer.first_call(i + 1));
+    described.steps.push_back(describe(p[s.stage], s.copies, multiplies ? "product" : shape_of(calls), s.splits));
+    if (multiplies || size_of(p[s.stage]) > largest / minor_share || reduces_input(p, p[s.stage]))
+      described.minor = false;
+  }
+  report.passes += described.minor ? 0 : 1;
+  report.schedule.push_back(std::move(described));
+  return bytes;
 }
 
 }  // namespace
@@ -59,26 +97,10 @@ explanation explain_segment(const program& p) {
     largest = size_of(p[s]);
     report.vector_width = p[s].is_product() ? product_lanes(p, p[s], sizes) : kernels_of(p[s]).lanes;
   }
-  const schedule plan(p, sizes);
+  const schedule plan(p, {}, sizes);
   index_t thread_bytes = 0;
-  for (const pass& work : plan.passes) {
-    const worker idle(plan.stages, work, sizes, nullptr);
-    explanation::pass described{
-        {}, work.shape.tiles(), work.shape.tile_elements(plan.stages, work.shape.leader), work.shape.tasks(), true};
-    index_t packed_bytes = 0, most_fetched = 0;
-    for (int i = 0; i < work.steps.size(); ++i) {
-      const step& s = work.steps[i];
-      const bool multiplies = p[s.stage].is_product() && !s.copies;
-      if (multiplies) packed_bytes += panel_bytes(plan.stages, work.shape, s.stage, sizes);
-      most_fetched = std::max(most_fetched, fetched_bytes(plan.stages, work, s, sizes));
-      described.steps.push_back(
-          describe(p[s.stage], s.copies, multiplies ? "product" : idle.loop(i).shape_name(), s.splits));
-      if (multiplies || size_of(p[s.stage]) == largest || reduces_input(p, p[s.stage])) described.minor = false;
-    }
-    thread_bytes = std::max(thread_bytes, work.tile_bytes + idle.gather_bytes() + packed_bytes + most_fetched);
-    report.passes += described.minor ? 0 : 1;
-    report.schedule.push_back(std::move(described));
-  }
+  for (const pass& work : plan.passes)
+    thread_bytes = std::max(thread_bytes, explain_pass(plan.stages, work, largest, report));
   report.scratch_bytes = static_cast<std::size_t>(plan.storage_bytes + thread_bytes);
   return report;
 }

@@ -8,6 +8,8 @@
 
 namespace etl_like::detail::cpu {
 
+constexpr int cost_of_a_take = 16;  // a cycle a lane
+
 graph::graph(const program& p, const tuning& sizes) : stages(p) {
   for (int s = 0; s < p.size(); ++s) {
     node& n = *nodes_.extend();
@@ -23,6 +25,7 @@ graph::graph(const program& p, const tuning& sizes) : stages(p) {
     }
     if (p[s].is_product()) n.form = form_of(p, p[s]);
     if (!p[s].is_external()) unite_with_producers(s);
+    weigh_regions(s);
   }
   // After all the producers, whose claims come first: these unions are only for sharing reads.
   for (int s = 0; s < p.size(); ++s) {
@@ -100,7 +103,25 @@ void graph::unite_with_producers(int s) {
   }
 }
 
+void graph::weigh_regions(int s) {
+  node& n = nodes_[s];
+  n.region_bytes = 0;
+  n.region_cycles = 0;
+  for (const int producer : unstored_behind(stages, inputs(s))) {
+    const stage& own = stages.unstored(producer);
+    if (own.joins()) continue;
+    const auto elements = static_cast<double>(own.elements);
+    const double share = 1 / static_cast<double>(std::max(own.results, stages[s].elements));
+    n.region_bytes = std::max(n.region_bytes, own.type->result_bytes);
+    n.region_cycles += share * elements * (own.takes() ? cost_of_a_take : own.type->cost);
+  }
+}
+
 void graph::unite_over_memory(int s, int t) {
+  // They may share regions, and their other operands' halos.
+  if (region_bytes(s) > 0 && region_bytes(t) > 0 && std::ranges::equal(extents_of(stages[s]), extents_of(stages[t]))) {
+    for (const int axis : order(s)) unite(label_of(t, axis), label_of(s, axis));
+  }
   const auto each_memory_access = [&](int which, const auto& visit) {
     for (const access& operand : inputs(which)) {
       if (operand.producer == access::memory) visit(operand);

@@ -37,6 +37,10 @@ class graph {
   // It is computed again for each tile that needs it, as storing it would take a large temporary.
   bool is_recomputed(int s) const { return nodes_[s].recomputed; }
 
+  // Roughly, for each of the stage's elements: the bytes and the cycles that the regions behind it take.
+  int region_bytes(int s) const { return nodes_[s].region_bytes; }
+  double region_cycles(int s) const { return nodes_[s].region_cycles; }
+
   // Of a product.
   const product_form& form(int s) const { return nodes_[s].form; }
 
@@ -52,6 +56,8 @@ class graph {
     std::size_t axes;
     axis_array layout;
     product_form form;
+    int region_bytes;
+    double region_cycles;
     bool recomputed;
     bool row_major;  // some reader is not aligned, and indexes the layout that the program promised
   };
@@ -61,6 +67,7 @@ class graph {
   void unite(label a, label b);
   void unite_with_producers(int s);
   void unite_over_memory(int s, int t);
+  void weigh_regions(int s);
   void choose_order(int s);
   void choose_layout(int s);
 

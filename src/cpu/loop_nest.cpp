@@ -25,11 +25,8 @@ axis_set with_member_moved(axis_set set, int from, int to) {
 
 }  // namespace
 
-void loop_nest::arrange(const kernel_table& kernels, const void* payload, const tuning& sizes) {
+void loop_nest::arrange(const kernel_table& kernels, const tuning& sizes) {
   kernels_ = &kernels;
-  payload_ = payload;
-  leftover_runs_ = 0;
-  finishes_ = stacks_ = false;
   merge_axes();
   if (rank == 0) insert_unit_axis(0);
   if (kernels.copies && !(std::ranges::all_of(operands, [&](const operand& o) { return is_adjacent(o); }) &&
@@ -48,10 +45,37 @@ void loop_nest::arrange(const kernel_table& kernels, const void* payload, const 
     insert_unit_axis(chained);
   }
   by_rows_ = reduces() && extents[chained] == 1 && contains(reduced, columns);
+  kernel_ = !reduces() ? kernels.map : by_rows_ ? kernels.reduce_rows : kernels.reduce_columns;
   plan_gathers(sizes);
+  if (!is_quicker_by_elements()) return;
+  kernel_ = kernels.map_by_elements;
+  drop_gathers();
 }
 
-bool loop_nest::try_finishing(int result_bytes, const tuning& sizes) {
+// As on a grid's edge column, or its red points. The costs are cycles for each element.
+bool loop_nest::is_quicker_by_elements() const {
+  constexpr double of_a_move = 1, of_a_shuffled_byte = 1.0 / 16, of_a_row = 30, of_an_operation = 0.25;
+  constexpr index_t most_shuffled = 4;
+  if (kernels_->map_by_elements == nullptr || extents[chained] > 1) return false;
+  double gathering = 0;
+  for (const operand& o : operands) {
+    const index_t step = std::abs(o.strides[columns]);
+    if (!o.gathered || (o.strides[rows] == 0 && extents[rows] > 1)) continue;
+    if (extents[rows] > 1 && std::abs(o.strides[rows]) < step) return false;
+    gathering += of_a_row / static_cast<double>(extents[columns]);
+    gathering += step <= most_shuffled * o.bytes && &o != &result() ? of_a_shuffled_byte * o.bytes : of_a_move;
+  }
+  return gathering > of_an_operation * kernels_->cost;
+}
+
+void loop_nest::drop_gathers() {
+  gathers_ = reuses_gathers_ = false;
+  for (operand& o : operands) o.gathered = false;
+  strip_columns_ = extents[columns];
+  scratch_bytes_ = 0;
+}
+
+bool loop_nest::try_finishing(const tuning& sizes) {
   const axis_set beyond = reduced & ~(1U << rows);
   if (!kernels_->can_finish || extents[chained] != 1 || result().gathered || contains(reduced, columns) ||
       extents[rows] > std::min(strip_rows_, most_finished_rows) || (extents[rows] > 1 && !contains(reduced, rows)))
@@ -74,9 +98,6 @@ bool loop_nest::try_finishing(int result_bytes, const tuning& sizes) {
       if (o.gathered) scratch_bytes_ += round_up(strip_columns_ * depth * o.bytes, cache_line);
     }
   }
-  for (index_t& stride : std::span(result().strides).first(static_cast<std::size_t>(rank)))
-    stride = stride / result().bytes * result_bytes;
-  result().bytes = result_bytes;
   return finishes_ = true;
 }
 
@@ -212,10 +233,8 @@ void loop_nest::arrange_copy() {
   choose_rows();
   insert_unit_axis(chained);
   narrow_ = extents[columns] <= tiny_row && extents[rows] > 1;
-  by_rows_ = gathers_ = reuses_gathers_ = false;
-  for (operand& o : operands) o.gathered = false;
-  strip_columns_ = extents[columns];
-  scratch_bytes_ = 0;
+  kernel_ = kernels_->map;
+  drop_gathers();
 }
 
 // Leaves the rows at position 1.

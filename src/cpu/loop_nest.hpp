@@ -17,21 +17,20 @@ class loop_nest {
   using axis_values = std::array<index_t, max_rank + 3>;
 
   struct operand {
-    index_t at;  // set before each run
     int bytes;
     bool is_counter;
-    bool gathered;
-    index_t scratch_offset;
-    axis_values strides;
-    // What its scratch memory holds.
-    struct copied {
-      block_operand from;
-      index_t height, width;
-      int bytes;
-      bool changes_with_rows;  // so that one which does not is never left pointing at one which does
+    bool gathered = false;
+    index_t scratch_offset = 0;
+    axis_values strides{};
+  };
 
-      bool operator==(const copied&) const = default;
-    } held;
+  // What differs between runs.
+  struct arguments {
+    const void* payload;
+    index_t* at;  // each operand's address; a run changes them, and puts them back
+    std::byte* scratch;
+    bool stream = false;
+    index_t prefetch = 0;
   };
 
   // Describe the loop by filling these in, innermost axis first and with the result last, then call arrange.
@@ -40,19 +39,21 @@ class loop_nest {
   axis_set reduced = 0;
   inline_vector<operand, 8> operands;
 
-  void arrange(const kernel_table& kernels, const void* payload, const tuning& sizes);
-  // After that, for a reduction whose loop has all of its elements. If it agrees, the last operand becomes the dense
-  // results, of this size, and no states are kept.
-  bool try_finishing(int result_bytes, const tuning& sizes);
+  void arrange(const kernel_table& kernels, const tuning& sizes);
+  // After that, for a reduction whose loop has all of its elements, and whose last operand is its results. If this
+  // refuses, the reduction needs states, and another loop nest.
+  bool try_finishing(const tuning& sizes);
 
   index_t scratch_bytes() const { return scratch_bytes_; }
   const char* shape_name() const;
 
-  void run(std::byte* scratch, bool stream, index_t prefetch);
+  void run(const arguments& given) const;
 
  private:
+  class walk;
+
   bool reduces() const { return kernels_->map == nullptr; }
-  operand& result() { return operands.back(); }
+  const operand& result() const { return operands.end()[-1]; }
   bool continues(const operand& o, int inner, int outer) const {
     return o.strides[outer] == o.strides[inner] * extents[inner];
   }
@@ -69,16 +70,11 @@ class loop_nest {
   void arrange_copy();
   void choose_rows();
   void plan_gathers(const tuning& sizes);
-
-  template <class Visit>
-  void each_outer(int axis, Visit visit);
-  index_t gather(int i, index_t row_step, const block_operand& from, index_t height, index_t width);
-  void run_strip(index_t column, index_t run, index_t row, index_t width, index_t runs, index_t height);
-  void run_stacked(index_t column, index_t width);
-  void call_kernel(const block_operand* inputs, const block_operand& to, index_t height, index_t width);
+  void drop_gathers();
+  bool is_quicker_by_elements() const;
 
   const kernel_table* kernels_ = nullptr;
-  const void* payload_ = nullptr;
+  void (*kernel_)(const block&) = nullptr;
   bool by_rows_ = false, narrow_ = false, gathers_ = false, in_cache_ = false;
   bool reuses_gathers_ = false;  // the outer loops go inside the loops over strips
   bool finishes_ = false;
@@ -86,10 +82,6 @@ class loop_nest {
   index_t leftover_runs_ = 0;  // of a chained axis that also gives the rows, when they do not divide it
   index_t strip_columns_ = 0, strip_runs_ = 1, strip_rows_ = 0;
   index_t scratch_bytes_ = 0;
-
-  std::byte* scratch_ = nullptr;
-  bool stream_ = false;
-  index_t prefetch_ = 0;
 };
 
 }  // namespace etl_like::detail::cpu

@@ -6,129 +6,168 @@
 
 namespace etl_like::detail::cpu {
 
-template <class Visit>
-void loop_nest::each_outer(int axis, Visit visit) {
-  if (axis <= (stacks_ ? rows + 1 : rows)) return visit();
-  for (index_t i = 0; i < extents[axis]; ++i) {
-    each_outer(axis - 1, visit);
-    for (operand& o : operands) o.at += o.strides[axis];
+class loop_nest::walk {
+ public:
+  walk(const loop_nest& nest, const arguments& given)
+      : n_(nest), given_(given), last_(nest.operands.size() - 1), held_(nest.gathers_ ? last_ : 0, {}) {
+    given_.stream &= !nest.result().gathered;
   }
-  for (operand& o : operands) o.at -= extents[axis] * o.strides[axis];
-}
 
-void loop_nest::run(std::byte* scratch, bool stream, index_t prefetch) {
-  scratch_ = scratch;
-  stream_ = stream && !result().gathered;
-  prefetch_ = prefetch;
-  for (operand& o : operands) o.held = {};
-  if (stacks_) {
-    return each_outer(rank - 1, [&] {
-      for (index_t column = 0; column < extents[columns]; column += strip_columns_)
-        run_stacked(column, std::min(strip_columns_, extents[columns] - column));
+  void run() {
+    const axis_values& extents = n_.extents;
+    if (n_.stacks_) {
+      return each_outer(n_.rank - 1, [&] {
+        for (index_t column = 0; column < extents[columns]; column += n_.strip_columns_)
+          run_stacked(column, std::min(n_.strip_columns_, extents[columns] - column));
+      });
+    }
+    if (n_.reuses_gathers_) return each_strip(n_.strip_rows_, [&](auto strip) { each_outer(n_.rank - 1, strip); });
+    each_outer(n_.rank - 1, [&] {
+      each_strip(extents[rows], [](auto strip) { strip(); });
+      if (n_.leftover_runs_ > 0) run_strip(0, 0, extents[rows], extents[columns], n_.leftover_runs_, 1);
     });
   }
-  const auto each_strip = [&](index_t most_rows, auto visit) {
-    for (index_t run = 0; run < extents[chained]; run += strip_runs_) {
-      for (index_t column = 0; column < extents[columns]; column += strip_columns_) {
+
+ private:
+  // What an operand's scratch memory holds.
+  struct copied {
+    block_operand from;
+    index_t height, width;
+    int bytes;
+    bool changes_with_rows;  // so that one which does not is never left pointing at one which does
+
+    bool operator==(const copied&) const = default;
+  };
+
+  template <class Visit>
+  void each_outer(int axis, Visit visit) {
+    if (axis <= (n_.stacks_ ? rows + 1 : rows)) return visit();
+    const auto advance = [&](index_t steps) {
+      for (int i = 0; i <= last_; ++i) given_.at[i] += steps * n_.operands[i].strides[axis];
+    };
+    for (index_t i = 0; i < n_.extents[axis]; ++i, advance(1)) each_outer(axis - 1, visit);
+    advance(-n_.extents[axis]);
+  }
+
+  template <class Visit>
+  void each_strip(index_t most_rows, Visit visit) {
+    const axis_values& extents = n_.extents;
+    for (index_t run = 0; run < extents[chained]; run += n_.strip_runs_) {
+      for (index_t column = 0; column < extents[columns]; column += n_.strip_columns_) {
         for (index_t row = 0; row < extents[rows]; row += most_rows) {
           visit([&] {
-            run_strip(column, run, row, std::min(strip_columns_, extents[columns] - column),
-                      std::min(strip_runs_, extents[chained] - run), std::min(most_rows, extents[rows] - row));
+            run_strip(column, run, row, std::min(n_.strip_columns_, extents[columns] - column),
+                      std::min(n_.strip_runs_, extents[chained] - run), std::min(most_rows, extents[rows] - row));
           });
         }
       }
     }
-  };
-  if (reuses_gathers_) return each_strip(strip_rows_, [&](auto strip) { each_outer(rank - 1, strip); });
-  each_outer(rank - 1, [&] {
-    each_strip(extents[rows], [](auto strip) { strip(); });
-    if (leftover_runs_ > 0) run_strip(0, 0, extents[rows], extents[columns], leftover_runs_, 1);
-  });
-}
-
-// Copies operand i to its scratch memory, unless that or an earlier operand's holds it already. Returns the address.
-index_t loop_nest::gather(int i, index_t row_step, const block_operand& from, index_t height, index_t width) {
-  const operand::copied wanted{from, height, width, operands[i].bytes, operands[i].strides[rows] != 0};
-  for (const operand& o : std::span(operands.data(), operands.data() + i + 1)) {
-    if (o.held == wanted) return as_address(scratch_) + o.scratch_offset;
   }
-  operands[i].held = wanted;
-  copy_block({as_address(scratch_) + operands[i].scratch_offset, row_step, wanted.bytes}, from, height, width,
-             wanted.bytes);
-  return as_address(scratch_) + operands[i].scratch_offset;
-}
 
-void loop_nest::call_kernel(const block_operand* inputs, const block_operand& to, index_t height, index_t width) {
-  const block b{payload_, inputs, to, height, width, stream_, prefetch_, in_cache_, finishes_};
-  (!reduces() ? kernels_->map : by_rows_ ? kernels_->reduce_rows : kernels_->reduce_columns)(b);
-  prefetch_ = 0;
-}
+  block_operand scratch_of(int i, index_t row_length) const {
+    const operand& o = n_.operands[i];
+    return {as_address(given_.scratch) + o.scratch_offset, row_length * o.bytes, o.bytes};
+  }
 
-void loop_nest::run_stacked(index_t column, index_t width) {
-  inline_vector<block_operand, 16> seen;
-  for (const operand& o : operands) {
-    const block_operand home{o.at + column * o.strides[columns], o.strides[rows], o.strides[columns]};
-    const block_operand copied{as_address(scratch_) + o.scratch_offset, width * o.bytes, o.bytes};
-    for (index_t layer = 0; o.gathered && layer < extents[rows + 1]; ++layer) {
-      copy_block(copied.from(layer * extents[rows], 0),
-                 {home.at + layer * o.strides[rows + 1], home.row_step, home.column_step}, extents[rows], width,
-                 o.bytes);
+  // Copies operand i to its scratch memory, unless that or an earlier operand's holds it already. Returns the address.
+  index_t gather(int i, index_t row_step, const block_operand& from, index_t height, index_t width) {
+    const copied wanted{from, height, width, n_.operands[i].bytes, n_.operands[i].strides[rows] != 0};
+    for (int earlier = 0; earlier <= i; ++earlier) {
+      if (held_[earlier] == wanted) return scratch_of(earlier, 0).at;
     }
-    seen.push_back(o.gathered ? copied : home);
+    held_[i] = wanted;
+    copy_block({scratch_of(i, 0).at, row_step, wanted.bytes}, from, height, width, wanted.bytes);
+    return scratch_of(i, 0).at;
   }
-  call_kernel(seen.data(), seen.back(), extents[rows] * extents[rows + 1], width);
-}
 
-// `height` rows, each of `runs` runs of `width` columns, from this corner.
-void loop_nest::run_strip(index_t column, index_t run, index_t row, index_t width, index_t runs, index_t height) {
-  const int last = operands.size() - 1;
-  const index_t length = width * runs;
-  inline_vector<block_operand, 16> homes;
-  for (const operand& o : operands) {
-    *homes.extend() = {o.at + column * o.strides[columns] + run * o.strides[chained] + row * o.strides[rows],
-                       o.strides[rows], o.strides[columns]};
+  void call_kernel(const block_operand* operands, index_t height, index_t width) {
+    n_.kernel_({given_.payload, operands, operands[last_], height, width, given_.stream,
+                std::exchange(given_.prefetch, 0), n_.in_cache_, n_.finishes_});
   }
-  if (!gathers_) return call_kernel(homes.data(), homes[last], height, length);
 
-  const auto scratch_of = [&](int i, index_t row_length) {
-    return block_operand{as_address(scratch_) + operands[i].scratch_offset, row_length * operands[i].bytes,
-                         operands[i].bytes};
-  };
-  // One row of an operand, as a block of its runs.
-  const auto runs_of = [&](int i) {
-    return block_operand{homes[i].at, operands[i].strides[chained], homes[i].column_step};
-  };
-
-  inline_vector<block_operand, 16> seen = homes;
-  for (int i = 0; i <= last; ++i) {
-    if (!operands[i].gathered) continue;
-    seen[i] = scratch_of(i, homes[i].row_step == 0 ? 0 : length);
-    if (i < last && homes[i].row_step == 0) seen[i].at = gather(i, width * operands[i].bytes, runs_of(i), runs, width);
-  }
-  const bool own_states = reduces() && result().gathered;
-  if (own_states) kernels_->start(payload_, to_pointer(seen[last].at), length);
-
-  for (index_t top = 0; top < height; top += strip_rows_) {
-    const index_t count = std::min(strip_rows_, height - top);
-    for (int i = 0; i <= last; ++i) {
-      if (!operands[i].gathered) seen[i] = homes[i];
-      if (operands[i].gathered && i < last && homes[i].row_step != 0)
-        seen[i].at = gather(i, seen[i].row_step, homes[i], count, width);
+  void run_stacked(index_t column, index_t width) {
+    inline_vector<block_operand, 16> seen;
+    for (int i = 0; const operand& o : n_.operands) {
+      const block_operand home{given_.at[i] + column * o.strides[columns], o.strides[rows], o.strides[columns]};
+      const block_operand stacked = scratch_of(i++, width);
+      for (index_t layer = 0; o.gathered && layer < n_.extents[rows + 1]; ++layer) {
+        copy_block(stacked.from(layer * n_.extents[rows], 0),
+                   {home.at + layer * o.strides[rows + 1], home.row_step, home.column_step}, n_.extents[rows], width,
+                   o.bytes);
+      }
+      seen.push_back(o.gathered ? stacked : home);
     }
-    call_kernel(seen.data(), seen[last], count, length);
-    if (result().gathered && !reduces()) copy_block(homes[last], seen[last], count, width, result().bytes);
-    for (block_operand& home : homes) home.at += count * home.row_step;
+    call_kernel(seen.data(), n_.extents[rows] * n_.extents[rows + 1], width);
   }
 
-  if (own_states) {
-    block_operand from = scratch_of(last, width), to = runs_of(last);
+  // `height` rows, each of `runs` runs of `width` columns, from this corner.
+  void run_strip(index_t column, index_t run, index_t row, index_t width, index_t runs, index_t height) {
+    const auto& operands = n_.operands;
+    const index_t length = width * runs;
+    inline_vector<block_operand, 16> homes;
+    for (int i = 0; const operand& o : operands) {
+      *homes.extend() = {
+          given_.at[i++] + column * o.strides[columns] + run * o.strides[chained] + row * o.strides[rows],
+          o.strides[rows], o.strides[columns]};
+    }
+    if (!n_.gathers_) return call_kernel(homes.data(), height, length);
+
+    // One row of an operand, as a block of its runs.
+    const auto runs_of = [&](int i) {
+      return block_operand{homes[i].at, operands[i].strides[chained], homes[i].column_step};
+    };
+    inline_vector<block_operand, 16> seen = homes;
+    for (int i = 0; i <= last_; ++i) {
+      if (!operands[i].gathered) continue;
+      seen[i] = scratch_of(i, homes[i].row_step == 0 ? 0 : length);
+      if (i < last_ && homes[i].row_step == 0)
+        seen[i].at = gather(i, width * operands[i].bytes, runs_of(i), runs, width);
+    }
+    const bool own_states = n_.reduces() && n_.result().gathered;
+    if (own_states) n_.kernels_->start(given_.payload, to_pointer(seen[last_].at), length);
+
+    for (index_t top = 0; top < height; top += n_.strip_rows_) {
+      const index_t count = std::min(n_.strip_rows_, height - top);
+      for (int i = 0; i <= last_; ++i) {
+        if (!operands[i].gathered) seen[i] = homes[i];
+        if (operands[i].gathered && i < last_ && homes[i].row_step != 0)
+          seen[i].at = gather(i, seen[i].row_step, homes[i], count, width);
+      }
+      call_kernel(seen.data(), count, length);
+      if (n_.result().gathered && !n_.reduces()) copy_block(homes[last_], seen[last_], count, width, n_.result().bytes);
+      for (block_operand& home : homes) home.at += count * home.row_step;
+    }
+    if (own_states) merge_states(scratch_of(last_, width), runs_of(last_), runs, width);
+  }
+
+  void merge_states(block_operand from, block_operand to, index_t runs, index_t width) const {
     // Neighbouring merges should be independent, so a reduced axis goes outside.
     if (to.column_step == 0) {
       std::swap(from.row_step, from.column_step);
       std::swap(to.row_step, to.column_step);
       std::swap(runs, width);
     }
-    kernels_->merge({payload_, &from, to, runs, width, false, 0});
+    n_.kernels_->merge({given_.payload, &from, to, runs, width, false, 0});
+  }
+
+  const loop_nest& n_;
+  arguments given_;
+  int last_;
+  inline_vector<copied, 16> held_;
+};
+
+void loop_nest::run(const arguments& given) const {
+  constexpr int layers = rows + 1;
+  if (gathers_ || stacks_ || rank > layers + 1 || extents[chained] > 1) return walk(*this, given).run();
+  inline_vector<block_operand, 16> all;
+  for (int i = 0; const operand& o : operands) *all.extend() = {given.at[i++], o.strides[rows], o.strides[columns]};
+  block whole{given.payload, all.data(),     {},        extents[rows], extents[columns],
+              given.stream,  given.prefetch, in_cache_, finishes_};
+  for (index_t left = rank > layers ? extents[layers] : 1;; whole.prefetch = 0) {
+    whole.result = all.back();
+    kernel_(whole);
+    if (--left == 0) return;
+    for (int i = 0; i < all.size(); ++i) all[i].at += operands[i].strides[layers];
   }
 }
 

@@ -1,64 +1,84 @@
-// Runs a kernel whose operands are not all stored. It cuts the tile into boxes, in each of which a join is one of its
-// parts and is read in place. Takes and maps are fetched into scratch memory.
+// Writes the calls that run a stage on a box. It cuts the box into pieces, in each of which a join is one of its parts
+// and is read in place. What the pieces need of regions is computed first, each box once, into the tile's buffers.
 #pragma once
 
-#include <memory>
-
-#include "../machine/scratch_memory.hpp"
-#include "loop_nest.hpp"
+#include "../plan/scratch_space.hpp"
+#include "script.hpp"
 #include "source.hpp"
 
 namespace etl_like::detail::cpu {
 
-// Some indices of a stage.
-struct box {
-  axis_array first, count;
+// The elements of a box, in memory.
+struct laid_box {
+  static constexpr int counter = 0;  // in place of `bytes`
+
+  box part;
+  location corner;
+  axis_array strides;  // from each index of the box to its next
+  int bytes;
 };
 
-// Copies the elements that a take picks in a box. `order` has the axes, innermost first.
-void gather_box(const source& take, const access& to, const box& part, std::span<const int> order);
+// A stage's turn on a box.
+struct job {
+  const stage* own;  // null for a plain copy
+  inline_vector<const source*, 8> operands;
+  laid_box result;  // over the box to run on; for a split reduction, its states
+  std::span<const int> order;
+  std::span<const int> tiled{};  // if the script serves many tiles: the stage's axis for each of the pass's, or -1
+  bool streams = false;
+  int split = call::no_split;
+};
 
-class piecewise_loop {
+class piece_writer {
  public:
-  struct job {
-    const stage_type* type;
-    const void* payload;
-    inline_vector<const source*, 8> operands;
-    access result;  // or a reduction's states
-    axis_set reduced;
-    bool streams;
-  };
+  piece_writer(const program& segment, std::span<const region> regions, const tuning& sizes);
 
-  explicit piecewise_loop(const tuning& sizes) : sizes_(sizes) {}
-
-  // Every access is at the stage's index 0, wherever the box starts.
-  void run(const job& work, const box& tile, std::span<const int> order);
+  // Starts a script whose tile buffers begin with this many bytes of the caller's.
+  void start(script& to, index_t reserved_bytes);
+  // First tell it every job that reads a region. Then have it write the regions, and then the jobs.
+  void note_needs(const job& work);
+  void write_regions();
+  void write(const job& work);
 
  private:
   struct cut {
     int axis;
-    index_t at;  // from the box's first index
+    index_t at;  // how many of the box's indices come before it
+  };
+  // A job, or what a part of it has become.
+  struct task : job {
+    bool has_states = false;  // so the result is those, and any piece may add to them
+  };
+  struct computed {
+    std::vector<need> needs;
+    std::vector<laid_box> buffers;
+    int last_reader;
   };
 
-  index_t size_of(const box& part) const;
-  std::pair<index_t, index_t> range_of(const access& counter, const box& part) const;
-  cut cut_before(index_t boundary, const access& counter, const box& part) const;
-  cut middle_of(const box& part) const;
-  void run_both(const job& work, box part, cut where);
-  void run_box(const job& work, const box& part);
-  void fetch(const source& from, const access& to, const box& part, bool past_cache);
-  bool weaves(const job& work, const box& part) const;
-  void run_in_planes(const job& work, const box& part);
-  access new_scratch(int element_bytes, const box& part, std::span<const int> layout);
-  access fetch_to_scratch(const source& from, box part);
-  void run_kernel(const job& work, std::span<const access> operands, const box& part);
+  task task_of(const region& own, const laid_box& result) const;
+  void walk(const task& work, const box& part);
+  void walk_both(const task& work, box part, cut where);
+  void walk_in_planes(const task& work, const box& part);
+  void walk_with_states(const task& work, const box& part);
+  void add_leaf(const task& work, std::span<const source* const> operands, const box& part);
+  void add_copy(const laid_box& from, const task& work);
+  bool add_kernel(const task& work, std::span<const laid_box> places);
+  void add_take(const task& work, std::span<const laid_box> places);
+  void add_call(const auto& does, const task& work, std::span<const laid_box> places);
 
+  laid_box place_of(const source& from, const box& part) const;
+  laid_box new_buffer(const box& part, int bytes, std::span<const int> order, bool aligns_rows);
+  void give_back(const laid_box& buffer) { space_.give_back(buffer.corner.offset - reserved_bytes_); }
+
+  const program& segment_;
+  std::span<const region> regions_;
   const tuning& sizes_;
-  std::span<const int> order_;
-  loop_nest nest_;
-  scratch_memory gathered_;
-  std::vector<std::unique_ptr<scratch_memory>> fetched_;  // a stack
-  std::size_t in_use_ = 0;
+  std::vector<computed> computed_;
+  script* script_ = nullptr;
+  scratch_space space_{cache_line};
+  index_t reserved_bytes_ = 0;
+  bool only_notes_ = false;
+  int reader_ = 0;  // the region whose needs are being noted; past the last for the caller's jobs
 };
 
 }  // namespace etl_like::detail::cpu

@@ -1,4 +1,4 @@
-// Runs a segment, pass by pass.
+// Plans a segment, and runs its plan pass by pass.
 #include <algorithm>
 
 #include "../machine/copy.hpp"
@@ -10,67 +10,93 @@ namespace etl_like::detail::cpu {
 namespace {
 
 // Merges the tasks' states in order, so the bits do not depend on which thread ran which.
-void finish_split(const graph& g, const pass& work, const step& s, const tuning& sizes, std::byte* storage) {
-  const stage& own = g.stages[s.stage];
-  const index_t bytes = s.kernels->state_bytes;
-  const index_t partials = work.shape.partials(g, s.stage);
-  const index_t piece = std::max<index_t>(1, sizes.task_elements / 2 / partials);
+void finish_split(const split_reduction& split, const void* payload, const tuning& sizes, std::byte* storage) {
+  const index_t bytes = split.kernels->state_bytes;
+  const index_t piece = std::max<index_t>(1, sizes.task_elements / 2 / split.partials);
   const auto finish = [&](index_t first_piece, index_t last_piece) {
-    const index_t begin = first_piece * piece, count = std::min(own.results, last_piece * piece) - begin;
-    const index_t states = as_address(storage) + work.result_of(s).origin + begin * bytes;
-    const block_operand others{states + own.results * bytes, own.results * bytes, bytes};
-    s.kernels->merge({s.payload, &others, {states, 0, bytes}, partials - 1, count, false, 0});
-    s.kernels->finish(s.payload, to_pointer(states), count, own.elements / own.results,
-                      storage + s.finished + begin * own.type->result_bytes);
+    const index_t begin = first_piece * piece, count = std::min(split.results, last_piece * piece) - begin;
+    const index_t states = as_address(storage) + split.states + begin * bytes;
+    const block_operand others{states + split.results * bytes, split.results * bytes, bytes};
+    split.kernels->merge({payload, &others, {states, 0, bytes}, split.partials - 1, count, false, 0});
+    split.kernels->finish(payload, to_pointer(states), count, split.terms,
+                          storage + split.finished + begin * split.result_bytes);
   };
-  parallel_for(ceil_divide(own.results, piece), finish);
+  parallel_for(ceil_divide(split.results, piece), finish);
 }
 
-template <class T>
-void prefetch(const T& object) {
-  for (std::size_t at = 0; at < sizeof(T); at += 64)
-    __builtin_prefetch(reinterpret_cast<const std::byte*>(&object) + at);
-}
-
-// The plan is in the planning core's cache. Met one by one, its few dozen lines cost another core microseconds.
-void prefetch_plan(const graph& g, const pass& work, const tuning& sizes) {
-  prefetch(g);
-  prefetch(work);
-  prefetch(sizes);
-  for (int s = 0; s < g.stages.size(); ++s) prefetch(g.stages[s]);
-  for (const step& s : work.steps) __builtin_prefetch(s.payload);
-}
-
-void run_pass(const graph& g, const pass& work, const tuning& sizes, std::byte* storage) {
-  for (const step& s : work.steps) {
-    if (s.splits && !work.shape.has_own_partials(g, s.stage))
-      s.kernels->start(s.payload, storage + work.result_of(s).origin,
-                       work.shape.partials(g, s.stage) * g.stages[s.stage].results);
-  }
-  share_tasks(work.shape.tasks(), [&](task_queue& tasks) {
-    if (tasks.is_helper()) prefetch_plan(g, work, sizes);
-    worker own(g, work, sizes, storage);
-    for (index_t task = 0; tasks.take(task);) own.run_task(task);
-  });
-  for (const step& s : work.steps) {
-    if (s.splits) finish_split(g, work, s, sizes, storage);
-  }
-}
-
-void run_segment(const program& p) {
+void run_pass(const pass_plan& work, const bindings& bound, std::byte* storage) {
   const tuning& sizes = current_tuning();
-  const schedule plan(p, sizes);
-  scratch_memory memory;
-  std::byte* storage = memory.at_least(plan.storage_bytes);
-  for (const rescue& own : plan.rescues) {
-    copy_block({as_address(storage) + own.to.at, own.to.row_step, own.to.column_step}, own.from, own.rows, own.columns,
-               own.operand->bytes);
+  for (const split_reduction& split : work.splits) {
+    if (split.partials != work.tasks)
+      split.kernels->start(bound.statement.payload(split.payload), storage + split.states,
+                           split.partials * split.results);
   }
-  for (const pass& work : plan.passes) run_pass(plan.stages, work, sizes, storage);
+  if (work.tasks == 1) {
+    worker(work, bound, storage, sizes).run_task(0);
+  } else {
+    share_tasks(work.tasks, [&](task_queue& tasks) {
+      worker own(work, bound, storage, sizes);
+      for (index_t task = 0; tasks.take(task);) own.run_task(task);
+    });
+  }
+  for (const split_reduction& split : work.splits)
+    finish_split(split, bound.statement.payload(split.payload), sizes, storage);
+}
+
+struct segment_plan {
+  struct first_copy {
+    location from;
+    rescue block;
+    int bytes;
+  };
+
+  std::vector<first_copy> rescues;
+  std::vector<pass_plan> passes;
+  index_t storage_bytes;
+
+  void operator()(const bindings& bound) const {
+    scratch_memory memory;
+    std::byte* storage = memory.at_least(storage_bytes);
+    for (const auto& [from, own, bytes] : rescues) {
+      copy_block({as_address(storage) + own.to.at, own.to.row_step, own.to.column_step},
+                 {bound.address_of(from), own.from.row_step, own.from.column_step}, own.rows, own.columns, bytes);
+    }
+    for (const pass_plan& work : passes) run_pass(work, bound, storage);
+  }
+};
+
+void run_segment(const program& p, first_run& run) {
+  const tuning& sizes = current_tuning();
+  const schedule placed(p, run.locations(), sizes);
+  segment_plan planned{{}, {}, placed.storage_bytes};
+  for (const rescue& own : placed.rescues)
+    planned.rescues.push_back({run.locations()(own.from.at), own, own.operand->bytes});
+  index_t bytes = 0;
+  planned.passes.reserve(placed.passes.size());
+  for (const pass& work : placed.passes) bytes += planned.passes.emplace_back(placed.stages, work, sizes).bytes();
+  if (!std::ranges::all_of(planned.passes, &pass_plan::has_scripts)) run.keep_nothing();
+  run.perform(std::move(planned), bytes);
+}
+
+void extend_key(const program& p, plan_key& key) {
+  thread_local constinit tuning last;
+  thread_local constinit index_t changes = 0;
+  if (last != current_tuning()) last = current_tuning(), ++changes;
+  key.push_back(changes);
+  for (int s = 0; s < p.size(); ++s) {
+    if (p[s].contracts()) {
+      const auto& types = *static_cast<const factor_types*>(p.payload(p[s]));
+      for (const dtype type : {types.a, types.b}) key.push_back(static_cast<index_t>(type));
+    } else if (p[s].is_product()) {
+      const product_form form = form_of(p, p[s]);
+      for (const index_t word : shape_t<5>{form.rows, form.lanes, form.uncut, form.depth, form.group})
+        key.push_back(word);
+    }
+  }
 }
 
 }  // namespace
 
-extern constinit const tiler the_tiler{run_segment, explain_segment, copy_type, host::allocate, true};
+extern constinit const tiler the_tiler{run_segment, extend_key, explain_segment, copy_type, host::allocate, true};
 
 }  // namespace etl_like::detail::cpu

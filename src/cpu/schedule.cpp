@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "../machine/copy.hpp"
 #include "../plan/scratch_space.hpp"
 
 namespace etl_like::detail::cpu {
@@ -13,10 +12,11 @@ enum class write { directly, after_tile, after_all };
 
 class placer {
  public:
-  placer(schedule& plan, const tuning& sizes)
+  placer(schedule& plan, const locator& locate, const tuning& sizes)
       : plan_(plan),
         g_(plan.stages),
         p_(g_.stages),
+        locate_(locate),
         sizes_(sizes),
         tilings_(choose_passes(g_, sizes)),
         stored_at_(p_.size(), nowhere) {}
@@ -30,12 +30,14 @@ class placer {
       current.shape = tilings_[i];
       tile_at_ = inline_vector<index_t, 32>(p_.size(), nowhere);
       tile_space_ = scratch_space(cache_line);
+      tracer_.emplace(p_, locate_);
       inline_vector<int, 8> held_back, written;
       for (const int s : current.shape.members) {
         if (std::ranges::count(written, s) > 0) continue;
         if (!p_[s].is_output) {
           if (const int output = output_to_write(i, s); output >= 0) {
-            add_step(current, s, destination_as_seen_by(s, output)).streams = should_stream(output);
+            add_step(current, s, destination_as_seen_by(s, output)).streams =
+                p_[s].is_product() && should_stream(output);
             written.push_back(output);
           } else {
             add_inner(current, s, is_read_from_storage(i, s));
@@ -58,6 +60,7 @@ class placer {
       }
       for (const int s : held_back) add_copy(current, s, tile_buffer(s), destination(s));
       current.tile_bytes = tile_space_.size();
+      current.regions = tracer_->take_regions();
       end_pass(i);
     }
     plan_.storage_bytes = storage_space_.size();
@@ -134,23 +137,24 @@ class placer {
     for (int s = 0; s < p_.size(); ++s) release_storage(pass_index, s);
   }
 
-  place result_place(place::in kind, int s, index_t origin, int bytes) const {
-    place result{kind, bytes, s, origin, g_.layout(s)};
+  place result_place(int s, location origin, int bytes) const {
+    place result{origin.base == tile_buffers ? place::in::tile : place::in::memory, bytes, s, origin, g_.layout(s)};
     for (index_t& stride : result.strides) stride *= bytes;
     return result;
   }
 
   place destination(int s) const {
-    return {place::in::memory, p_[s].destination.bytes, s, p_[s].destination.origin, p_[s].destination.strides};
+    return {place::in::memory, p_[s].destination.bytes, s, locate_(p_[s].destination.origin),
+            p_[s].destination.strides};
   }
-  place destination_as_seen_by(int product, int output) const {
-    place seen{place::in::memory, p_[output].destination.bytes, product, p_[output].destination.origin, {}};
+  place destination_as_seen_by(int writer, int output) const {
+    place seen{place::in::memory, p_[output].destination.bytes, writer, locate_(p_[output].destination.origin), {}};
     for (const int axis : g_.order(output))
-      seen.strides[g_.axis_of(product, g_.label_of(output, axis))] = p_[output].destination.strides[axis];
+      seen.strides[g_.axis_of(writer, g_.label_of(output, axis))] = p_[output].destination.strides[axis];
     return seen;
   }
-  place storage(int s) const { return result_place(place::in::storage, s, stored_at_[s], p_[s].type->result_bytes); }
-  place tile_buffer(int s) const { return result_place(place::in::tile, s, tile_at_[s], p_[s].type->result_bytes); }
+  place storage(int s) const { return result_place(s, {segment_storage, stored_at_[s]}, p_[s].type->result_bytes); }
+  place tile_buffer(int s) const { return result_place(s, {tile_buffers, tile_at_[s]}, p_[s].type->result_bytes); }
 
   place new_storage(int s) {
     stored_at_[s] = storage_space_.take(checked_count("evaluate", shape_t<2>{p_[s].results, p_[s].type->result_bytes}));
@@ -164,69 +168,63 @@ class placer {
 
   place operand_place(int s, const access& operand) const {
     const int from = operand.producer;
-    if (const rescue* own = rescue_of(operand)) return {place::in::storage, operand.bytes, s, own->to.at, own->strides};
-    if (from < 0)
-      return {from == access::memory ? place::in::memory : place::in::counter, operand.bytes, s, operand.origin,
-              operand.strides};
+    if (const rescue* own = rescue_of(operand))
+      return {place::in::memory, operand.bytes, s, {segment_storage, own->to.at}, own->strides};
+    if (from == access::memory) return {place::in::memory, operand.bytes, s, locate_(operand.origin), operand.strides};
+    if (from < 0) return {place::in::counter, operand.bytes, s, {0, operand.origin}, operand.strides};
     if (tile_at_[from] != nowhere && g_.is_aligned(s, operand))
-      return {place::in::tile, operand.bytes, from, tile_at_[from], operand.strides};
-    return {place::in::storage, operand.bytes, from, stored_at_[from] + operand.origin, g_.stored_strides(s, operand)};
+      return {place::in::tile, operand.bytes, from, {tile_buffers, tile_at_[from]}, operand.strides};
+    return {place::in::memory,
+            operand.bytes,
+            from,
+            {segment_storage, stored_at_[from] + operand.origin},
+            g_.stored_strides(s, operand)};
   }
 
-  place unstored_place(pass& current, int s, const access& operand) const {
-    current.sources.push_back(trace(p_, p_[s], operand));
-    return {place::in::unstored, operand.bytes, static_cast<int>(current.sources.size()) - 1, 0, operand.strides};
+  place unstored_place(pass& current, int s, const access& operand) {
+    current.sources.push_back(tracer_->trace(p_[s], g_.order(s), operand));
+    return {place::in::unstored, operand.bytes, static_cast<int>(current.sources.size()) - 1, {}, operand.strides};
   }
 
-  step& add_step(pass& current, int s, const place& result) const {
+  step& add_step(pass& current, int s, const place& result) {
     const auto inputs = g_.inputs(s);
-    current.steps.push_back({p_[s].is_external() ? nullptr : &kernels_of(p_[s]), p_.payload(p_[s]), s, false, false,
-                             false, current.places.size(), static_cast<int>(inputs.size()), nowhere});
-    for (const access& operand : inputs) {
+    current.steps.push_back({s, false, false, false, current.places.size(), static_cast<int>(inputs.size()), nowhere});
+    for (const access& operand : inputs)
       current.places.push_back(operand.is_unstored() ? unstored_place(current, s, operand) : operand_place(s, operand));
-      current.steps.back().reads_unstored |= operand.is_unstored();
-    }
     current.places.push_back(result);
     return current.steps.back();
   }
 
   static void add_copy(pass& current, int s, const place& from, const place& to) {
-    current.steps.push_back(
-        {&copy_kernels(from.bytes), nullptr, s, true, false, false, current.places.size(), 1, nowhere});
+    current.steps.push_back({s, true, false, false, current.places.size(), 1, nowhere});
     current.places.push_back(from);
     current.places.push_back(to);
   }
 
   void add_inner(pass& current, int s, bool stored) {
-    if (!p_[s].reduces() || (p_[s].contracts() && !current.shape.splits(g_, s))) {
+    if (!current.shape.splits(g_, s)) {
       add_step(current, s, stored ? new_storage(s) : new_tile_buffer(current, s));
       return;
     }
     const int state_bytes = kernels_of(p_[s]).state_bytes;
-    if (current.shape.splits(g_, s)) {
-      const index_t states = storage_space_.take(current.shape.partials(g_, s) * p_[s].results * state_bytes);
-      partial_states_.push_back(states);
-      step& added = add_step(current, s, result_place(place::in::storage, s, states, state_bytes));
-      added.splits = true;
-      added.finished = new_storage(s).origin;
-      return;
-    }
-    const index_t states = tile_space_.take(current.shape.tile_results(g_, s) * state_bytes);
-    step& added = add_step(current, s, result_place(place::in::tile, s, states, state_bytes));
-    added.finished = new_tile_buffer(current, s).origin;
-    tile_space_.give_back(states);
-    if (stored) add_copy(current, s, tile_buffer(s), new_storage(s));
+    const index_t states = storage_space_.take(current.shape.partials(g_, s) * p_[s].results * state_bytes);
+    partial_states_.push_back(states);
+    step& added = add_step(current, s, result_place(s, {segment_storage, states}, state_bytes));
+    added.splits = true;
+    added.finished = new_storage(s).origin.offset;
   }
 
-  // The output that only copies this product, if the product can write it instead; else -1.
-  int output_to_write(std::size_t pass_index, int product) const {
+  // The output that only copies this product or window's sum, if that can write it instead; else -1.
+  int output_to_write(std::size_t pass_index, int writer) const {
     const tiling& t = tilings_[pass_index];
-    if (!p_[product].is_product() || t.splits(g_, product)) return -1;
+    const bool is_short = p_[writer].reduces() && p_[writer].results > sizes_.block_elements &&
+                          p_[writer].elements <= most_finished_rows * p_[writer].results;
+    if (!(p_[writer].is_product() || is_short) || t.splits(g_, writer)) return -1;
     int output = -1;
-    for (int s = product + 1; s < p_.size(); ++s) {
-      if (!reads(s, product)) continue;
-      if (output >= 0 || !p_[s].is_output || !p_[s].type->copies || !t.has(s) ||
-          p_[s].elements != p_[product].results || !g_.is_aligned(s, g_.inputs(s)[0]))
+    for (int s = writer + 1; s < p_.size(); ++s) {
+      if (!reads(s, writer)) continue;
+      if (output >= 0 || !p_[s].is_output || !p_[s].type->copies || !t.has(s) || p_[s].elements != p_[writer].results ||
+          !g_.is_aligned(s, g_.inputs(s)[0]))
         return -1;
       output = s;
     }
@@ -300,7 +298,9 @@ class placer {
   schedule& plan_;
   const graph& g_;
   const program& p_;
+  const locator& locate_;
   const tuning& sizes_;
+  std::optional<tracer> tracer_;
   std::vector<tiling> tilings_;
   inline_vector<index_t, 32> stored_at_, tile_at_, partial_states_;
   scratch_space storage_space_{cache_line}, tile_space_{cache_line};
@@ -308,6 +308,8 @@ class placer {
 
 }  // namespace
 
-schedule::schedule(const program& p, const tuning& sizes) : stages(p, sizes) { placer(*this, sizes).place_all(); }
+schedule::schedule(const program& p, const locator& locate, const tuning& sizes) : stages(p, sizes) {
+  placer(*this, locate, sizes).place_all();
+}
 
 }  // namespace etl_like::detail::cpu

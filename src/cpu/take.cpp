@@ -1,88 +1,73 @@
 // Copies the elements that indices pick, for any element type.
+#include "take.hpp"
+
 #include <algorithm>
 
 #include "../machine/indices.hpp"
-#include "pieces.hpp"
+#include "loop_nest.hpp"
 
 namespace etl_like::detail::cpu {
-namespace {
 
-// Addresses, or their steps along an axis.
-struct places {
-  index_t to, table, indices;
+gather_loop::gather_loop(const stage& take, std::span<const axis> axes, index_t step, index_t extent)
+    : index_type_(take.external().index_type), run_bytes_(take.type->result_bytes), step_(step), extent_(extent) {
+  for (const axis& next : axes) {
+    const auto continues = [&](const axis& inner) {
+      return next.step.table == inner.step.table * inner.count && next.step.to == inner.step.to * inner.count &&
+             next.step.indices == inner.step.indices * inner.count;
+    };
+    if (next.count == 1) continue;
+    if (next.step.indices == 0 && next.step.to == run_bytes_ && next.step.table == run_bytes_) {
+      run_bytes_ *= next.count;
+    } else if (!loops_.empty() && continues(loops_.back())) {
+      loops_.back().count *= next.count;
+    } else {
+      loops_.push_back(next);
+    }
+  }
+  if (loops_.empty()) loops_.push_back({1, {}});
+  if (loops_[0].count <= tiny_row) std::swap(loops_[0], *std::ranges::max_element(loops_, {}, &axis::count));
+}
 
-  places operator+(const places& step) const { return {to + step.to, table + step.table, indices + step.indices}; }
-};
-
-struct axis_loop {
-  index_t count;
-  places step;
-};
-
-// Each index copies `run_bytes` adjacent bytes.
-struct gather_plan {
-  inline_vector<axis_loop, max_rank> loops;  // innermost first
-  index_t run_bytes, step, extent;
-
-  // A run of a known size is copied without a call.
-  template <class Index, index_t Known>
-  void copy_line(places at) const {
-    const auto [count, next] = loops[0];
-    const index_t size = Known > 0 ? Known : run_bytes, stride = step, length = extent;
-    // A table that is looked up for adjacent elements, whose steps are then constants.
-    if (Known > 0 && next.to == Known && next.table == 0 && next.indices == sizeof(Index) && stride == Known) {
+// A run of a known size is copied without a call.
+template <class Index, index_t Known>
+void gather_loop::copy_line(places at) const {
+  const auto [count, next] = loops_[0];
+  const index_t size = Known > 0 ? Known : run_bytes_, stride = step_, length = extent_;
+  // A table that is looked up for adjacent elements, whose steps are then constants.
+  if (Known > 0 && next.to == Known && next.table == 0 && next.indices == sizeof(Index) && stride == Known) {
 #pragma GCC unroll 4
-      for (index_t i = 0; i < count; ++i) {
-        const index_t index = from_the_start(load<Index>(to_pointer(at.indices), i), length);
-        std::memcpy(to_pointer(at.to) + i * Known, to_pointer(at.table) + index * Known, Known);
-      }
-      return;
+    for (index_t i = 0; i < count; ++i) {
+      const index_t index = from_the_start(load<Index>(to_pointer(at.indices), i), length);
+      std::memcpy(to_pointer(at.to) + i * Known, to_pointer(at.table) + index * Known, Known);
     }
-    for (index_t i = 0; i < count; ++i, at = at + next) {
-      const index_t index = from_the_start(load<Index>(to_pointer(at.indices), 0), length);
-      std::memcpy(to_pointer(at.to), to_pointer(at.table + index * stride), static_cast<std::size_t>(size));
-    }
+    return;
   }
-
-  template <class Index>
-  void copy(places at, int loop) const {
-    if (loop > 0) {
-      for (index_t i = 0; i < loops[loop].count; ++i, at = at + loops[loop].step) copy<Index>(at, loop - 1);
-      return;
-    }
-    switch (run_bytes) {
-      case 1: return copy_line<Index, 1>(at);
-      case 2: return copy_line<Index, 2>(at);
-      case 4: return copy_line<Index, 4>(at);
-      case 8: return copy_line<Index, 8>(at);
-      case 12: return copy_line<Index, 12>(at);
-      case 16: return copy_line<Index, 16>(at);
-      default: return copy_line<Index, 0>(at);
-    }
+  for (index_t i = 0; i < count; ++i, at = at + next) {
+    const index_t index = from_the_start(load<Index>(to_pointer(at.indices), 0), length);
+    std::memcpy(to_pointer(at.to), to_pointer(at.table + index * stride), static_cast<std::size_t>(size));
   }
-};
+}
 
-}  // namespace
-
-void gather_box(const source& take, const access& to, const box& part, std::span<const int> order) {
-  const access& indices = take.parts[0].at;
-  gather_plan plan{{}, take.bytes, take.step, take.extent};
-  places at{to.origin, take.at.origin, indices.origin};
-  for (const int axis : order) {
-    const places step{to.strides[axis], take.at.strides[axis], indices.strides[axis]};
-    const index_t first = part.first[axis], count = part.count[axis];
-    at = at + places{first * step.to, first * step.table, first * step.indices};
-    if (step.indices == 0 && step.to == plan.run_bytes && step.table == plan.run_bytes) {
-      plan.run_bytes *= count;
-    } else if (count > 1) {
-      plan.loops.push_back({count, step});
-    }
+template <class Index>
+void gather_loop::copy(places at, int loop) const {
+  if (loop > 0) {
+    for (index_t i = 0; i < loops_[loop].count; ++i, at = at + loops_[loop].step) copy<Index>(at, loop - 1);
+    return;
   }
-  if (plan.loops.empty()) plan.loops.push_back({1, {}});
-  if (plan.loops[0].count <= tiny_row)
-    std::swap(plan.loops[0], *std::ranges::max_element(plan.loops, {}, &axis_loop::count));
-  visit_integer(take.own->external().index_type,
-                [&]<class Index>(std::type_identity<Index>) { plan.copy<Index>(at, plan.loops.size() - 1); });
+  switch (run_bytes_) {
+    case 1: return copy_line<Index, 1>(at);
+    case 2: return copy_line<Index, 2>(at);
+    case 4: return copy_line<Index, 4>(at);
+    case 8: return copy_line<Index, 8>(at);
+    case 12: return copy_line<Index, 12>(at);
+    case 16: return copy_line<Index, 16>(at);
+    case 24: return copy_line<Index, 24>(at);
+    default: return copy_line<Index, 0>(at);
+  }
+}
+
+void gather_loop::run(places at) const {
+  visit_integer(index_type_, [&]<class Index>(std::type_identity<Index>) { copy<Index>(at, loops_.size() - 1); });
 }
 
 }  // namespace etl_like::detail::cpu

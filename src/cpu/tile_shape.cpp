@@ -8,6 +8,7 @@
 namespace etl_like::detail::cpu {
 namespace {
 
+constexpr index_t whole_vectors = 32;
 constexpr index_t depths_in_a_long_row = 4;  // a reduced row this many times column_depth needs no more depth
 constexpr index_t most_overshoot = 4;        // an axis up to this many times the depth wanted may be left whole,
 constexpr index_t least_runs_left = 8;       // if the other axes hold this many runs
@@ -19,13 +20,12 @@ constexpr index_t elements_a_state = 1024;   // otherwise each partial state mus
 
 // At least about `wanted`, in even tiles that are whole vectors. Three would share badly between two or four threads.
 index_t even_tile(index_t extent, index_t wanted) {
-  constexpr index_t vector = 32;
   if (wanted >= extent) return extent;
-  if (wanted < vector) {
+  if (wanted < whole_vectors) {
     const auto power = static_cast<index_t>(std::bit_ceil(static_cast<std::uint64_t>(wanted)));
     return ceil_divide(extent, power) == 3 ? ceil_divide(extent, 4) : std::min(extent, power);
   }
-  return std::min(extent, round_up(ceil_divide(extent, ceil_divide(extent, wanted)), vector));
+  return std::min(extent, round_up(ceil_divide(extent, ceil_divide(extent, wanted)), whole_vectors));
 }
 
 class tile_builder {
@@ -136,7 +136,8 @@ double typical_elements(const graph& g, const tiling& t) {
     if (own.is_product()) continue;
     int bytes = own.reduces() ? 0 : own.type->result_bytes;
     for (const access& operand : g.inputs(s)) bytes = std::max(bytes, operand.bytes);
-    cycles += static_cast<double>(own.elements) * std::max(own.type->cost, least_cost) * std::max(bytes / 4, 1);
+    cycles += static_cast<double>(own.elements) * (std::max(own.type->cost, least_cost) + g.region_cycles(s)) *
+              std::max(bytes / 4, 1);
   }
   return cycles / cycles_an_element;
 }
@@ -156,6 +157,21 @@ tiling shape_tile(const graph& g, const tile_request& request, std::span<const b
   return t;
 }
 
+tiling cut_into(const graph& g, const tiling& t, int axis, index_t tiles) {
+  const stage& leader = g.stages[t.leader];
+  axis_array tile = t.tile_extents(g, t.leader);
+  const index_t wanted = ceil_divide(leader.extents[axis], tiles);
+  const bool is_lanes = axis == g.order(t.leader).front() || wanted >= whole_vectors * whole_vectors;
+  tile[axis] = round_up(wanted, is_lanes ? whole_vectors : 1);
+  tiling other = t;
+  other.axes.truncate(0);
+  for (const int own : g.order(t.leader)) {
+    if (tile[own] < leader.extents[own])
+      other.axes.push_back({g.label_of(t.leader, own), leader.extents[own], tile[own]});
+  }
+  return other;
+}
+
 index_t run_of(const graph& g, const tiling& t) {
   const axis_array tile = t.tile_extents(g, t.leader);
   index_t run = 1;
@@ -166,7 +182,7 @@ index_t run_of(const graph& g, const tiling& t) {
   return run;
 }
 
-// Waking a thread and moving the plan and results between caches can take 10 microseconds.
+// Waking a thread, and moving operands and results between caches, can take 10 microseconds.
 bool is_worth_threads(const graph& g, const tuning& sizes, const tiling& t) {
   double multiplies = 0;
   for (const int s : t.members) multiplies += g.stages[s].is_product() ? multiplies_in(g, s) : 0;

@@ -16,6 +16,9 @@ struct tile_request {
 // The tiling's axes and leader. `pending` flags the stages that may join it.
 tiling shape_tile(const graph& g, const tile_request& request, std::span<const bool> pending);
 
+// The same tiling, but with this axis of the leader cut into about so many even tiles.
+tiling cut_into(const graph& g, const tiling& t, int axis, index_t tiles);
+
 // How many adjacent elements of the leader a tile holds.
 index_t run_of(const graph& g, const tiling& t);
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "halos.hpp"
 #include "product_pass.hpp"
 #include "tile_shape.hpp"
 
@@ -12,6 +13,7 @@ namespace {
 constexpr index_t lone_share_of_buffers = 8;  // a lone stage's results may take one part in this many of buffer_bytes
 constexpr index_t tiles_in_a_long_stage = 4;  // from this many lone tiles, a stage is read from memory and not cache
 constexpr index_t long_stage_run_factor = 4, lone_depth_factor = 2;
+constexpr index_t tiles_that_share_well = 32;
 constexpr index_t large_tile_factor = 4;     // over tile_elements
 constexpr double awkward_tile_score = 0.75;  // so it must take in a third more work to win
 
@@ -33,6 +35,7 @@ class pass_chooser {
       // What the pass leaves out and does not feed goes first. It may be all that keeps later stages from joining.
       for (allowed = independent_of(next, allowed); has_work(allowed); allowed = independent_of(next, allowed))
         next = best(allowed);
+      if (!p_[next.leader].is_product() && p_[next.leader].elements > 0) refine(next);
       for (const int s : next.members) pending_[s] = g_.is_recomputed(s);
       share_among_tasks(g_, sizes_, next);
       passes.push_back(next);
@@ -88,8 +91,41 @@ class pass_chooser {
     return t.has(t.leader);
   }
 
+  void refine(tiling& t) const {
+    if (has_regions(t) && !t.axes.empty())
+      fit_halos(g_, sizes_, t, [&](const tiling& other) { return keeps_members(other); });
+    if (t.tiles() < tiles_that_share_well && is_worth_threads(g_, sizes_, t)) even_out(t);
+  }
+
+  // A few tiles share well only if they are equal, and even in number.
+  void even_out(tiling& t) const {
+    const auto axes = g_.order(t.leader);
+    for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
+      const index_t tiles = ceil_divide(p_[t.leader].extents[*axis], t.tile_extents(g_, t.leader)[*axis]);
+      if (tiles == 1 && !t.axes.empty()) continue;
+      for (index_t wanted = round_up(tiles, 2); wanted <= 2 * tiles; wanted += 2) {
+        const tiling even = cut_into(g_, t, *axis, wanted);
+        if (even.tiles() < t.tiles() || even.tiles() % 2 != 0 || !keeps_members(even)) continue;
+        t = even;
+        return;
+      }
+    }
+  }
+
+  bool has_regions(const tiling& t) const {
+    return std::ranges::any_of(t.members, [&](int s) { return g_.region_bytes(s) > 0; });
+  }
+
+  bool keeps_members(const tiling& t) const {
+    flags members(p_.size(), false);
+    for (const int s : t.members) members[s] = t.covers(g_, s);
+    const flags in = joinable(g_, pending_, members, t);
+    return std::ranges::all_of(t.members, [&](int s) { return in[s]; }) && buffer_bytes(t) <= sizes_.buffer_bytes;
+  }
+
   index_t buffer_bytes(const tiling& t) const {
     index_t bytes = 0;
+    for (const int s : t.members) bytes = std::max(bytes, t.tile_elements(g_, s) * g_.region_bytes(s));
     for (const int s : t.members) bytes += p_[s].is_output ? 0 : t.tile_results(g_, s) * p_[s].type->result_bytes;
     return bytes;
   }

@@ -36,8 +36,6 @@ struct tiling {
   bool splits(const graph& g, int s) const;
   // How many sets of partial states a split stage has.
   index_t partials(const graph& g, int s) const;
-  // Whether each task has a set to itself, which it can start in its own cache.
-  bool has_own_partials(const graph& g, int s) const { return partials(g, s) == tasks(); }
 };
 
 // The candidates whose pending operands come, tile by tile, from other such candidates.

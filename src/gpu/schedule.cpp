@@ -197,8 +197,11 @@ const stage_type& copy_type(int bytes) {
 
 }  // namespace
 
-constinit const tiler the_tiler{[](const program& p) { schedule(p).run(); },
-                                [](const program& p) { return schedule(p).explain(); }, copy_type,
-                                gpu::device::allocate, false};
+constinit const tiler the_tiler{[](const program& p, first_run&) { schedule(p).run(); },
+                                nullptr,
+                                [](const program& p) { return schedule(p).explain(); },
+                                copy_type,
+                                gpu::device::allocate,
+                                false};
 
 }  // namespace etl_like::detail::device

@@ -119,7 +119,6 @@ void formula_statement::run(buffer own, backward_pass& pass) {
   }
   if (!p) return;
   compile(*p);
-  p->seal();
   {
     // In one order on all threads, so that none waits for another that waits for it.
     std::ranges::sort(leaves);

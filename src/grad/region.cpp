@@ -16,7 +16,6 @@ void* first_element(const region& part, const buffer& storage, int element_bytes
 
 void finish(program& p, const storage_kind& kind) {
   kind.compile_linear(p);
-  p.seal();
   run(p);
 }
 

@@ -63,7 +63,6 @@ void thin_products::flush() {
   second.push(p, factors_[1], bytes);
   p.close_contraction(*product_, types_, first.shape, second.shape, shape);
   leaf.whole.add_and_store(p, leaf.kind, gradient);
-  p.seal();
   const std::lock_guard lock(leaf.mutex);
   run(p);
   terms_ = 0;

@@ -23,6 +23,24 @@ struct copier {
     for (index_t i = 0; i < count; ++i) move_one(to + i * Bytes, from + i * Step * Bytes);
   }
 
+  // With no slow end, which would be much of a short row: the last register steps back. The second load starts one
+  // element early, so that it ends at the last one wanted.
+  static void pick_alternate(bytes to, bytes from, index_t count) {
+    if constexpr (Bytes <= 8) {
+      constexpr int n = ETL_LIKE_COMPILED_BYTES / Bytes;
+      const auto lanes_at = [&](index_t i) { return simd::load_raw<unsigned_t<Bytes>, n>(from + i * Bytes).v; };
+      for (index_t next = 0; next < count && count >= n; next += n) {
+        const index_t i = std::min(next, count - n);
+        const auto picked = [&]<std::size_t... I>(std::index_sequence<I...>) {
+          return simd::shuffled<(2 * I + (2 * I < n ? 0 : 1))...>(lanes_at(2 * i), lanes_at(2 * i + n - 1));
+        }(std::make_index_sequence<n>{});
+        __builtin_memcpy(to + i * Bytes, &picked, sizeof picked);
+      }
+      if (count >= n) return;
+    }
+    pick<2>(to, from, count);
+  }
+
   // Both are their lowest addresses. It reads forwards, as prefetchers expect.
   static void reverse(bytes to, bytes from, index_t count) {
     for (index_t i = 0; i < count; ++i) move_one(to + (count - 1 - i) * Bytes, from + i * Bytes);
@@ -80,10 +98,32 @@ struct copier {
     return false;
   }
 
+  // Groups of 5 to 7 elements, end to end, as squares of 8 whose last lines are dropped. Each load runs over into the
+  // next group, so the last group is moved apart.
+  static bool try_short_groups([[maybe_unused]] const block_operand& to, [[maybe_unused]] const block_operand& from,
+                               [[maybe_unused]] index_t rows, [[maybe_unused]] index_t columns) {
+    constexpr index_t side = 8, line = side * Bytes;
+    if constexpr (Bytes == 8 && line <= ETL_LIKE_COMPILED_BYTES) {
+      if (rows <= most_shuffled || rows >= side || columns <= side || from.column_step != rows * Bytes) return false;
+      for (index_t left = 0; left < columns - 1; left += side) {
+        const index_t c = std::min(left, columns - 1 - side);
+        std::byte square[side * line];
+        simd::transpose_square<unsigned_t<Bytes>, line>(square, line, to_pointer(from.from(0, c).at), from.column_step);
+#pragma GCC unroll 8
+        for (index_t r = 0; r < side - 1; ++r) {
+          if (r < rows) __builtin_memcpy(to_pointer(to.from(r, c).at), square + r * line, line);
+        }
+      }
+      copy_row(flipped(to).from(columns - 1, 0), flipped(from).from(columns - 1, 0), rows);
+      return true;
+    }
+    return false;
+  }
+
   static bool try_transpose(const block_operand& to, const block_operand& from, index_t rows, index_t columns) {
     return to.column_step == Bytes && from.row_step == Bytes && from.column_step != Bytes &&
-           (try_transpose<16, 2>(to, from, rows, columns) || try_transpose<16, 1>(to, from, rows, columns) ||
-            try_transpose<8, 1>(to, from, rows, columns));
+           (try_short_groups(to, from, rows, columns) || try_transpose<16, 2>(to, from, rows, columns) ||
+            try_transpose<16, 1>(to, from, rows, columns) || try_transpose<8, 1>(to, from, rows, columns));
   }
 
   // Short rows of Piece to twice Piece bytes, as two pieces that may overlap. A call of memcpy would cost more.
@@ -145,7 +185,7 @@ struct copier {
       case -Bytes: return reverse(out, in - (count - 1) * Bytes, count);
       case 0: return pick<0>(out, in, count);
       case Bytes: return static_cast<void>(std::memcpy(out, in, static_cast<std::size_t>(count * Bytes)));
-      case 2 * Bytes: return pick<2>(out, in, count);
+      case 2 * Bytes: return pick_alternate(out, in, count);
       case 3 * Bytes: return pick<3>(out, in, count);
       case 4 * Bytes: return pick<4>(out, in, count);
       default: break;

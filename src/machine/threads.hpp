@@ -20,8 +20,6 @@ class task_queue {
   // False when no task is left, or when one has thrown.
   bool take(index_t& task);
 
-  bool is_helper() const { return home_ > 0; }
-
  private:
   task_pool& pool_;
   int home_;

@@ -2,6 +2,7 @@
 #include "dependence.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace etl_like::detail {
 namespace {
@@ -73,6 +74,18 @@ std::optional<index_map> indices_read(const stage& producer, const access& opera
   return map;
 }
 
+std::vector<int> unstored_behind(const program& segment, std::span<const access> operands) {
+  std::set<int> found;  // a later stage has a lower number
+  const auto add = [&](std::span<const access> read) {
+    for (const access& operand : read) {
+      if (operand.is_unstored()) found.insert(operand.producer);
+    }
+  };
+  add(operands);
+  for (const int producer : found) add(segment.unstored().operands(segment.unstored(producer)));
+  return {found.begin(), found.end()};
+}
+
 hazard hazard_of(const access& written, extents_ref written_extents, const access& read, extents_ref read_extents) {
   if (read.producer != access::memory) return hazard::none;
   if (same_elements(written, read) && std::ranges::equal(written_extents, read_extents)) return hazard::in_step;
@@ -82,12 +95,13 @@ hazard hazard_of(const access& written, extents_ref written_extents, const acces
 hazard hazard_of(const program& segment, const access& written, extents_ref written_extents, const access& read,
                  extents_ref read_extents) {
   if (!read.is_unstored()) return hazard_of(written, written_extents, read, read_extents);
-  const stage& source = segment.unstored(read);
-  int k = 0;
-  for (const access& operand : segment.unstored().operands(source)) {
-    if (hazard_of(segment, written, written_extents, operand, segment.unstored().extents_read(source, k++)) !=
-        hazard::none)
-      return hazard::elsewhere;
+  for (const int producer : unstored_behind(segment, {&read, 1})) {
+    const stage& source = segment.unstored(producer);
+    int k = 0;
+    for (const access& operand : segment.unstored().operands(source)) {
+      if (hazard_of(written, written_extents, operand, segment.unstored().extents_read(source, k++)) != hazard::none)
+        return hazard::elsewhere;
+    }
   }
   return hazard::none;
 }

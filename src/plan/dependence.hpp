@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "etl_like/plan/overlap.hpp"
 #include "etl_like/plan/program.hpp"
@@ -31,6 +32,9 @@ using index_map = std::array<access, max_rank>;
 
 // Nothing if the reader runs on from one row of the producer into the next, as after a reshape it may.
 std::optional<index_map> indices_read(const stage& producer, const access& operand, extents_ref extents);
+
+// The unstored stages that these operands read, directly or not, as producers. Readers come before what they read.
+std::vector<int> unstored_behind(const program& segment, std::span<const access> operands);
 
 enum class hazard {
   none,

@@ -1,66 +1,25 @@
 // Cuts each map and reduction down to the results that are read, so that a slice of one computes only that slice.
 #include <algorithm>
-#include <numeric>
 #include <vector>
 
-#include "dependence.hpp"
+#include "regions.hpp"
 
 namespace etl_like::detail {
 namespace {
-
-// The indices first, first + step, ..., last of one axis. The step is 0 if there is only one.
-struct range {
-  index_t first = 0, last = 0, step = 0;
-
-  index_t count() const { return step == 0 ? 1 : (last - first) / step + 1; }
-  index_t steps_in(index_t distance) const { return step == 0 ? 0 : distance / step; }
-  bool operator==(const range&) const = default;
-};
-
-// A range for each axis of a stage. Those of reduced axes mean nothing.
-struct box {
-  std::array<range, max_rank> axes;
-
-  index_t size() const {
-    return std::accumulate(axes.begin(), axes.end(), index_t{1},
-                           [](index_t n, const range& r) { return n * r.count(); });
-  }
-  void include(const box& other) {
-    for (int axis = 0; axis < max_rank; ++axis) {
-      const range a = axes[axis], b = other.axes[axis];
-      axes[axis] = {std::min(a.first, b.first), std::max(a.last, b.last),
-                    std::gcd(std::gcd(a.step, b.step), a.first - b.first)};
-    }
-  }
-  bool operator==(const box&) const = default;
-};
-
-box box_read(const stage& producer, const index_map& map, extents_ref extents) {
-  box read;
-  for (int own = 0; own < producer.rank; ++own) {
-    range& r = read.axes[own] = {map[own].origin, map[own].origin, 0};
-    for (std::size_t axis = 0; axis < extents.size(); ++axis) {
-      const index_t move = map[own].strides[axis];
-      (move < 0 ? r.first : r.last) += move * (extents[axis] - 1);
-      r.step = std::gcd(r.step, move);
-    }
-  }
-  return read;
-}
 
 // Makes `s`, whose operands these are, compute only the box.
 void shrink(stage& s, std::span<access> operands, const box& kept) {
   for (int axis = 0; axis < s.rank; ++axis) {
     if (contains(s.reduced, axis)) continue;
-    const range& r = kept.axes[axis];
+    const index_range& r = kept[axis];
     for (access& operand : operands) {
       operand.origin += r.first * operand.strides[axis];
       operand.strides[axis] *= r.step;
     }
-    s.extents[axis] = r.count();
+    s.elements = s.elements / s.extents[axis] * r.count;
+    s.results = s.results / s.extents[axis] * r.count;
+    s.extents[axis] = r.count;
   }
-  s.elements = s.elements / s.results * kept.size();
-  s.results = kept.size();
 }
 
 // The same read, of a stage that computes only that box.
@@ -68,9 +27,9 @@ access redirected(const index_map& map, const box& kept, const stage& after, int
   const axis_array layout = dense_result(after).strides;
   access result{0, after_id, after.type->result_bytes, {}};
   for (int own = 0; own < after.rank; ++own) {
-    result.origin += kept.axes[own].steps_in(map[own].origin - kept.axes[own].first) * layout[own];
+    result.origin += kept[own].steps_in(map[own].origin - kept[own].first) * layout[own];
     for (std::size_t axis = 0; axis < max_rank; ++axis)
-      result.strides[axis] += kept.axes[own].steps_in(map[own].strides[axis]) * layout[own];
+      result.strides[axis] += kept[own].steps_in(map[own].strides[axis]) * layout[own];
   }
   return result;
 }
@@ -78,18 +37,18 @@ access redirected(const index_map& map, const box& kept, const stage& after, int
 // Each box is a stage with reads of its own, so along a chain their number could double at every link. All but the
 // first few are therefore charged for, as so many results.
 constexpr std::size_t free_boxes = 8;
-constexpr index_t cost_of_a_box = 4096;
+constexpr double cost_of_a_stage = 4096;
 
 // A box for each read. Reads far apart keep their own; others share one that holds them all.
 std::vector<box> boxes_to_compute(std::vector<box> wanted) {
   box all = wanted.front();
-  for (const box& own : wanted) all.include(own);
+  for (const box& own : wanted) all = all.with(own);
   std::vector<box> distinct;
-  index_t apart = 0;
+  double apart = 0;
   for (const box& own : wanted) {
     if (std::ranges::count(distinct, own) > 0) continue;
     distinct.push_back(own);
-    apart += own.size() + (distinct.size() > free_boxes ? cost_of_a_box : 0);
+    apart += own.size() + (distinct.size() > free_boxes ? cost_of_a_stage : 0);
     if (apart >= all.size()) return std::vector<box>(wanted.size(), all);
   }
   return wanted;
@@ -147,7 +106,8 @@ void program::narrow() {
       if (original.is_external()) break;
       const extents_ref extents = extents_read(reversed[r.reader], r.operand);
       if (const auto map = indices_read(original, operand_of(r), extents))
-        boxes.push_back(box_read(original, maps.emplace_back(*map), extents));
+        boxes.push_back(box_read(std::span(maps.emplace_back(*map)).first(static_cast<std::size_t>(original.rank)),
+                                 box::whole(extents)));
     }
     if (boxes.empty() || boxes.size() < reads[s].size()) {
       const int place = add(s, nullptr);

@@ -65,7 +65,9 @@ std::uint64_t hash_of(const void* first, const void* second) {
 
 struct program::interned : std::unordered_set<std::string> {};
 
-program::program(const tiler& backend, const program* unstored) : tiler_(&backend), unstored_(unstored) {}
+program::program(const tiler& backend) : tiler_(&backend) {}
+program::program(const program& statement, const program* unstored)
+    : tiler_(statement.tiler_), statement_(&statement), unstored_(unstored) {}
 program::~program() = default;
 
 extents_ref program::extents_read(const stage& s, int operand) const {
@@ -357,7 +359,6 @@ void program::assign_kernel(int first, const void* kernel, std::span<const stage
 void program::append(const program& from, const stage& original, std::span<const access> operands) {
   stage& s = *stages_.extend() = original;
   s.live = false;
-  s.payload = keep_payload(from.payload(original), s.type->payload_bytes);
   s.first_shape = shapes_.size();
   if (s.is_external()) shapes_.append(from.shapes_.data() + original.first_shape, s.operand_count);
   s.first_operand = operands_.size();

@@ -1,26 +1,24 @@
-// Goes back from the outputs, counting how often each stage would be computed if it were not stored.
+// Goes back from the outputs with a typical tile, counting how often each stage would be computed if it were not
+// stored.
 #include "unstored.hpp"
 
 #include <algorithm>
 
-#include "etl_like/op/functor.hpp"
+#include "regions.hpp"
 
 namespace etl_like::detail {
 namespace {
 
-// A tiler plans each way from a reader to memory apart, and along a chain their number may double at every link.
-constexpr int most_ways = 512, most_depth = 16;
-// How often each element may be computed again.
-constexpr double most_for_a_cheap_map = 8, most_for_a_costly_map = 1.5, most_for_a_take = 4;
-// A result this many times smaller than its reader costs little to store, and is slow to fetch for every tile.
+// A tiler plans each way through joins apart, and along a chain their number may double at every link.
+constexpr int most_ways = 512, most_joins = 48, most_computed = 16;
+constexpr std::size_t most_boxes = 64;
+constexpr int most_crossing_parts = 64;  // two joins that cross cut a tile into the product of their parts
+// How often each element may be computed. Past this, storing a stage saves the wide halos of all that comes before it.
+constexpr double most_times = 1.75;
+constexpr index_t typical_elements = 32768, typical_row = 512;  // of a tile
+constexpr index_t most_terms = 64;                              // of a short reduction
+// A join or take this many times smaller than its reader costs little to store, and is slow to fetch for every tile.
 constexpr index_t small_share = 8;
-
-struct demand {
-  double elements = 0;
-  int ways = 0, depth = 0;
-  bool needs_storage = false;
-  bool is_broadcast = false;
-};
 
 index_t distinct_elements(const access& operand, extents_ref extents) {
   index_t count = 1;
@@ -30,55 +28,138 @@ index_t distinct_elements(const access& operand, extents_ref extents) {
 
 bool only_moves(const stage& s) { return (s.joins() || s.takes()) && s.external().run == nullptr; }
 
-// The maps that could be computed afresh without leaving something just as large to be stored.
-inline_vector<bool, 32> maps_from_memory(const program& p) {
-  inline_vector<bool, 32> found(p.size(), false);
-  for (int s = 0; s < p.size(); ++s) {
-    found[s] = p[s].type->kind == stage_kind::map && std::ranges::all_of(inputs_of(p, p[s]), [&](const access& a) {
-                 return a.producer < 0 || found[a.producer] || only_moves(p[a.producer]) ||
-                        p[a.producer].results < p[s].results;
-               });
+// Whole rows, or long parts of them, and otherwise as near to a cube as can be.
+axis_array typical_extents(const stage& s) {
+  axis_array tile{};
+  index_t elements = 1;
+  for (int axis = 0; axis < s.rank; ++axis) {
+    tile[axis] = std::min(s.extents[axis], elements <= most_terms ? typical_row / elements : 1);
+    elements *= tile[axis];
   }
-  return found;
+  for (index_t before = 0; before < elements;) {
+    before = elements;
+    for (int axis = 0; axis < s.rank && elements < typical_elements; ++axis) {
+      const bool is_long_row = axis == 0 && elements / tile[0] < s.elements / s.extents[0];
+      const index_t longer = is_long_row ? tile[0] : std::min(s.extents[axis], 2 * tile[axis]);
+      elements = elements / std::exchange(tile[axis], longer) * longer;
+    }
+  }
+  return tile;
 }
 
-bool is_worth_fetching(const stage& s, const demand& wanted) {
-  if (wanted.needs_storage || wanted.ways > most_ways || wanted.depth > most_depth) return false;
-  const double times = wanted.elements / static_cast<double>(s.results);
-  if (s.is_external()) return !wanted.is_broadcast && (s.joins() || times <= most_for_a_take);
-  if (wanted.depth == 0) return false;
-  return s.type->cost < cost::heavy ? times <= most_for_a_cheap_map || s.results == 1 : times <= most_for_a_costly_map;
-}
+class chooser {
+ public:
+  chooser(const program& p, const inline_vector<bool, 32>& must_store)
+      : p_(p), demands_(static_cast<std::size_t>(p.size())) {
+    for (int s = 0; s < p.size(); ++s) look_back(s, must_store[s]);
+  }
+
+  inline_vector<bool, 32> choose() {
+    inline_vector<bool, 32> unstored(p_.size(), false);
+    for (int s = p_.size(); s-- > 0;) {
+      if (!p_[s].live || p_[s].elements == 0) continue;
+      demand own = std::move(demands_[s]);
+      unstored[s] = is_better_unstored(p_[s], own);
+      if (has_candidates(p_[s])) pass_on(s, unstored[s] ? own : as_stored(s, own.round), unstored[s]);
+    }
+    return unstored;
+  }
+
+ private:
+  struct demand {
+    std::vector<need> needs;
+    int round = 0;  // how many stages that must be stored come before it, one after another
+    int ways = 0, joins = 0, computed = 0;
+    bool may_be_unstored = false, is_broadcast = false;
+    bool has_halo = false, has_unstored_reader = false;
+    bool is_copied = false;  // its kernel is run for each way to a reader, straight into that one's result
+  };
+
+  bool has_candidates(const stage& s) const {
+    return std::ranges::any_of(
+        p_.operands(s), [&](const access& a) { return a.producer >= 0 && demands_[a.producer].may_be_unstored; });
+  }
+
+  // As by a stencil or a window.
+  bool reads_neighbours(const stage& reader, int k) const {
+    const access& operand = p_.operands(reader)[k];
+    return distinct_elements(operand, p_.extents_read(reader, k)) != p_[operand.producer].results;
+  }
+
+  // A stage is stored if leaving it out would only leave something as large to be stored in its place.
+  void look_back(int s, bool must_store) {
+    const stage& own = p_[s];
+    bool is_cheap_to_feed =
+        own.elements > 0 && (own.type->kind == stage_kind::map ||
+                             (own.type->kind == stage_kind::reduce && own.elements / most_terms <= own.results));
+    int k = -1;
+    for (const access& operand : inputs_of(p_, own)) {
+      if (++k; operand.producer < 0) continue;
+      const demand& from = demands_[operand.producer];
+      demands_[s].round = std::max(demands_[s].round, from.round + (from.may_be_unstored ? 0 : 1));
+      is_cheap_to_feed &= from.may_be_unstored || p_[operand.producer].runs_whole() ||
+                          p_[operand.producer].results < own.results || reads_neighbours(own, k);
+    }
+    demands_[s].may_be_unstored = !must_store && !own.is_output && (only_moves(own) || is_cheap_to_feed);
+  }
+
+  static bool is_better_unstored(const stage& s, const demand& wanted) {
+    if (!wanted.may_be_unstored || wanted.ways > most_ways || wanted.joins > most_joins) return false;
+    if (s.is_external() && wanted.is_broadcast) return false;
+    if (!s.is_external() && (wanted.has_halo ? s.type->may_have_effects : !wanted.has_unstored_reader)) return false;
+    double elements = 0;
+    for (const need& own : wanted.needs) elements += own.elements();
+    return s.joins() || (wanted.computed < most_computed &&
+                         (elements <= most_times * static_cast<double>(s.elements) || s.elements == 1));
+  }
+
+  // Stages of one shape and round are expected to share a pass, and so their boxes. Copies share nothing.
+  demand as_stored(int s, int round) const {
+    const stage& own = p_[s];
+    demand whole;
+    whole.is_copied = own.type->copies || own.joins();
+    std::uint64_t walk = hash_index::mix(whole.is_copied ? s + 1 : 0, round);
+    for (const index_t extent : extents_of(own)) walk = hash_index::mix(walk, extent);
+    whole.needs = {typical_tile(own, typical_extents(own), static_cast<index_t>(walk))};
+    whole.ways = 1;
+    return whole;
+  }
+
+  void pass_on(int s, const demand& wanted, bool is_unstored) {
+    const stage& own = p_[s];
+    const std::vector<index_t> starts = starts_of_parts(p_, own);
+    int long_joins = 0;
+    for (int k = 0; k < own.operand_count; ++k) {
+      const access& operand = p_.operands(own)[k];
+      const extents_ref extents = p_.extents_read(own, k);
+      if (operand.producer < 0) continue;
+      demand& next = demands_[operand.producer];
+      next.may_be_unstored &=
+          !own.contracts() && (!own.is_external() || own.joins()) && next.needs.size() <= most_boxes;
+      if (!own.joins() && p_[operand.producer].joins() && p_[operand.producer].operand_count > most_crossing_parts)
+        next.may_be_unstored &= ++long_joins == 1;
+      if (!next.may_be_unstored) continue;
+      const operand_rule rule(p_, own, k, starts[k], p_[operand.producer]);
+      if (next.may_be_unstored = rule.has_boxes(); !next.may_be_unstored) continue;
+      for (const need& part : wanted.needs) add_need(next.needs, rule(part));
+      next.ways += own.joins() || wanted.is_copied ? wanted.ways : 1;
+      next.joins = std::max(next.joins, wanted.joins + (is_unstored && own.joins() ? 1 : 0));
+      next.computed = std::max(next.computed, wanted.computed + (is_unstored && !own.joins() ? 1 : 0));
+      next.is_broadcast |= !own.joins() && distinct_elements(operand, extents) <= own.elements / small_share;
+      next.has_halo |= wanted.has_halo || reads_neighbours(own, k);
+      next.has_unstored_reader |= is_unstored;
+      next.is_copied |= own.type->copies || (own.joins() && wanted.is_copied);
+    }
+  }
+
+  const program& p_;
+  std::vector<demand> demands_;
+};
 
 }  // namespace
 
 inline_vector<bool, 32> choose_unstored(const program& p, const inline_vector<bool, 32>& must_store) {
-  inline_vector<bool, 32> unstored(p.size(), false);
-  if (!p.get_tiler().reads_unstored) return unstored;
-  const inline_vector<bool, 32> from_memory = maps_from_memory(p);
-  inline_vector<demand, 32> demands(p.size(), {});
-  for (int s = p.size(); s-- > 0;) {
-    const stage& own = p[s];
-    if (!own.live) continue;
-    const demand wanted = demands[s];
-    unstored[s] =
-        !must_store[s] && !own.is_output && (only_moves(own) || from_memory[s]) && is_worth_fetching(own, wanted);
-    const double times = unstored[s] ? wanted.elements / static_cast<double>(own.results) : 1;
-    int k = 0;
-    for (const access& operand : inputs_of(p, own)) {
-      const extents_ref extents = p.extents_read(own, k++);
-      if (operand.producer < 0) continue;
-      demand& next = demands[operand.producer];
-      const index_t elements = checked_count("evaluate", extents);
-      next.elements += times * static_cast<double>(elements);
-      next.ways += unstored[s] ? wanted.ways : 1;
-      next.depth = std::max(next.depth, unstored[s] ? wanted.depth + 1 : 0);
-      next.is_broadcast |= !own.joins() && distinct_elements(operand, extents) <= elements / small_share;
-      next.needs_storage |= own.contracts() || (own.is_external() && !own.joins()) ||
-                            !indices_read(p[operand.producer], operand, extents);
-    }
-  }
-  return unstored;
+  return p.get_tiler().reads_unstored ? chooser(p, must_store).choose() : inline_vector<bool, 32>(p.size(), false);
 }
 
 }  // namespace etl_like::detail

@@ -37,7 +37,12 @@ TEST_CASE("random programs of maps, reductions, views and overlapping outputs") 
     auto sizes = random_tuning(d);
     sizes.fuse = !d.one_in(6);
     const tuning_scope scope(sizes);
-    random_program(d, d.one_in(50) ? 100'000 : d.one_in(4) ? 8000 : 600).check();
+    const index_t most = d.one_in(50) ? 100'000 : d.one_in(4) ? 8000 : 600;
+    // The twin lies elsewhere, and runs the plan that the first one leaves.
+    dice same = d;
+    random_program first(d, most), twin(same, most);
+    first.check();
+    twin.check();
   }
 }
 

@@ -268,3 +268,19 @@ TEST_CASE("a small sum allocates nothing") {
   CHECK(measure([&] { total = el::sum(a * 0.5F + b * 2.F); }).allocations == 0);
   CHECK(total == oracle::sum((to_array(a) * 0.5 + to_array(b) * 2).values));
 }
+
+TEST_CASE("a statement is planned once, and the plans that are kept are bounded") {
+  tensor<float, 2> x(20, 30), y(20, 30), other(20, 30);
+  const auto allocations_of = [](const auto& work) {
+    const std::size_t earlier = allocations;
+    work();
+    return allocations - earlier;
+  };
+  const auto run = [&](const tensor<float, 2>& from) { y = el::matmul(from, el::eye<float>(30)) + from; };
+  const std::size_t first = allocations_of([&] { run(x); }), again = allocations_of([&] { run(other); });
+  CHECK(again + 4 <= first);
+  tensor<float, 1> line(30'000);
+  for (index_t shift = 1; shift < line.size(); ++shift)
+    line[el::range{0, 2}] = el::roll(line, shift)[el::range{0, 2}] + 1;
+  CHECK(allocations_of([&] { run(x); }) > again);
+}

@@ -48,7 +48,6 @@ class random_program {
   void check() {
     program p(el::detail::backend<space>::get_tiler());
     for (const auto& close : outputs_) close(p);
-    p.seal();
     el::detail::run(p);
     for (const auto& write : expected_) write();
     for (const auto& tensor : tensors_) CHECK_VALUES(tensor.storage, tensor.memory);

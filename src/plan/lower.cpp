@@ -1,8 +1,9 @@
 // Runs a program as segments, which a back end tiles, and the external stages between them. Any other stage waits
 // until something needs it, so that it can share a pass with its readers. A result that outlives its segment has
 // storage of its own, from when it is computed until its last reader has run.
+#include "lower.hpp"
+
 #include <algorithm>
-#include <vector>
 
 #include "direct_writes.hpp"
 #include "unstored.hpp"
@@ -17,8 +18,8 @@ constexpr std::size_t most_parts_at_once = 32;
 // Holds the shape and strides of an operand or result in a view's order and units.
 class view_layout {
  public:
-  view_layout() = default;
-  view_layout(const access& a, extents_ref extents) : origin_(a.origin), rank_(extents.size()) {
+  view_layout(const access& a, extents_ref extents, const locator& locate)
+      : origin_(locate(a.origin)), rank_(extents.size()) {
     std::ranges::reverse_copy(extents, shape_.begin());
     set_dense_strides({shape_.data(), rank_}, strides_);
     for (std::size_t axis = 0; axis < rank_; ++axis) {
@@ -26,37 +27,72 @@ class view_layout {
     }
   }
 
-  erased_array array(dtype type = {}) const {
-    return {to_pointer(origin_), type, {shape_.data(), rank_}, {strides_.data(), rank_}};
+  erased_array array(const bindings& now, dtype type = {}) const {
+    return {to_pointer(now.address_of(origin_)), type, {shape_.data(), rank_}, {strides_.data(), rank_}};
   }
 
  private:
-  index_t origin_;
+  location origin_;
   std::size_t rank_;
   axis_array shape_, strides_;
 };
 
 class runner {
  public:
-  // With a report, nothing is run or allocated.
-  runner(const program& p, explanation* report)
+  // It has one of `run` and `report`. For a report, nothing is run or allocated.
+  runner(const program& p, first_run* run, explanation* report)
       : p_(p),
         tiler_(p.get_tiler()),
+        run_(run),
         report_(report),
         unread_(count_reads(p)),
         results_(static_cast<std::size_t>(p.size())),
-        unstored_(tiler_) {}
+        unstored_(p, nullptr) {}
 
   void run_all() {
+    const inline_vector<bool, 32> has_home = write_directly();
+    const inline_vector<bool, 32> is_unstored = choose_unstored(p_, has_home);
+    is_one_segment(is_unstored) ? hand_to_tiler(p_) : run_in_segments(is_unstored);
+  }
+
+ private:
+  static constexpr int nowhere = -1;
+
+  struct result {
+    index_t bytes = 0;                    // of its own storage
+    index_t address = 0;                  // of the dense result, once it has one
+    const access* destination = nullptr;  // an output's, which serves as the storage
+    int place = nowhere;                  // in the segment that is being built
+    bool is_written = false;              // it is an output whose destination is such storage
+    int unstored_as = access::memory;     // the producer that its readers name
+  };
+
+  struct copy {
+    access from;
+    extents_ref extents;
+    access to;
+  };
+
+  // Lets outputs' destinations serve as storage. True for the stages that write them.
+  inline_vector<bool, 32> write_directly() {
+    inline_vector<bool, 32> has_home(p_.size(), false);
     for (const int output : choose_direct_writes(p_, unread_)) {
       const int from = p_.operands(p_[output])[0].producer;
       results_[from].destination = &p_[output].destination;
-      results_[output].is_written = true;
+      results_[output].is_written = has_home[from] = true;
       --unread_[from];
     }
-    inline_vector<bool, 32> has_home;
-    for (const result& own : results_) has_home.push_back(own.destination != nullptr);
-    const inline_vector<bool, 32> is_unstored = choose_unstored(p_, has_home);
+    return has_home;
+  }
+
+  bool is_one_segment(const inline_vector<bool, 32>& is_unstored) const {
+    for (int s = 0; s < p_.size(); ++s) {
+      if (p_[s].runs_whole() || is_unstored[s]) return false;
+    }
+    return p_.size() <= most_stages_uncut;
+  }
+
+  void run_in_segments(const inline_vector<bool, 32>& is_unstored) {
     std::vector<int> outputs;
     for (int s = 0; s < p_.size(); ++s) {
       if (!p_[s].live || results_[s].is_written) continue;
@@ -78,25 +114,6 @@ class runner {
     }
   }
 
- private:
-  static constexpr int nowhere = -1;
-
-  struct result {
-    buffer storage;
-    index_t bytes = 0;                    // of the storage
-    index_t address = 0;                  // of the dense result, once it has one
-    const access* destination = nullptr;  // an output's, which serves as the storage
-    int place = nowhere;                  // in the segment that is being built
-    bool is_written = false;              // it is an output whose destination is such storage
-    int unstored_as = access::memory;     // the producer that its readers name
-  };
-
-  struct copy {
-    access from;
-    extents_ref extents;
-    access to;
-  };
-
   // Finds a home for the whole result of a stage.
   access settle(int s) {
     result& own = results_[s];
@@ -108,9 +125,8 @@ class runner {
     } else {
       own.bytes = checked_count("evaluate", shape_t<2>{p_[s].results, home.bytes});
       held_bytes_ += own.bytes;
-      if (report_ == nullptr) own.storage = tiler_.allocate(static_cast<std::size_t>(own.bytes));
       // A report's addresses are never read. They need only lie apart from each other and from real ones.
-      home.origin = report_ == nullptr ? as_address(own.storage.data()) : -(s + 1) * (index_t{1} << 42);
+      home.origin = run_ != nullptr ? run_->allocate(own.bytes) : -(s + 1) * (index_t{1} << 42);
     }
     own.address = home.origin;
     return home;
@@ -139,8 +155,8 @@ class runner {
     while (!dead_.empty()) {
       const int s = dead_.back();
       dead_.pop_back();
+      if (run_ != nullptr && results_[s].bytes > 0) run_->release(results_[s].address);
       held_bytes_ -= std::exchange(results_[s].bytes, 0);
-      results_[s].storage = {};
       if (results_[s].unstored_as == access::memory) continue;
       for (const access& operand : p_.operands(p_[s])) count_read(operand);
     }
@@ -152,7 +168,7 @@ class runner {
     run_segment(needed_by(s));
     inline_vector<access, 8> operands;
     for (const access& operand : p_.operands(own)) operands.push_back(located(operand));
-    if (own.takes() && report_ == nullptr) check_take(own, operands[1]);
+    if (own.takes() && run_ != nullptr) check_take(own, operands[1]);
     access whole = dense_result(own);
     whole.producer = access::first_unstored - unstored_.size();
     unstored_.append(p_, own, {operands.data(), operands.end()});
@@ -161,8 +177,11 @@ class runner {
 
   void check_take(const stage& own, const access& indices) const {
     const int along = own.external().take_axis;
-    check_host_indices(own.name, view_layout(indices, p_.extents_read(own, 1)).array(own.external().index_type),
-                       own.rank - 1 - along, p_.extents_read(own, 0)[along]);
+    const view_layout layout(indices, p_.extents_read(own, 1), run_->locations());
+    run_->perform([layout, name = own.name, type = own.external().index_type, axis = own.rank - 1 - along,
+                   extent = p_.extents_read(own, 0)[along]](
+                      bindings& now) { check_host_indices(name, layout.array(now, type), axis, extent); },
+                  sizeof layout);
   }
 
   // Runs the first of the waiting stages, up to where they leave least to be stored.
@@ -199,7 +218,7 @@ class runner {
 
   void run_segment(const std::vector<int>& stages, std::span<const copy> copies = {}) {
     if (stages.empty() && copies.empty()) return;
-    program segment(tiler_, &unstored_);
+    program segment(p_, &unstored_);
     for (const int s : stages) {
       inline_vector<access, 8> operands;
       for (const access& operand : p_.operands(p_[s]))
@@ -218,8 +237,12 @@ class runner {
       segment.append_copy(whole, std::span(kept).first(p_[s].rank), settle(s));
     }
     segment.seal();
-    report_ == nullptr ? tiler_.run(segment) : add_to_report(tiler_.explain(segment));
+    hand_to_tiler(segment);
     release_dead();
+  }
+
+  void hand_to_tiler(const program& segment) {
+    run_ != nullptr ? tiler_.run(segment, *run_) : add_to_report(tiler_.explain(segment));
   }
 
   void lay_parts(int s, access next) {
@@ -247,23 +270,31 @@ class runner {
     const stage& own = p_[s];
     const external_type& type = own.external();
     if (own.takes() && type.run == nullptr) return store_take(s);
-    inline_vector<view_layout, 4> layouts;
-    access home;
+    if (!own.joins()) run_segment(needed_by(s));
+    const access home = settle(s);
+    inline_vector<access, 4> operands;
     if (own.joins()) {
-      home = settle(s);
       lay_parts(s, home);
     } else {
-      run_segment(needed_by(s));
-      home = settle(s);
-      for (const access& operand : p_.operands(own))
-        layouts.push_back({take(operand), p_.extents_read(own, layouts.size())});
+      for (const access& operand : p_.operands(own)) operands.push_back(take(operand));
     }
     if (type.run == nullptr) return;
-    inline_vector<erased_array, 4> operands;
-    for (const view_layout& layout : layouts) operands.push_back(layout.array());
-    report_ == nullptr ? type.run(p_.payload(own), view_layout(home, extents_of(own)).array(), operands.data())
-                       : add_to_report(describe(own));
+    run_ != nullptr ? call_external(own, home, {operands.begin(), operands.end()}) : add_to_report(describe(own));
     release_dead();
+  }
+
+  void call_external(const stage& own, const access& home, std::span<const access> operands) {
+    std::vector<view_layout> layouts{{home, extents_of(own), run_->locations()}};
+    for (int k = 0; k < std::ssize(operands); ++k)
+      layouts.emplace_back(operands[k], p_.extents_read(own, k), run_->locations());
+    const auto bytes = static_cast<index_t>(std::span(layouts).size_bytes());
+    run_->perform(
+        [layouts = std::move(layouts), call = own.external().run, payload = own.payload](bindings& now) {
+          inline_vector<erased_array, 5> arrays;
+          for (const view_layout& layout : layouts) arrays.push_back(layout.array(now));
+          call(now.statement.payload(payload), arrays[0], arrays.data() + 1);
+        },
+        bytes);
   }
 
   static explanation describe(const stage& external) {
@@ -282,6 +313,7 @@ class runner {
 
   const program& p_;
   const tiler& tiler_;
+  first_run* run_;
   explanation* report_;
   inline_vector<int, 32> unread_;
   std::vector<result> results_;
@@ -290,21 +322,17 @@ class runner {
   index_t held_bytes_ = 0;
 };
 
-bool is_one_segment(const program& p) {
-  for (int s = 0; s < p.size(); ++s) {
-    if (p[s].runs_whole()) return false;
-  }
-  return p.size() <= most_stages_uncut;
-}
-
 }  // namespace
 
-void run(const program& p) { is_one_segment(p) ? p.get_tiler().run(p) : runner(p, nullptr).run_all(); }
+void lower_and_run(program& p, first_run& run) {
+  p.seal();
+  runner(p, &run, nullptr).run_all();
+}
 
-explanation explain(const program& p) {
-  if (is_one_segment(p)) return p.get_tiler().explain(p);
+explanation explain(program& p) {
   explanation report;
-  runner(p, &report).run_all();
+  p.seal();
+  runner(p, nullptr, &report).run_all();
   return report;
 }
 
