@@ -1,6 +1,7 @@
 // Tensors, expressions, reductions and products on the CPU.
 #pragma once
 
+#include "etl_like/array/correlate.hpp"
 #include "etl_like/array/histogram.hpp"
 #include "etl_like/array/join.hpp"
 #include "etl_like/array/matrix.hpp"

@@ -39,6 +39,15 @@ struct extension {
   void hand_over(program& p, const stage_type& join, const void* payload, extents_ref shape) const;
 };
 
+// How many elements go before an axis, and how many after.
+template <int Axis>
+struct margins {
+  using type = std::pair<index_t, index_t>;
+};
+
+template <class Fill>
+concept pad_fill = scalar<Fill> || std::same_as<Fill, pad_mode>;
+
 }  // namespace detail
 }  // namespace etl_like
 
@@ -142,6 +151,23 @@ auto pad(const E& x, index_t before, index_t after, pad_mode mode) {
   return detail::padded<detail::checked_axes<E::rank, Axes...>()>(x, before, after, mode);
 }
 
+/// The same with a pair `{before, after}` for each of `Axes`, as in NumPy: `pad<0, 1>(x, {1, 2}, {0, 3}, reflect)`.
+template <int First, int... Others, expression E, detail::pad_fill Fill>
+auto pad(const E& x, std::pair<index_t, index_t> first, typename detail::margins<Others>::type... others, Fill fill) {
+  static_cast<void>(detail::checked_axes<E::rank, First, Others...>());
+  if constexpr (sizeof...(Others) == 0) {
+    return pad<First>(x, first.first, first.second, fill);
+  } else {
+    return pad<First>(pad<Others...>(x, others..., fill), first.first, first.second, fill);
+  }
+}
+
+/// The same, with zeros.
+template <int First, int... Others, expression E>
+auto pad(const E& x, std::pair<index_t, index_t> first, typename detail::margins<Others>::type... others) {
+  return pad<First, Others...>(x, first, others..., false);
+}
+
 /// Moves each element `shift` places on along each of `Axes`, and those that pass the end to the start. With no axis
 /// they move in row-major order.
 template <int... Axes, expression E>
@@ -151,6 +177,18 @@ auto roll(const E& x, index_t shift) {
   } else {
     return detail::rolled<detail::checked_axes<E::rank, Axes...>()>(x, shift);
   }
+}
+
+/// The same with a shift for each of `Axes`.
+template <int... Axes, expression E, std::integral... Shifts>
+  requires(sizeof...(Axes) > 1 && sizeof...(Shifts) > 0)
+auto roll(const E& x, index_t first_shift, Shifts... shifts) {
+  static_assert(sizeof...(Axes) == 1 + sizeof...(Shifts),
+                "etl_like: roll takes one shift, or one for each axis that it names");
+  static_cast<void>(detail::checked_axes<E::rank, Axes...>());
+  return [&]<int First, int... Others>(std::integer_sequence<int, First, Others...>) {
+    return roll<First>(roll<Others...>(x, shifts...), first_shift);
+  }(std::integer_sequence<int, Axes...>{});
 }
 
 }  // namespace etl_like::inline ETL_LIKE_ISA

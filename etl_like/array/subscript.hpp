@@ -38,12 +38,12 @@ auto sliced(E& x, const Is&... subscripts) {
 }
 
 // What x[indices] of a tensor or view returns. It reads as `take`, and assigning to it writes x in the indices' order.
-template <class Window, class Indices>
-class taken_view : public decltype(take(std::declval<const Window&>(), std::declval<const Indices&>())) {
+template <class Window, class Indices, int Axis = 0>
+class taken_view : public decltype(take<Axis>(std::declval<const Window&>(), std::declval<const Indices&>())) {
  public:
-  using node = decltype(take(std::declval<const Window&>(), std::declval<const Indices&>()));
+  using node = decltype(take<Axis>(std::declval<const Window&>(), std::declval<const Indices&>()));
 
-  taken_view(const Window& x, const Indices& indices) : node(take(x, indices)), x_(x), indices_(indices) {}
+  taken_view(const Window& x, const Indices& indices) : node(take<Axis>(x, indices)), x_(x), indices_(indices) {}
   taken_view(const taken_view&) = default;
   ~taken_view() = default;
   taken_view& operator=(const taken_view&) const& = delete;  // etl_like: to change it, write tensor t = x[indices]
@@ -56,7 +56,7 @@ class taken_view : public decltype(take(std::declval<const Window&>(), std::decl
   }
   template <operand E>
   const taken_view& operator=(const E& source) && {
-    scatter<0>("assign", scatter_plan::by::assigning, view_of(x_), indices_, source);
+    scatter<Axis>("assign", scatter_plan::by::assigning, view_of(x_), indices_, source);
     return *this;
   }
 
@@ -83,9 +83,34 @@ selection<T, From, Mask::rank, Space> make_selection(const view<T, From, Space>&
 }
 
 template <class E, class... Is>
+auto picked(E& x, const Is&... subscripts) {
+  constexpr int axis = [] {
+    int place = 0;
+    static_cast<void>(((std::same_as<Is, range> && ++place != 0) && ...));
+    return place;
+  }();
+  const auto as_range = []<class I>([[maybe_unused]] const I& subscript) {
+    if constexpr (std::same_as<I, range>) {
+      return subscript;
+    } else {
+      return range{};
+    }
+  };
+  auto part = sliced(x, as_range(subscripts)...);
+  const auto& indices = std::get<axis>(std::tie(subscripts...));
+  if constexpr (stored<decltype(part)> || part_of_fixed<decltype(part)>) {
+    return taken_view<decltype(part), node_t<decltype(indices)>, axis>(part, as_node(indices));
+  } else {
+    return take<axis>(part, indices);
+  }
+}
+
+template <class E, class... Is>
 auto engine::subscript(E& x, const Is&... subscripts) {
   if constexpr (ranges_or_indices<Is...>) {
     return sliced(x, subscripts...);
+  } else if constexpr (picking<Is...>) {
+    return picked(x, subscripts...);
   } else if constexpr ((std::same_as<value_t<Is>, bool> && ...)) {
     using space = home_of_all<E, Is...>;
     constexpr int masked = highest_rank<Is...>;

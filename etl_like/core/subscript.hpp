@@ -17,13 +17,25 @@ struct range {
 
 namespace detail {
 
-// Ranges and integers, with at least one range.
+template <class E>
+concept index_array = expression<E> && E::rank > 0 && integer<typename E::value_type>;
+
+// Ranges, and one array of indices.
 template <class... Is>
-concept slicing = (std::same_as<Is, range> || ...) && ((std::same_as<Is, range> || element_index<Is>) && ...);
+concept picking = sizeof...(Is) > 1 && (0 + ... + (index_array<Is> ? 1 : 0)) == 1 &&
+                  ((std::same_as<Is, range> || index_array<Is>) && ...);
+
+// That, or ranges and integers with at least one range.
+template <class... Is>
+concept slicing =
+    picking<Is...> || ((std::same_as<Is, range> || ...) && ((std::same_as<Is, range> || element_index<Is>) && ...));
 
 // Any ranges and integers. Of what has no elements to refer to, these give a part.
 template <class... Is>
 concept ranges_or_indices = sizeof...(Is) > 0 && ((std::same_as<Is, range> || element_index<Is>) && ...);
+
+template <class... Is>
+concept subscripts_of_a_part = ranges_or_indices<Is...> || picking<Is...>;
 
 // A range, indices or a mask.
 template <class S>

@@ -46,7 +46,7 @@ struct lazy : detail::shaped<Rank> {
   /// @name Parts, as for view
   /// @{
   template <class... Is, class Engine = detail::engine>
-    requires detail::ranges_or_indices<Is...>
+    requires detail::subscripts_of_a_part<Is...>
   auto operator()(const Is&... subscripts) const {
     return Engine::subscript(static_cast<const Node&>(*this), subscripts...);
   }

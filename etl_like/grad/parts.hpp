@@ -99,7 +99,7 @@ class variable_part : public Node {
   }
 
   template <class... Is>
-    requires ranges_or_indices<Is...>
+    requires subscripts_of_a_part<Is...>
   auto operator()(const Is&... subscripts) const& {
     return read()(subscripts...);
   }

@@ -134,7 +134,7 @@ class variable : public expression_tag {
   /// They are formulas. Assigning to one on the spot, as in `h[0] += x`, gives `h` a new value.
   /// @{
   template <class... Is, class Engine = detail::engine>
-    requires detail::ranges_or_indices<Is...>
+    requires detail::subscripts_of_a_part<Is...>
   auto operator()(const Is&... subscripts) const& {
     return Engine::subscript(*this, subscripts...);
   }

@@ -112,8 +112,8 @@ class view : public expression_tag {
   }
 
   /// @name Parts
-  /// `x(range{1, -1}, 3)` and `x[range{1, -1}]` slice the first axes, `x[indices]` is `take<0>`, and `x[mask]` has the
-  /// elements, or the rows, where a mask is true. Each can be assigned to.
+  /// `x(range{1, -1}, 3)` and `x[range{1, -1}]` slice the first axes, `x[indices]` is `take<0>`, `x(range{}, indices)`
+  /// is `take<1>`, and `x[mask]` has the elements, or the rows, where a mask is true. Each can be assigned to.
   /// @{
   template <class... Is, class Engine = detail::engine>
     requires detail::slicing<Is...>

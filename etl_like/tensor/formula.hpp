@@ -40,7 +40,7 @@ class formula : public expression_tag {
   /// @name Parts, as for view
   /// @{
   template <class... Is, class Engine = detail::engine>
-    requires detail::ranges_or_indices<Is...>
+    requires detail::subscripts_of_a_part<Is...>
   auto operator()(const Is&... subscripts) const {
     return Engine::subscript(*this, subscripts...);
   }

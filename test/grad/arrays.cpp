@@ -41,6 +41,12 @@ TEST_CASE("random chains of views") {
   }
 }
 
+TEST_CASE("neighbourhoods") {
+  check_vjp<2, 2>({{{4, 3}, {2, 3}}}, [](auto x, auto taps) { return el::correlate(x, taps, el::reflect); });
+  const tensor<int, 1> columns{2, 0, 2};
+  check_vjp<2>({{{3, 3}}}, [&](auto x) { return x(el::range{1}, columns); });
+}
+
 TEST_CASE("joins and pads") {
   for (const el::pad_mode mode : {el::edge, el::reflect, el::wrap}) {
     check_vjp<2>({{{2, 3}}, {{1, 1}}},

@@ -159,6 +159,7 @@ PASSES(el::concatenate(std::vector{m}));
 PASSES(el::einsum<"ij,j->i">(t, v));
 PASSES(el::imag(el::cast<std::complex<float>>(m)));
 PASSES(el::map([](float p) { return p; }, m));
+PASSES(el::correlate<1>(m, v));
 PASSES(std::get<0>(el::meshgrid(v, v)));
 PASSES(el::outer(v, v));
 PASSES(el::pad(m, 1, 1));

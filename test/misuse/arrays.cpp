@@ -44,5 +44,9 @@ void misuse(el::tensor<float, 2>& x, el::tensor<float, 1>& v, el::tensor<int, 1>
 #elif CASE == 15  // expect: deleted.*write tensor t = x.indices
   auto taken = v[n];
   taken += 1;
+#elif CASE == 16  // expect: correlate needs taps with an axis for each
+  el::correlate(x, v);
+#elif CASE == 17  // expect: one shift, or one for each axis
+  el::roll<0, 1>(x, 1, 2, 3);
 #endif
 }

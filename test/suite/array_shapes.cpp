@@ -1,5 +1,6 @@
 // Slices, pads, rolls, joins and repeats, against NumPy.
 #include "support/against_numpy.hpp"
+#include "support/layouts.hpp"
 
 using namespace suite;
 
@@ -35,6 +36,49 @@ TEST_CASE_TEMPLATE("pads and rolls", T, std::uint8_t, double) {
     CHECK_VALUES((el::roll<0, 1>(x, whole(c[1]))), c[3]);
     CHECK_VALUES(el::roll(x, whole(c[1])) + 1, c[4] + 1);
   }
+}
+
+TEST_CASE("a shift, or a pair of margins, for each axis") {
+  const auto x = from_array<float, 2>(counting({2, 3}));
+  CHECK_VALUES((el::roll<1, 0>(x, -1, 1)), shaped({2, 3}, {4, 5, 3, 1, 2, 0}));
+  CHECK_VALUES((el::pad<0, 1>(x, {1, 0}, {0, 2}, el::reflect)),
+               shaped({3, 5}, {3, 4, 5, 4, 3, 0, 1, 2, 1, 0, 3, 4, 5, 4, 3}));
+  CHECK_VALUES((el::pad<-1, 0>(x, {1, 0}, {0, 1})), shaped({3, 4}, {0, 0, 1, 2, 0, 3, 4, 5, 0, 0, 0, 0}));
+  CHECK_VALUES(el::pad<1>(x, {0, 1}, 7), shaped({2, 4}, {0, 1, 2, 7, 3, 4, 5, 7}));
+  CHECK_THROWS_AS((el::pad<0, 1>(x, {1, 0}, {0, -1})), el::shape_error);
+}
+
+TEST_CASE("indices beside ranges take along their own axis") {
+  auto x = from_array<float, 2>(counting({3, 3}));
+  const tensor<int, 1> columns{2, -3};
+  CHECK_VALUES(x(el::range{1}, columns), shaped({2, 2}, {5, 3, 8, 6}));
+  CHECK_VALUES((x + 1)(columns, el::range{0, 1}), shaped({2, 1}, {7, 1}));
+  x(el::range{1}, columns) = tensor<float, 1>{-1, -2};
+  CHECK_VALUES(x, shaped({3, 3}, {0, 1, 2, -2, 4, -1, -2, 7, -1}));
+  CHECK_THROWS_AS(el::eval(x(el::range{}, columns + 1)), el::index_error);
+}
+
+TEST_CASE("correlate weighs neighbours as SciPy does") {
+  // The example in the manual of scipy.ndimage.correlate1d, whose default edge is el::edge for a reach of 1.
+  CHECK_VALUES(el::correlate(tensor<float, 1>{2, 8, 0, 4, 1, 9, 9, 0}, tensor<float, 1>{1, 3}, el::edge),
+               vec({8, 26, 8, 12, 7, 28, 36, 9}));
+  for (int seed = 0; seed < 12; ++seed) {
+    CAPTURE(seed);
+    dice d(seed);
+    const index_t rows = 1 + d.below(6), columns = d.pick({1, 5, 70}), height = 1 + d.below(4), width = 1 + d.below(5);
+    auto x = random_input<float, 2>(d, {rows, columns}), taps = random_input<float, 2>(d, {width, height});
+    const oracle::array values = x.values(), weights = taps.values();
+    oracle::array wanted({rows, columns}, oracle::numbers(rows * columns));
+    for (index_t at = 0; at < rows * columns; ++at) {
+      for (index_t tap = 0; tap < width * height; ++tap) {
+        const index_t i = (at / columns + tap % height - height / 2 + 4 * rows) % rows,
+                      j = (at % columns + tap / height - width / 2 + 4 * columns) % columns;
+        wanted.values[at] += weights.values[tap] * values.values[i * columns + j];
+      }
+    }
+    CHECK_VALUES((el::correlate<1, 0>(x.view(), taps.view(), el::wrap)), wanted);
+  }
+  CHECK_THROWS_AS(el::correlate(tensor<float, 1>(3), tensor<float, 1>(0)), el::shape_error);
 }
 
 TEST_CASE("a formula is padded with the value, and not with a function of it") {
