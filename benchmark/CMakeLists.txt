@@ -42,6 +42,8 @@ set_property(SOURCE engine/main.cpp PROPERTY COMPILE_DEFINITIONS
 add_executable(benchmark_own ${ETL_LIKE_BENCHMARK_FILE})
 target_link_libraries(benchmark_own PRIVATE benchmark_engine)
 benchmark_suite(loops loops/*.cpp)
+benchmark_suite(simulations simulations/*.cpp)
+target_compile_options(benchmark_simulations PRIVATE -fno-math-errno)  # or no loop with a square root vectorises
 benchmark_suite(training training/*.cpp)
 benchmark_suite(models models/*.cpp)
 target_link_libraries(benchmark_models PRIVATE nlohmann_json::nlohmann_json)
