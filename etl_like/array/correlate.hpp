@@ -8,23 +8,44 @@
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
-// Each of Axes gets a window at the end, and keeps its length. Every pad comes before any window, so that it pads only
-// what is in memory.
+// An empty axis needs nothing to go on with.
 template <int Axis, int... Others, class E, class Fill>
-auto centred_windows(const E& x, std::span<const index_t> sizes, const Fill& fill) {
-  const auto wider = pad<Axis>(x, sizes[0] / 2, (sizes[0] - 1) / 2, fill);
-  constexpr int place = rank_of<E>;
+auto padded_for_windows(const E& x, const index_t* sizes, const Fill& fill) {
+  const index_t size = x.extent(Axis) == 0 ? 1 : *sizes;
+  const auto wider = pad<Axis>(x, size / 2, (size - 1) / 2, fill);
   if constexpr (sizeof...(Others) == 0) {
-    return sliding_window<Axis>(wider, sizes[0]);
+    return wider;
   } else {
-    constexpr int last = place + sizeof...(Others);
-    constexpr auto own_first = axis_table<last + 1>([](int axis) {
-      return axis < place ? axis : axis == place ? last : axis - 1;
-    });
-    return rearrange<own_first>(
-        sliding_window<Axis>(centred_windows<Others...>(wider, sizes.subspan(1), fill), sizes[0]));
+    return padded_for_windows<Others...>(wider, sizes + 1, fill);
   }
 }
+
+// As sliding_window for each of Axes, but an empty one stays empty.
+template <int Axis, int... Others, class E>
+auto with_windows(const E& x, const index_t* sizes) {
+  reindexing<E::rank, E::rank + 1> mapping;
+  for (int axis = 0; axis < E::rank; ++axis)
+    mapping.walk(axis, axis, std::max<index_t>(x.shape()[axis] - (axis == Axis ? *sizes - 1 : 0), 0));
+  mapping.walk(E::rank, Axis, *sizes);
+  checked_count("correlate", mapping.shape);
+  const auto windows = reindex<all_axes(E::rank + 1)>(x, mapping);
+  if constexpr (sizeof...(Others) == 0) {
+    return windows;
+  } else {
+    return with_windows<Others...>(windows, sizes + 1);
+  }
+}
+
+// The type in which products of this type are taken, so that none wraps or is rounded to 16 bits.
+template <class T>
+struct term_type {
+  using type = std::conditional_t<float16<T>, float, T>;
+};
+template <std::integral T>
+struct term_type<T> {
+  static constexpr std::size_t bytes = std::min<std::size_t>(2 * sizeof(T), 8);
+  using type = std::conditional_t<std::is_signed_v<T> || std::same_as<T, bool>, signed_t<bytes>, unsigned_t<bytes>>;
+};
 
 // One axis at a time, since a short sum along one needs no states.
 template <int Count, class E>
@@ -43,7 +64,7 @@ namespace etl_like::inline ETL_LIKE_ISA {
 /// The sum of each element's neighbours along `Axes`, or along every axis, weighted by `taps`, as in
 /// `scipy.ndimage.correlate`. `taps` has an axis for each of those, and tap `size / 2` lies on the element itself. Past
 /// the edges `x` goes on as `pad` would with `fill`. The result has the shape of `x` and the type of `sum(x * taps)`.
-/// Throws `shape_error` if `taps` is empty.
+/// Integers are widened before they are multiplied. Throws `shape_error` if `taps` is empty.
 template <int... Axes, expression E, expression Taps, detail::pad_fill Fill = bool>
 auto correlate(const E& x, const Taps& taps, Fill fill = {}) {
   static_assert(Taps::rank > 0 && Taps::rank == (sizeof...(Axes) == 0 ? E::rank : sizeof...(Axes)),
@@ -56,12 +77,16 @@ auto correlate(const E& x, const Taps& taps, Fill fill = {}) {
   } else {
     static_cast<void>(detail::checked_axes<E::rank, Axes...>());
     if (taps.size() == 0) detail::throw_shape_error("correlate", "the taps of shape {} are empty", taps.shape());
-    const auto windows = detail::centred_windows<detail::checked_axis<Axes, E::rank>()...>(x, taps.shape(), fill);
+    const auto sizes = taps.shape();
+    const auto windows = detail::with_windows<detail::checked_axis<Axes, E::rank>()...>(
+        detail::padded_for_windows<Axes...>(x, sizes.data(), fill), sizes.data());
     using product = value_t<decltype(windows * taps)>;
-    if constexpr (detail::float16<product>) {
-      return cast<product>(detail::sum_of_last<Taps::rank>(cast<float>(windows) * cast<float>(taps)));
-    } else {
+    using term = typename detail::term_type<product>::type;
+    if constexpr (std::same_as<term, product>) {
       return detail::sum_of_last<Taps::rank>(windows * taps);
+    } else {
+      return cast<value_t<decltype(sum(windows * taps))>>(
+          detail::sum_of_last<Taps::rank>(cast<term>(windows) * cast<term>(taps)));
     }
   }
 }

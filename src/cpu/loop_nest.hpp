@@ -37,7 +37,8 @@ class loop_nest {
   int rank = 0;
   axis_values extents{};
   axis_set reduced = 0;
-  inline_vector<operand, 8> operands;
+  static constexpr int inline_operands = 8;
+  inline_vector<operand, inline_operands> operands;
 
   void arrange(const kernel_table& kernels, const tuning& sizes);
   // After that, for a reduction whose loop has all of its elements, and whose last operand is its results. If this
@@ -45,6 +46,10 @@ class loop_nest {
   bool try_finishing(const tuning& sizes);
 
   index_t scratch_bytes() const { return scratch_bytes_; }
+  // About what it holds, besides itself.
+  std::size_t heap_bytes() const {
+    return operands.size() > inline_operands ? 2 * sizeof(operand) * operands.size() : 0;
+  }
   const char* shape_name() const;
 
   void run(const arguments& given) const;

@@ -14,17 +14,16 @@ class loop_nest::walk {
   }
 
   void run() {
-    const axis_values& extents = n_.extents;
     if (n_.stacks_) {
       return each_outer(n_.rank - 1, [&] {
-        for (index_t column = 0; column < extents[columns]; column += n_.strip_columns_)
-          run_stacked(column, std::min(n_.strip_columns_, extents[columns] - column));
+        for (index_t column = 0; column < n_.extents[columns]; column += n_.strip_columns_)
+          run_stacked(column, std::min(n_.strip_columns_, n_.extents[columns] - column));
       });
     }
     if (n_.reuses_gathers_) return each_strip(n_.strip_rows_, [&](auto strip) { each_outer(n_.rank - 1, strip); });
     each_outer(n_.rank - 1, [&] {
-      each_strip(extents[rows], [](auto strip) { strip(); });
-      if (n_.leftover_runs_ > 0) run_strip(0, 0, extents[rows], extents[columns], n_.leftover_runs_, 1);
+      each_strip(n_.extents[rows], [](auto strip) { strip(); });
+      if (n_.leftover_runs_ > 0) run_strip(0, 0, n_.extents[rows], n_.extents[columns], n_.leftover_runs_, 1);
     });
   }
 
@@ -51,13 +50,12 @@ class loop_nest::walk {
 
   template <class Visit>
   void each_strip(index_t most_rows, Visit visit) {
-    const axis_values& extents = n_.extents;
-    for (index_t run = 0; run < extents[chained]; run += n_.strip_runs_) {
-      for (index_t column = 0; column < extents[columns]; column += n_.strip_columns_) {
-        for (index_t row = 0; row < extents[rows]; row += most_rows) {
+    for (index_t run = 0; run < n_.extents[chained]; run += n_.strip_runs_) {
+      for (index_t column = 0; column < n_.extents[columns]; column += n_.strip_columns_) {
+        for (index_t row = 0; row < n_.extents[rows]; row += most_rows) {
           visit([&] {
-            run_strip(column, run, row, std::min(n_.strip_columns_, extents[columns] - column),
-                      std::min(n_.strip_runs_, extents[chained] - run), std::min(most_rows, extents[rows] - row));
+            run_strip(column, run, row, std::min(n_.strip_columns_, n_.extents[columns] - column),
+                      std::min(n_.strip_runs_, n_.extents[chained] - run), std::min(most_rows, n_.extents[rows] - row));
           });
         }
       }
@@ -80,9 +78,9 @@ class loop_nest::walk {
     return scratch_of(i, 0).at;
   }
 
-  void call_kernel(const block_operand* operands, index_t height, index_t width) {
-    n_.kernel_({given_.payload, operands, operands[last_], height, width, given_.stream,
-                std::exchange(given_.prefetch, 0), n_.in_cache_, n_.finishes_});
+  void call_kernel(const block_operand* blocks, index_t height, index_t width) {
+    n_.kernel_({given_.payload, blocks, blocks[last_], height, width, given_.stream, std::exchange(given_.prefetch, 0),
+                n_.in_cache_, n_.finishes_});
   }
 
   void run_stacked(index_t column, index_t width) {
@@ -102,10 +100,9 @@ class loop_nest::walk {
 
   // `height` rows, each of `runs` runs of `width` columns, from this corner.
   void run_strip(index_t column, index_t run, index_t row, index_t width, index_t runs, index_t height) {
-    const auto& operands = n_.operands;
     const index_t length = width * runs;
     inline_vector<block_operand, 16> homes;
-    for (int i = 0; const operand& o : operands) {
+    for (int i = 0; const operand& o : n_.operands) {
       *homes.extend() = {
           given_.at[i++] + column * o.strides[columns] + run * o.strides[chained] + row * o.strides[rows],
           o.strides[rows], o.strides[columns]};
@@ -114,14 +111,14 @@ class loop_nest::walk {
 
     // One row of an operand, as a block of its runs.
     const auto runs_of = [&](int i) {
-      return block_operand{homes[i].at, operands[i].strides[chained], homes[i].column_step};
+      return block_operand{homes[i].at, n_.operands[i].strides[chained], homes[i].column_step};
     };
     inline_vector<block_operand, 16> seen = homes;
     for (int i = 0; i <= last_; ++i) {
-      if (!operands[i].gathered) continue;
+      if (!n_.operands[i].gathered) continue;
       seen[i] = scratch_of(i, homes[i].row_step == 0 ? 0 : length);
       if (i < last_ && homes[i].row_step == 0)
-        seen[i].at = gather(i, width * operands[i].bytes, runs_of(i), runs, width);
+        seen[i].at = gather(i, width * n_.operands[i].bytes, runs_of(i), runs, width);
     }
     const bool own_states = n_.reduces() && n_.result().gathered;
     if (own_states) n_.kernels_->start(given_.payload, to_pointer(seen[last_].at), length);
@@ -129,8 +126,8 @@ class loop_nest::walk {
     for (index_t top = 0; top < height; top += n_.strip_rows_) {
       const index_t count = std::min(n_.strip_rows_, height - top);
       for (int i = 0; i <= last_; ++i) {
-        if (!operands[i].gathered) seen[i] = homes[i];
-        if (operands[i].gathered && i < last_ && homes[i].row_step != 0)
+        if (!n_.operands[i].gathered) seen[i] = homes[i];
+        if (n_.operands[i].gathered && i < last_ && homes[i].row_step != 0)
           seen[i].at = gather(i, seen[i].row_step, homes[i], count, width);
       }
       call_kernel(seen.data(), count, length);

@@ -77,8 +77,12 @@ struct script {
   }
 
   index_t bytes() const {
-    return static_cast<index_t>(calls.capacity() * sizeof(call) + places.capacity() * sizeof(location) +
-                                moves.capacity() * sizeof(index_t));
+    std::size_t total =
+        calls.capacity() * sizeof(call) + places.capacity() * sizeof(location) + moves.capacity() * sizeof(index_t);
+    for (const call& own : calls) {
+      if (const auto* kernel = std::get_if<run_kernel>(&own.work)) total += kernel->nest.heap_bytes();
+    }
+    return static_cast<index_t>(total);
   }
 };
 

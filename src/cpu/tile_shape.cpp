@@ -36,6 +36,7 @@ class tile_builder {
   axis_array build() {
     for (int axis = 0; axis < leader_.rank; ++axis)
       tile_[axis] = contains(request_.whole, axis) ? leader_.extents[axis] : 1;
+    keep_windows_whole();
     const int across = transposed_axis();
     if (across >= 0) {
       // Squares small enough that the lines of both operands stay in cache.
@@ -58,6 +59,20 @@ class tile_builder {
       if (pending_[s] && !g_.stages[s].is_product() && g_.stages[s].elements == leader_.elements &&
           std::ranges::all_of(g_.order(s), shared))
         visit(s);
+    }
+  }
+
+  // A short sum of the leader's results, as of a window's rows, would have as many partial states as results.
+  void keep_windows_whole() {
+    for (int s = request_.leader + 1; s < g_.stages.size(); ++s) {
+      const stage& own = g_.stages[s];
+      if (!pending_[s] || own.is_product() || own.elements > leader_.results || !leader_.reduces() ||
+          own.results <= request_.elements || own.elements / most_finished_rows > own.results)
+        continue;
+      for (const int axis : g_.order(s)) {
+        if (const int shared = leader_axis(s, axis); shared >= 0 && contains(own.reduced, axis))
+          tile_[shared] = leader_.extents[shared];
+      }
     }
   }
 

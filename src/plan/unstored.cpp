@@ -26,6 +26,12 @@ index_t distinct_elements(const access& operand, extents_ref extents) {
   return count;
 }
 
+// Each tap cuts a tile's edges into more pieces, until storing a join is the smaller work.
+bool has_wide_windows(index_t reads, index_t results) {
+  constexpr index_t most_taps = 128;
+  return reads / (results <= typical_elements ? small_share : most_taps) >= results;
+}
+
 bool only_moves(const stage& s) { return (s.joins() || s.takes()) && s.external().run == nullptr; }
 
 // Whole rows, or long parts of them, and otherwise as near to a cube as can be.
@@ -70,7 +76,7 @@ class chooser {
     std::vector<need> needs;
     int round = 0;  // how many stages that must be stored come before it, one after another
     int ways = 0, joins = 0, computed = 0;
-    bool may_be_unstored = false, is_broadcast = false;
+    bool may_be_unstored = false, is_read_often = false;
     bool has_halo = false, has_unstored_reader = false;
     bool is_copied = false;  // its kernel is run for each way to a reader, straight into that one's result
   };
@@ -105,7 +111,7 @@ class chooser {
 
   static bool is_better_unstored(const stage& s, const demand& wanted) {
     if (!wanted.may_be_unstored || wanted.ways > most_ways || wanted.joins > most_joins) return false;
-    if (s.is_external() && wanted.is_broadcast) return false;
+    if (s.is_external() && wanted.is_read_often) return false;
     if (!s.is_external() && (wanted.has_halo ? s.type->may_have_effects : !wanted.has_unstored_reader)) return false;
     double elements = 0;
     for (const need& own : wanted.needs) elements += own.elements();
@@ -145,7 +151,8 @@ class chooser {
       next.ways += own.joins() || wanted.is_copied ? wanted.ways : 1;
       next.joins = std::max(next.joins, wanted.joins + (is_unstored && own.joins() ? 1 : 0));
       next.computed = std::max(next.computed, wanted.computed + (is_unstored && !own.joins() ? 1 : 0));
-      next.is_broadcast |= !own.joins() && distinct_elements(operand, extents) <= own.elements / small_share;
+      next.is_read_often |= has_wide_windows(distinct_elements(operand, extents), p_[operand.producer].results);
+      next.is_read_often |= !own.joins() && distinct_elements(operand, extents) <= own.elements / small_share;
       next.has_halo |= wanted.has_halo || reads_neighbours(own, k);
       next.has_unstored_reader |= is_unstored;
       next.is_copied |= own.type->copies || (own.joins() && wanted.is_copied);

@@ -135,6 +135,15 @@ TEST_CASE("the manual's Jacobi steps") {
   CHECK(y(9, 9) == 70.0 * 70 / 65536);  // the chance that a random walk is home after eight steps
 }
 
+TEST_CASE("a window of several axes needs no temporary of the image's size") {
+  for (const auto& [side, taps] : {std::pair{1920, 5}, {2048, 9}, {4096, 7}, {1000, 3}}) {
+    const el::explanation plan =
+        el::explain(el::correlate(tensor<float, 2>(side, side), tensor<float, 2>(taps, taps), el::reflect));
+    CAPTURE(plan.str());
+    CHECK(plan.scratch_bytes < 1 << 20);
+  }
+}
+
 TEST_CASE("a link that would be computed many times is stored, and explain counts its pass") {
   const tensor<double, 2> x(2000, 2000);
   const field first = x(low, mid) + x(high, mid);

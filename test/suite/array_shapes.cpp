@@ -78,6 +78,8 @@ TEST_CASE("correlate weighs neighbours as SciPy does") {
     }
     CHECK_VALUES((el::correlate<1, 0>(x.view(), taps.view(), el::wrap)), wanted);
   }
+  CHECK_VALUES(el::correlate(tensor<std::uint8_t, 1>{200, 200}, tensor<std::uint8_t, 1>{1, 2, 1}), vec({600, 600}));
+  CHECK(el::eval(el::correlate(tensor<float, 1>(0), tensor<float, 1>(3), el::edge)).size() == 0);
   CHECK_THROWS_AS(el::correlate(tensor<float, 1>(3), tensor<float, 1>(0)), el::shape_error);
 }
 
