@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <sstream>
 
+#include "overfill.hpp"
 #include "support/tuning.hpp"
 
 using namespace suite;
@@ -17,7 +18,7 @@ std::atomic<index_t> calls;
 }  // namespace
 
 // The library takes its storage and scratch from this form of `new`.
-void* operator new(std::size_t bytes) {
+__attribute__((noinline)) void* operator new(std::size_t bytes) {
   allocated_bytes += bytes;
   ++allocations;
   if (void* data = std::malloc(std::max<std::size_t>(bytes, 1))) return data;
@@ -279,8 +280,6 @@ TEST_CASE("a statement is planned once, and the plans that are kept are bounded"
   const auto run = [&](const tensor<float, 2>& from) { y = el::matmul(from, el::eye<float>(30)) + from; };
   const std::size_t first = allocations_of([&] { run(x); }), again = allocations_of([&] { run(other); });
   CHECK(again + 4 <= first);
-  tensor<float, 1> line(30'000);
-  for (index_t shift = 1; shift < line.size(); ++shift)
-    line[el::range{0, 2}] = el::roll(line, shift)[el::range{0, 2}] + 1;
+  CHECK(overfill_plans());
   CHECK(allocations_of([&] { run(x); }) > again);
 }

@@ -1,6 +1,7 @@
 // A plan that is found again must fit the statement that finds it.
 #include <thread>
 
+#include "overfill.hpp"
 #include "support/tuning.hpp"
 
 using namespace suite;
@@ -59,13 +60,14 @@ TEST_CASE("indices are checked on every run") {
 }
 
 TEST_CASE("a user's function may run more statements than the cache holds") {
-  const tensor<index_t, 1> lengths{2, 4002, 8002};
-  const auto many = [](index_t first) {
-    index_t right = 0;
-    for (index_t length = first; length < first + 4000; ++length) right += rolls_rightly(length) ? 1 : 0;
-    return right;
-  };
-  for (int run = 0; run < 2; ++run) CHECK(el::sum(el::roll(el::map(many, lengths), 1)).item() == 12'000);
+  const tuning_scope scope(without_short_cut());
+  const tensor<int, 1> x{0, 1, 0};
+  bool is_busy = false;
+  const auto plus_one = [&](int value) { return value + (!is_busy || value == 0 || overfill_plans() ? 1 : 0); };
+  for (const bool busy : {false, true}) {
+    is_busy = busy;
+    CHECK(el::sum(el::map(plus_one, x)).item() == 4);
+  }
 }
 
 TEST_CASE("statements run after their thread's plans have gone") {
