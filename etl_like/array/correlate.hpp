@@ -12,7 +12,7 @@ namespace etl_like::detail::inline ETL_LIKE_ISA {
 template <int Axis, int... Others, class E, class Fill>
 auto padded_for_windows(const E& x, const index_t* sizes, const Fill& fill) {
   const index_t size = x.extent(Axis) == 0 ? 1 : *sizes;
-  const auto wider = pad<Axis>(x, size / 2, (size - 1) / 2, fill);
+  auto wider = pad<Axis>(x, size / 2, (size - 1) / 2, fill);
   if constexpr (sizeof...(Others) == 0) {
     return wider;
   } else {
@@ -28,7 +28,7 @@ auto with_windows(const E& x, const index_t* sizes) {
     mapping.walk(axis, axis, std::max<index_t>(x.shape()[axis] - (axis == Axis ? *sizes - 1 : 0), 0));
   mapping.walk(E::rank, Axis, *sizes);
   checked_count("correlate", mapping.shape);
-  const auto windows = reindex<all_axes(E::rank + 1)>(x, mapping);
+  auto windows = reindex<all_axes(E::rank + 1)>(x, mapping);
   if constexpr (sizeof...(Others) == 0) {
     return windows;
   } else {
