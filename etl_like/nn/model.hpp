@@ -112,15 +112,22 @@ struct bases_of {
 template <class M, class Owner>
 inline constexpr bool is_all_of = sizeof(Owner) == sizeof(M) && !bases_of<Owner>::may_hold_variables;
 
+// Not a lambda, since Clang 14 crashes on one in a `decltype` that comes from a precompiled header.
+template <class M>
+struct are_all_of {
+  template <class... Own>
+  auto operator()(const Own&...) const {
+    return std::bool_constant<(is_all_of<M, decltype(owner_of(boost::hana::second(std::declval<Own>())))> && ...)>{};
+  }
+};
+
 // False if a class and its base both have members, since only one of the two would be listed.
 template <class M>
 consteval bool names_its_own_members() {
   if constexpr (library_layer<M>) {
     return layer_access::has_only_listed_members<M>;
   } else {
-    return decltype(boost::hana::unpack(boost::hana::accessors<M>(), []<class... Own>(const Own&...) {
-      return std::bool_constant<(is_all_of<M, decltype(owner_of(boost::hana::second(std::declval<Own>())))> && ...)>{};
-    }))::value;
+    return decltype(boost::hana::unpack(boost::hana::accessors<M>(), are_all_of<M>{}))::value;
   }
 }
 
