@@ -11,7 +11,7 @@ namespace {
 
 constexpr double most_spread = 4;           // of a piece, to the box that it needs of a region
 constexpr index_t least_aligned_row = 256;  // bytes; shorter rows are better end to end
-constexpr index_t least_woven_rows = 32, planes_in_a_tile = 8;
+constexpr index_t least_woven_rows = 32, planes_in_a_tile = 2;
 
 const source& part_at(const source& join, index_t place) {
   return *std::ranges::upper_bound(join.parts, place, {}, &source::end);
