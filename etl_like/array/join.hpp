@@ -10,9 +10,9 @@
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
 template <int Axis>
-struct concatenate_op {
-  static constexpr int join_axis = Axis;
-  static constexpr bool only_concatenates = true;
+struct concatenate_op : external_op {
+  static constexpr role does = role::joins;
+  static constexpr int role_axis = Axis;
 
   template <int I>
   auto gradient(const auto& g, const auto&, const auto&... parts) const {
@@ -40,7 +40,7 @@ struct parts_note {
 // Its node's only operand is the first part.
 template <int Axis, class Formula>
 struct concatenate_all_op : concatenate_op<Axis> {
-  static constexpr bool only_concatenates = false;
+  static constexpr bool has_other_parts = true;
 
   std::vector<Formula> other_parts;
 

@@ -58,15 +58,14 @@ template <int Axis, class G>
 auto folded(const G& g, const extension& span);
 
 template <int Axis>
-struct extend_op {
-  static constexpr int join_axis = Axis;
+struct extend_op : external_op {
+  static constexpr role does = role::joins;
+  static constexpr int role_axis = Axis;
+  static constexpr bool has_other_parts = true;
 
   extension span;
 
-  void hand_over(program& p, const stage_type& type, extents_ref shape) const {
-    const extend_op* const payload = this;
-    span.hand_over(p, type, &payload, shape);
-  }
+  void hand_over(program& p, const stage_type& type, extents_ref shape) const { span.hand_over(p, type, this, shape); }
 
   // A term for each run of x.
   template <int>
@@ -90,7 +89,7 @@ template <int Axis, class E, class... Filler>
 auto extended(const char* operation, const extension& span, const E& x, const Filler&... filler) {
   auto shape = x.shape();
   shape[Axis] = span.count;
-  return make_external<value_t<E>>(operation, shape, extend_op<Axis>{span}, x, filler...);
+  return make_external<value_t<E>>(operation, shape, extend_op<Axis>{{}, span}, x, filler...);
 }
 
 // Pads the axes in the set, from the last.

@@ -39,14 +39,12 @@ struct recurrence_op;
 // Along the axis, t[0] = start and t[i + 1] = a[i] * t[i] + b[i]; or the same from the end. With no b, that is 0.
 template <int Axis, class A, class... B>
 auto recurrence(double start, bool is_backward, const A& a, const B&... b) {
-  return make_external<double>("recurrence", a.shape(), recurrence_op<Axis>{start, is_backward}, cast<double>(a),
+  return make_external<double>("recurrence", a.shape(), recurrence_op<Axis>{{}, start, is_backward}, cast<double>(a),
                                cast<double>(b)...);
 }
 
 template <int Axis>
-struct recurrence_op {
-  static bool accepts(extents_ref shape, extents_ref strides) { return is_dense(shape, strides); }
-
+struct recurrence_op : on_dense_operands {
   double start;
   index_t is_backward;
 
@@ -100,9 +98,7 @@ struct others_body {
 // For each element, the product of the others along the axis. With weights, the weighted sum of such products over
 // the prefixes that hold the element. These are the gradients of `prod` and of `cumprod`.
 template <int Axis>
-struct others_op {
-  static bool accepts(extents_ref shape, extents_ref strides) { return is_dense(shape, strides); }
-
+struct others_op : on_dense_operands {
   template <int Rank, class Space>
   void operator()(const view<double, Rank, Space>& others, const view<const double, Rank, Space>& x,
                   const view<const double, Rank, Space>& weights = {}) const {

@@ -11,11 +11,9 @@ template <template <class...> class Reducer, int Axis, class E>
 auto scanned(const char* operation, const E& x);
 
 template <template <class...> class Reducer, int Axis>
-struct scan_op {
+struct scan_op : on_dense_operands {
   template <class, class...>
   static constexpr bool may_be_quick = true;
-  static bool is_quick(index_t, extents_ref) { return true; }
-  static bool accepts(extents_ref shape, extents_ref strides) { return is_dense(shape, strides); }
 
   template <class T, int Rank, class Space>
   void operator()(const view<T, Rank, Space>& out, const auto&... stored) const {
@@ -34,11 +32,9 @@ struct scan_op {
   }
 };
 
-// Its operand is computed into the result, and scanned there.
 template <template <class...> class Reducer, int Axis>
 struct scan_in_place_op : scan_op<Reducer, Axis> {
-  static constexpr int join_axis = Axis;
-  static constexpr std::nullptr_t accepts = nullptr;
+  static constexpr role does = role::updates;
   template <class, class...>
   static constexpr bool may_be_quick = false;
 };

@@ -49,9 +49,7 @@ struct search_body {
   }
 };
 
-struct search_op {
-  static bool accepts(extents_ref shape, extents_ref strides) { return is_dense(shape, strides); }
-
+struct search_op : on_dense_operands {
   search_side side;
 
   template <class Result, class T, int Rank, int Own, class Space>
@@ -102,7 +100,7 @@ auto as_searched(const char* operation, const A& a) {
 template <class Space>
 tensor<index_t, 1, Space> owners(const tensor<index_t, 1, Space>& ends) {
   const index_t total = ends.empty() ? 0 : slice<0>(ends, -1, ends.size()).item();
-  return make_external<index_t>("searchsorted", shape_t<1>{total}, search_op{search_side::right}, ends, arange(total));
+  return make_external<index_t>("searchsorted", shape_t<1>{total}, search_op{{}, search_side::right}, ends, arange(total));
 }
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA
@@ -122,7 +120,7 @@ auto searchsorted(const Sorted& sorted, const Values& values, search_side side =
                               wanted.shape());
   return detail::unless_beyond<type>(
       values,
-      detail::make_external<index_t>("searchsorted", wanted.shape(), detail::search_op{side}, cast<type>(sorted),
+      detail::make_external<index_t>("searchsorted", wanted.shape(), detail::search_op{{}, side}, cast<type>(sorted),
                                      wanted),
       std::is_signed_v<type> ? sorted.extent(-1) : 0);
 }
@@ -136,7 +134,7 @@ auto isin(const E& x, const Members& members) {
     using type = detail::compared_t<Members, E>;
     const auto sorted = sort(reshape(detail::as_searched<type>("isin", members), members.size()));
     return detail::unless_beyond<type>(
-        x, detail::make_external<bool>("isin", x.shape(), detail::search_op{search_side::left}, sorted, cast<type>(x)),
+        x, detail::make_external<bool>("isin", x.shape(), detail::search_op{{}, search_side::left}, sorted, cast<type>(x)),
         false);
   }
 }

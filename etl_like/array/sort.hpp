@@ -46,9 +46,7 @@ struct key_fn : element_functor {
   ETL_LIKE_FN std::uint64_t operator()(T value) const { return key_of(value) ^ flipped; }
 };
 
-struct row_op {
-  static bool accepts(extents_ref shape, extents_ref strides) { return is_dense(shape, strides); }
-
+struct row_op : on_dense_operands {
   sort_order order;
 
   template <class View>
@@ -81,7 +79,7 @@ struct sort_op : row_op {
 
   template <int, class X>
   auto gradient(const auto& g, const auto&, const X& x) const {
-    return untaken<X::rank - 1>(g, x.shape(), make_external<index_t>("argsort", x.shape(), argsort_op{{order}}, x));
+    return untaken<X::rank - 1>(g, x.shape(), make_external<index_t>("argsort", x.shape(), argsort_op{{{}, order}}, x));
   }
 };
 
@@ -91,7 +89,7 @@ auto first_in_order(const char* operation, const E& x, index_t count, sort_order
   const auto rows = +moveaxis<Axis, -1>(x);
   auto shape = rows.shape();
   shape.back() = count;
-  return moveaxis<-1, Axis>(make_external<index_t>(operation, shape, argsort_op{{order}}, rows));
+  return moveaxis<-1, Axis>(make_external<index_t>(operation, shape, argsort_op{{{}, order}}, rows));
 }
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA
@@ -111,7 +109,7 @@ auto sort(const E& x, sort_order order = ascending) {
   detail::require_sortable<value_t<E>>();
   if constexpr (std::same_as<typename E::space, host>) {
     const auto rows = +moveaxis<Axis, -1>(x);
-    return moveaxis<-1, Axis>(detail::make_external<value_t<E>>("sort", rows.shape(), detail::sort_op{{order}}, rows));
+    return moveaxis<-1, Axis>(detail::make_external<value_t<E>>("sort", rows.shape(), detail::sort_op{{{}, order}}, rows));
   } else {
     return take_along_axis<Axis>(x, argsort<Axis>(x, order));
   }

@@ -38,11 +38,11 @@ template <int Axis, class G, class Indices>
 auto untaken(const G& g, const shape_t<G::rank>& shape, const Indices& indices);
 
 template <int Axis>
-struct take_op {
-  static constexpr int take_axis = Axis;
+struct take_op : external_op {
+  static constexpr role does = role::takes;
+  static constexpr int role_axis = Axis;
   static constexpr bool checks = true;
 
-  // Where no tiler fetches the elements.
   template <class T, int Rank, class Index, class Space>
   void operator()(const view<T, Rank, Space>& out, const view<const T, Rank, Space>& x,
                   const view<const Index, Rank, Space>& indices) const {

@@ -28,18 +28,15 @@ inline constexpr int direct_nodes<reindex_node<Rank, Varying, Arg>> =
 template <class Note, class Arg>
 inline constexpr int direct_nodes<noted_node<Note, Arg>> = direct_nodes<Arg>;
 
-template <class Op, class... Ts>
-concept may_be_quick = Op::template may_be_quick<Ts...>;
-
 template <class E>
 inline constexpr bool may_run_directly = direct_nodes<E> < too_many_nodes;
 template <class T, int Rank, class Op, class... Args>
 inline constexpr bool may_run_directly<external_node<T, Rank, Op, Args...>> =
-    Rank <= 2 && (is_leaf<Args> && ...) && may_be_quick<Op, T, value_t<Args>...>;
+    Rank <= 2 && (is_leaf<Args> && ...) && Op::template may_be_quick<T, value_t<Args>...>;
 
 // A join that only lays each operand, whole, after the last.
 template <class Op>
-concept only_concatenates = Op::only_concatenates;
+concept only_concatenates = Op::does == role::joins && !Op::has_other_parts;
 template <class T, int Rank, only_concatenates Op, class... Args>
 inline constexpr bool may_run_directly<external_node<T, Rank, Op, Args...>> =
     (0 + ... + (1 + direct_nodes<Args>)) < too_many_nodes;
@@ -74,13 +71,13 @@ ETL_LIKE_FLATTEN bool reduce_directly(const E& e, typename E::value_type& result
   cpu::direct_program p((is_light ? 4 : 1) * cpu::current_tuning().flat_elements);
   const auto stage = direct_binder<E>::open_reduction(p, e).tree;
   auto state = stage.reducer.identity();
-  cpu::block whole = p.close_whole_reduction(type_of_stage<host, stage_kind>, &stage, &state, e.arg.shape(),
+  cpu::block whole = p.close_whole_reduction(&stage, &state, e.arg.shape(),
                                              indexed<decltype(e.reducer)>);
   if (!p.fits()) return false;
   constexpr int operands = decltype(stage.tree)::operands;
   constexpr bool has_own_kernels = common_stages::place_of<stage_kind>() == common_stages::size;
   if constexpr (has_own_kernels && operands > 1 && !indexed<decltype(e.reducer)>) {
-    if (cpu::block_operand known[operands]; whole.rows > 0 && p.copy_if_adjacent(known, operands)) {
+    if (cpu::block_operand known[operands]; p.copy_if_adjacent(known, operands)) {
       whole.operands = known;
       cpu_kernels<stage_kind>::reduce_known_rows(whole);
       whole.rows = 0;
@@ -136,7 +133,7 @@ bool run_directly([[maybe_unused]] const view<T, Rank>& to,
       T* next = to.data();
       ((direct_binder<external_node<U, Own, Op, Args...>>::output(p, view<T, Rank>(next, parts.shape(), to.strides()),
                                                                   parts),
-        next += parts.shape()[Op::join_axis] * to.strides()[Op::join_axis]),
+        next += parts.shape()[Op::role_axis] * to.strides()[Op::role_axis]),
        ...);
     });
     p.run_held(to.data(), to.size() * index_t{sizeof(T)});

@@ -1,5 +1,5 @@
 // The line between a formula's kernels, compiled in the user's file, and the scheduler, compiled once in the library.
-// A kernel sees only a block of rows whose elements are adjacent or all the same; the scheduler arranges the rest.
+// A kernel sees only a block of rows whose elements are adjacent, all the same, or picked; the scheduler arranges the rest.
 #pragma once
 
 #include "etl_like/plan/program.hpp"
@@ -28,15 +28,26 @@ inline constexpr int streams = 4;
 // Each operand may bring an address of its own, and eight at once are up to a tenth slower than four.
 constexpr int streams_along_rows(int operands) { return operands > 1 ? streams / 2 : streams; }
 
+// Where a turn's lanes lie in one operand or in the result: all within a register's bytes, which count as words of 4.
+struct pick {
+  static constexpr int most_words = 16;
+
+  std::uint8_t places[most_words];  // of each word of the lanes in memory; for the result, the other way round
+  std::uint16_t words[2];           // those that a turn touches, and that a row's last one does
+  index_t lowest;                   // from a turn's first element to its word 0
+  index_t masked_turns;             // at the end of a row, where a whole register would reach past it
+};
+
 struct block {
   const void* payload;
   const block_operand* operands;
   block_operand result;  // elements for a map, states for a reduction
   index_t rows, columns;
-  bool stream;            // write past the cache
+  bool stream;            // write past the cache; the rows must start on cache lines, and the caller ends the stream
   index_t prefetch;       // an address to prefetch from, moving through it as through the block; or 0
   bool in_cache = false;  // what varies from row to row is, so a kernel may walk it in any order
   bool finishes = false;  // the rows are all that a column reduction has, and `result` holds results, not states
+  const pick* picks = nullptr;  // for map_picked, of each operand and the result; columns then count turns
 };
 
 // The most rows that a block may have if it finishes.
@@ -60,9 +71,10 @@ struct kernel_table {
   bool copies = false;      // its map only copies its one operand
   bool can_finish = false;  // reduce_columns takes blocks that finish
 
-  // For a cheap map, the same an element at a time, with any steps; and that loop's cost, as in stage_type.
-  void (*map_by_elements)(const block&) = nullptr;
-  int cost = 0;
+  // Cheap maps have loops for elements that are not adjacent.
+  int cost = 0;                                     // of the tree
+  void (*map_picked)(const block&) = nullptr;
+  void (*map_by_elements)(const block&) = nullptr;  // with any steps
 };
 
 }  // namespace etl_like::detail::cpu

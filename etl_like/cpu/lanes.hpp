@@ -9,33 +9,12 @@
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
-// The size of the widest type in a tree, or `no_lanes` if one of its functors has no SIMD form.
-inline constexpr std::size_t no_lanes = 64;
-
-template <class T>
-inline constexpr std::size_t lane_bytes = sizeof(compute_t<T>);
-
-template <class Op, class... Ts>
-concept has_simd_form = !(complex_number<Ts> || ...) || Op::takes_complex_packs;
-
-template <class Tree>
-inline constexpr std::size_t widest_lane = lane_bytes<typename Tree::value_type>;
-template <class T, class Op, class Indices, class... Args>
-inline constexpr std::size_t widest_lane<basic_call<T, Op, Indices, Args...>> =
-    has_simd_form<Op, T, typename Args::value_type...> ? std::max({lane_bytes<T>, widest_lane<Args>...}) : no_lanes;
-template <class Tree>
-inline constexpr std::size_t widest_lane<hoisted<Tree>> = widest_lane<Tree>;
-template <class Tree>
-inline constexpr std::size_t widest_lane<either<Tree>> = widest_lane<Tree>;
-template <class Tree>
-inline constexpr std::size_t widest_lane<switched<Tree>> = widest_lane<Tree>;
-
 // A kernel has two loops. The main one takes four registers a turn, which hides latency and spreads each operand's test
 // for being broadcast; the other takes what is left, with a mask. A GPU compiler's device pass parses host code but has
 // no vector types, so there both are scalar.
 template <std::size_t Widest>
 struct loop_widths {
-  static constexpr bool scalar = Widest == no_lanes || ETL_LIKE_DEVICE_PASS;
+  static constexpr bool scalar = Widest == tree_facts::no_lanes || ETL_LIKE_DEVICE_PASS;
   static constexpr int tail = scalar ? 1 : simd::vector_bytes / 4;
   static constexpr int main = scalar ? 1 : tail * (Widest > 8 ? 1 : Widest > 4 ? 2 : 4);
   static constexpr int in_register = scalar ? 1 : static_cast<int>(simd::vector_bytes / Widest);
@@ -65,33 +44,36 @@ struct cursor {
   }
 };
 
-// In each overload, First numbers the tree's first operand. If `valid` is given, only that many lanes are read.
-template <int N>
+// In each overload, First numbers the tree's first operand. If `valid` is given, only that many lanes are read. An
+// Operand says where to read, or else is a register that has been loaded.
+template <int N, class Operand = cpu::block_operand>
 struct on_lanes {
   template <int First, class T, class... Valid>
-  static ETL_LIKE_INLINE auto evaluate(const read<T>&, const cpu::block_operand* row, index_t column, Valid... valid) {
-    const std::byte* from = to_pointer(row[First].at);
-    if constexpr (N == 1) {
-      return simd::load_one<T>(from + column * row[First].column_step);
+  static ETL_LIKE_INLINE auto evaluate(const read<T>&, const Operand* row, [[maybe_unused]] index_t column, [[maybe_unused]] Valid... valid) {
+    if constexpr (!std::same_as<Operand, cpu::block_operand>) {
+      return simd::pack<T, N>::of((simd::register_t<T, N>)row[First].v);
+    } else if constexpr (N == 1) {
+      return simd::load_one<T>(to_pointer(row[First].at + column * row[First].column_step));
     } else {
+      const std::byte* from = to_pointer(row[First].at);
       if (__builtin_expect(row[First].column_step == 0, 0)) return simd::broadcast<N>(simd::load_one<T>(from));
       return simd::load<T, N>(from + column * static_cast<index_t>(sizeof(T)), valid...);
     }
   }
 
   template <int First, class... Valid>
-  static ETL_LIKE_INLINE simd::lanes_t<index_t, N> evaluate(const count&, const cpu::block_operand* row, index_t column,
+  static ETL_LIKE_INLINE simd::lanes_t<index_t, N> evaluate(const count&, const Operand* row, index_t column,
                                                             Valid...) {
     return simd::iota<index_t, N>() * row[First].column_step + (row[First].at + column * row[First].column_step);
   }
 
   template <int First, class T, class... Valid>
-  static ETL_LIKE_INLINE auto evaluate(const constant<T>& tree, const cpu::block_operand*, index_t, Valid...) {
+  static ETL_LIKE_INLINE auto evaluate(const constant<T>& tree, const Operand*, index_t, Valid...) {
     return simd::broadcast<N>(tree.value);
   }
 
   template <int First, class Tree, class... Valid>
-  static ETL_LIKE_INLINE auto evaluate(const either<Tree>& tree, const cpu::block_operand* row, index_t column,
+  static ETL_LIKE_INLINE auto evaluate(const either<Tree>& tree, const Operand* row, index_t column,
                                        Valid... valid) {
     const read<typename Tree::value_type> stored;
     using lanes = decltype(evaluate<0>(stored, row, column));
@@ -100,7 +82,7 @@ struct on_lanes {
   }
 
   template <int First, class Tree, class... Valid>
-  static ETL_LIKE_INLINE auto evaluate(const hoisted<Tree>& tree, const cpu::block_operand* row, index_t column,
+  static ETL_LIKE_INLINE auto evaluate(const hoisted<Tree>& tree, const Operand* row, index_t column,
                                        Valid... valid) {
     const read<typename Tree::value_type> stored;
     if (tree.staged) return evaluate<First>(stored, row, column, valid...);
@@ -108,7 +90,7 @@ struct on_lanes {
   }
 
   template <int First, class Tree, class... Valid>
-  static ETL_LIKE_INLINE auto evaluate(const switched<Tree>& tree, const cpu::block_operand* row, index_t column,
+  static ETL_LIKE_INLINE auto evaluate(const switched<Tree>& tree, const Operand* row, index_t column,
                                        Valid... valid) {
     return tree.on ? evaluate<First>(tree.tree, row, column, valid...)
                    : simd::broadcast<N>(typename Tree::value_type{});
@@ -117,7 +99,7 @@ struct on_lanes {
   // A store rounds anyway, so the root of a map leaves Round off.
   template <int First, bool Round = true, class T, class Op, std::size_t... I, class... Args, class... Valid>
   static ETL_LIKE_INLINE auto evaluate(const basic_call<T, Op, std::index_sequence<I...>, Args...>& tree,
-                                       const cpu::block_operand* row, index_t column, Valid... valid) {
+                                       const Operand* row, index_t column, Valid... valid) {
     using type = basic_call<T, Op, std::index_sequence<I...>, Args...>;
     return invoke<Round, T, typename Args::value_type...>(
         tree.op, std::min({N, valid...}),
@@ -128,7 +110,7 @@ struct on_lanes {
   template <int First, bool Round = true, simd::plain T, std::derived_from<cast_fn<T>> Cast, integer Stored>
     requires(N > 1 && sizeof(Stored) < sizeof(T))
   static ETL_LIKE_INLINE auto evaluate(const basic_call<T, Cast, std::index_sequence<0>, read<Stored>>&,
-                                       const cpu::block_operand* row, index_t column) {
+                                       const Operand* row, index_t column) {
     const std::byte* from = to_pointer(row[First].at);
     if (__builtin_expect(row[First].column_step == 0, 0))
       return simd::broadcast<N>(static_cast<T>(simd::load_one<Stored>(from)));
@@ -139,10 +121,10 @@ struct on_lanes {
   // the test of whether an operand is broadcast.
   template <int First, bool Round = true, class T, class Op, class A, class B, class... Valid>
   static ETL_LIKE_INLINE auto evaluate(const basic_call<T, Op, std::index_sequence<0, 1>, A, B>& tree,
-                                       const cpu::block_operand* row, index_t column, Valid... valid) {
+                                       const Operand* row, index_t column, Valid... valid) {
     const A& left = static_cast<const branch<0, A>&>(tree).tree;
     const B& right = static_cast<const branch<1, B>&>(tree).tree;
-    if constexpr (tree_cost<A> >= tree_cost<B>) {
+    if constexpr (facts_of<A>.cost >= facts_of<B>.cost) {
       const auto a = as_operand<A>(evaluate<First>(left, row, column, valid...));
       return invoke<Round, T, typename A::value_type, typename B::value_type>(
           tree.op, std::min({N, valid...}), a,
@@ -155,9 +137,9 @@ struct on_lanes {
   }
 
   template <int First, bool Round = true, class T, class Condition, class A, class B, class... Valid>
-    requires(std::max(costliest<A>, costliest<B>) >= cost::heavy)
+    requires(std::max(facts_of<A>.costliest, facts_of<B>.costliest) >= cost::heavy)
   static ETL_LIKE_INLINE auto evaluate(
-      const basic_call<T, where_fn, std::index_sequence<0, 1, 2>, Condition, A, B>& tree, const cpu::block_operand* row,
+      const basic_call<T, where_fn, std::index_sequence<0, 1, 2>, Condition, A, B>& tree, const Operand* row,
       index_t column, Valid... valid) {
     constexpr int second = First + Condition::operands, third = second + A::operands;
     const auto chosen = evaluate<First>(static_cast<const branch<0, Condition>&>(tree).tree, row, column, valid...);
@@ -168,21 +150,21 @@ struct on_lanes {
 
   // A costly tree is skipped where no lane needs it, register by register if its functions take them one at a time.
   template <int First, class Mask, class Tree, class... Valid>
-  static ETL_LIKE_INLINE auto if_needed([[maybe_unused]] Mask needed, const Tree& tree, const cpu::block_operand* row,
+  static ETL_LIKE_INLINE auto if_needed([[maybe_unused]] Mask needed, const Tree& tree, const Operand* row,
                                         index_t column, Valid... valid) {
     using lanes = decltype(evaluate<First>(tree, row, column, valid...));
-    if constexpr (costliest<Tree> >= cost::each_register && N > loop_widths<4>::tail && !simd::is_complex<lanes>) {
+    if constexpr (facts_of<Tree>.costliest >= cost::each_register && N > loop_widths<4>::tail && !simd::is_complex<lanes>) {
       if (!simd::any(needed)) return lanes(0);
       return lanes(on_lanes<N / 2>::template if_needed<First>(simd::low(needed), tree, row, column),
                    on_lanes<N / 2>::template if_needed<First>(simd::high(needed), tree, row, column + N / 2));
     } else {
-      if (costliest<Tree> >= cost::heavy && !simd::any(needed)) return lanes(0);
+      if (facts_of<Tree>.costliest >= cost::heavy && !simd::any(needed)) return lanes(0);
       return as_operand<Tree>(evaluate<First>(tree, row, column, valid...));
     }
   }
 
   template <class Tree, class... Valid>
-  static ETL_LIKE_INLINE auto for_store(const Tree& tree, const cpu::block_operand* row, index_t column,
+  static ETL_LIKE_INLINE auto for_store(const Tree& tree, const Operand* row, index_t column,
                                         Valid... valid) {
     if constexpr (requires { tree.op; }) {
       return evaluate<0, false>(tree, row, column, valid...);

@@ -1,8 +1,8 @@
 // The element-wise kernel.
 #pragma once
 
-#include "etl_like/cpu/lanes.hpp"
 #include "etl_like/cpu/narrowing.hpp"
+#include "etl_like/cpu/picks.hpp"
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
@@ -16,33 +16,24 @@ template <class Tree>
 inline constexpr bool is_hoisted<hoisted<Tree>> = true;
 
 template <class Tree>
-inline constexpr bool has_counter = std::same_as<Tree, count>;
-template <class T, class Op, class Indices, class... Args>
-inline constexpr bool has_counter<basic_call<T, Op, Indices, Args...>> = (has_counter<Args> || ...);
-template <template <class> class Wrapper, class Tree>
-  requires requires(Wrapper<Tree> outer) { outer.tree; }
-inline constexpr bool has_counter<Wrapper<Tree>> = has_counter<Tree>;
-
-template <class Tree>
 struct cpu_kernels<map_stage<Tree>> {
   using T = typename Tree::value_type;
-  using widths = loop_widths<widest_lane<Tree>>;
+  using widths = loop_widths<facts_of<Tree>.widest>;
   static constexpr index_t size = sizeof(T);
-  static constexpr bool is_cheap = !widths::scalar && costliest<Tree> < cost::heavy;
+  static constexpr bool is_cheap = !widths::scalar && facts_of<Tree>.costliest < cost::heavy;
   // Loads are most of its work, as in a stencil, so it has two more loops that spend nothing else on them.
   static constexpr bool is_like_a_stencil =
-      is_cheap && costliest<Tree> >= 0 && std::floating_point<T> && Tree::operands > 2 && !has_counter<Tree>;
+      is_cheap && facts_of<Tree>.costliest >= 0 && std::floating_point<T> && Tree::operands > 2 && !facts_of<Tree>.has_counter;
 
   static void map(const cpu::block& b) {
     const Tree& tree = static_cast<const map_stage<Tree>*>(b.payload)->tree;
-    if constexpr (!widths::scalar && widest_lane<Tree> >= 4 && narrows<Tree>) {
+    if constexpr (!widths::scalar && facts_of<Tree>.widest >= 4 && narrows<Tree>) {
       narrower rewrite;
       if (const auto narrow = rewrite(tree).tree; rewrite.fits)
         return cpu_kernels<map_stage<std::remove_const_t<decltype(narrow)>>>::run(narrow, b);
     }
     if constexpr (is_like_a_stencil) {
-      const bool streams = b.stream && (b.result.at | b.result.row_step) % simd::stream_alignment == 0;
-      bool is_plain = b.columns >= widths::tail && !streams && b.prefetch == 0;
+      bool is_plain = b.columns >= widths::tail && !b.stream && b.prefetch == 0;
       for (int i = 0; i < Tree::operands; ++i) is_plain &= b.operands[i].column_step != 0;
       if (is_plain) return run_plain(tree, b);
     }
@@ -85,9 +76,9 @@ struct cpu_kernels<map_stage<Tree>> {
     cursor<Tree::operands> row(b.operands);
     const index_t columns = b.columns;
     const index_t row_step = b.result.row_step;
-    const bool stream = b.stream && (b.result.at | row_step) % simd::stream_alignment == 0;
+    const bool stream = b.stream;
     // A row's last turn may step back and compute some elements again, which is quicker than a partial one.
-    bool may_repeat = costliest<Tree> >= 0 && !stream;
+    bool may_repeat = facts_of<Tree>.costliest >= 0 && !stream;
     for (int i = 0; i < Tree::operands; ++i) may_repeat &= row.operand[i].at != b.result.at;
     const index_t last_turn = columns - widths::main,
                   last_tail = may_repeat && columns >= widths::tail ? columns - widths::tail : columns;
@@ -118,13 +109,14 @@ struct cpu_kernels<map_stage<Tree>> {
         }
       }
     }
-    if (stream) simd::end_streaming();
   }
 
   static constexpr cpu::kernel_table table = [] {
     cpu::kernel_table own{widths::in_register,        widths::main, map, 0, nullptr, nullptr, nullptr, nullptr, nullptr,
                           std::same_as<Tree, read<T>>};
-    if constexpr (is_like_a_stencil) own.map_by_elements = map_by_elements, own.cost = tree_cost<Tree>;
+    own.cost = facts_of<Tree>.cost;
+    if constexpr (can_pick<Tree> && !is_hoisted<Tree>) own.map_picked = map_picked<Tree>;
+    if constexpr (is_like_a_stencil) own.map_by_elements = map_by_elements;
     return own;
   }();
 };

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "etl_like/cpu/runs.hpp"
+#include "etl_like/cpu/short_runs.hpp"
 #include "etl_like/cpu/step_kernel.hpp"
-#include "etl_like/op/sums.hpp"
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
 template <class Reducer, class Tree>
-concept folds_on_lanes = folds<Reducer> && !loop_widths<widest_lane<Tree>>::scalar;
+concept folds_on_lanes = folds<Reducer> && !loop_widths<facts_of<Tree>.widest>::scalar;
 
 template <class Reducer, class Tree>
   requires folds_on_lanes<Reducer, Tree>
@@ -16,7 +16,7 @@ struct cpu_kernels<reduce_stage<Reducer, Tree>> : state_kernels<Reducer> {
   using stage = reduce_stage<Reducer, Tree>;
   using base = state_kernels<Reducer>;
   using state = typename Reducer::state;
-  static constexpr std::size_t widest = std::max(widest_lane<Tree>, sizeof(typename Reducer::fold::lane));
+  static constexpr std::size_t widest = std::max(facts_of<Tree>.widest, sizeof(typename Reducer::fold::lane));
   using widths = loop_widths<widest>;
   using row_cursor = cursor<Tree::operands>;
 
@@ -86,8 +86,8 @@ struct cpu_kernels<reduce_stage<Reducer, Tree>> : state_kernels<Reducer> {
     const index_t rows = b.rows, columns = b.columns;
     auto* const states = reinterpret_cast<state*>(to_pointer(b.result.at));
     auto* const results = reinterpret_cast<typename Reducer::result*>(to_pointer(b.result.at));
-    if constexpr (one_of<Reducer, sum_reducer<float>, sum_reducer<double>> && costliest<Tree> < cost::heavy) {
-      if (b.finishes && columns >= widths::main && add_up_columns(s.tree, b)) return;
+    if constexpr (has_short_runs<Reducer, Tree>) {
+      if (b.finishes && columns >= widths::main && finish_short_runs<Reducer, widths::main>(s.tree, b)) return;
     }
     const index_t together = b.in_cache || rows <= 2 * cpu::streams ? 64 : cpu::streams;
     for (index_t begin = 0; begin < columns; begin += strip) {
@@ -125,25 +125,6 @@ struct cpu_kernels<reduce_stage<Reducer, Tree>> : state_kernels<Reducer> {
 
   static cpu::block_operand index_of(const cpu::block& b) {
     return indexed<Reducer> ? b.operands[Tree::operands] : cpu::block_operand{};
-  }
-
-  // A sum of one run is its lanes' total, so short sums go from registers to their results. The last turn steps back.
-  // False if a total is not finite, and so needs the care that states give.
-  static ETL_LIKE_INLINE bool add_up_columns(const Tree& tree, const cpu::block& b) {
-    using lanes = simd::pack<typename Reducer::result, widths::main>;
-    const row_cursor top(b.operands);
-    const index_t rows = b.rows, columns = b.columns, to = b.result.at;
-    lanes zero_if_finite = 0;
-    for (index_t next = 0; next < columns; next += widths::main) {
-      const index_t column = std::min(next, columns - widths::main);
-      row_cursor row = top;
-      lanes sum = 0;
-      for (index_t i = 0; i < rows; ++i, row.skip_rows(1))
-        sum += on_lanes<widths::main>::template evaluate<0>(tree, row.operand, column);
-      simd::store_raw(to_pointer(to + column * index_t{sizeof(typename Reducer::result)}), sum);
-      zero_if_finite += sum * 0;
-    }
-    return !simd::any(Reducer::doubts(zero_if_finite, zero_if_finite));
   }
 
   // Merges a run into `total`. It is shared among `Streams` rows, and starts at column `begin`.

@@ -60,7 +60,7 @@ struct cpu_kernels<reduce_stage<Reducer, Tree>> : state_kernels<Reducer> {
   using base = state_kernels<Reducer>;
   using T = typename Tree::value_type;
   using loops = step_loops<Reducer, T>;
-  using widths = loop_widths<widest_lane<Tree>>;
+  using widths = loop_widths<facts_of<Tree>.widest>;
 
   static void reduce_rows(const cpu::block& b) { in_pieces(b, {b.result.at, b.result.row_step, 0}, loops::along); }
   static void reduce_known_rows(const cpu::block& b) { reduce_rows(b); }

@@ -114,7 +114,7 @@ struct sweep {
     simd::pack<lane, N> sum0 = Fold::identity, sum1 = sum0;
     index_t offset = rows.top;
     // So little work on two operands would wait for its own sums, so alternate rows have their own.
-    if constexpr (Terms == 1 && sizeof...(Valid) == 0 && Tree::operands == 2 && tree_cost<Tree> <= 5 &&
+    if constexpr (Terms == 1 && sizeof...(Valid) == 0 && Tree::operands == 2 && facts_of<Tree>.cost <= 5 &&
                   std::floating_point<lane>) {
       const auto take_pairs = [&] {
         for (; offset + rows.step < rows.end; offset += 2 * rows.step, row.skip_rows(1)) {

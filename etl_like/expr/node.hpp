@@ -3,6 +3,7 @@
 
 #include "etl_like/core/subscript.hpp"
 #include "etl_like/expr/children.hpp"
+#include "etl_like/expr/external.hpp"
 #include "etl_like/memory/fixed.hpp"
 #include "etl_like/op/fold.hpp"
 #include "etl_like/op/functor.hpp"
@@ -138,6 +139,9 @@ struct leaf_node : lazy<leaf_node<T, Rank, Space, Varying>, T, Rank, Space> {
   template <class Stored>
   explicit leaf_node(const Stored& source, std::in_place_t)
       : leaf_node::lazy{source.shape()}, data(source.data()), strides(source.strides()), owner(source.owner()) {}
+  // All of some dense storage.
+  leaf_node(const shape_t<Rank>& extents, const buffer& storage)
+      : leaf_node::lazy{extents}, data(static_cast<const T*>(storage.data())), strides(dense_strides(extents)), owner(storage) {}
 };
 
 template <class T, bool WasDouble = false>
@@ -253,10 +257,7 @@ struct reshape_node : lazy<reshape_node<Rank, Arg>, typename Arg::value_type, Ra
   ETL_LIKE_ONLY_NAMED_ONES_ASSIGN(reshape_node);
 };
 
-// An operation that is neither a map nor a reduction: `op(result, operands...)` takes views, and fills a dense result.
-// Op may also have `accepts`, `join_axis`, `take_axis`, `checks` and `tiles`, which plan/stage.hpp
-// describes; its axes count from the first. With a `join_axis` it takes only the result, if it can be called at all.
-// If it is differentiable, `gradient<I>(g, y, operands...)` gives operand I's from g, the gradient of its result y.
+// An operation that is neither a map nor a reduction; see external.hpp.
 template <class T, int Rank, class Op, class... Args>
 struct external_node
     : lazy<external_node<T, Rank, Op, Args...>, T, Rank, common_space_t<Args...>, (tracked<Args> || ...)> {
@@ -276,18 +277,6 @@ struct external_node
 };
 
 #undef ETL_LIKE_ONLY_NAMED_ONES_ASSIGN
-
-// For an external operation whose operands must have no gaps, and be in row-major order.
-struct on_dense_operands {
-  static bool accepts(extents_ref shape, extents_ref strides) { return is_dense(shape, strides); }
-};
-
-template <class Op>
-concept joins = requires { Op::join_axis; };
-
-// Op is the matrix product, which a back end may take as a contraction.
-template <class Op>
-concept contracts = Op::is_matrix_product;
 
 // A `formula`, whose expression is known only to the code that made it.
 template <class T, int Rank, class Space>
@@ -388,7 +377,7 @@ auto as_node(E&& e) {
 template <expression E>
 using node_t = decltype(as_node(std::declval<E>()));
 
-template <class T, std::size_t Rank, class Op, expression... Es>
+template <class T, std::size_t Rank, external_operation Op, expression... Es>
 auto make_external(const char* operation, const std::array<index_t, Rank>& shape, Op op, Es&&... args) {
   checked_count(operation, shape, sizeof(T));
   return external_node<T, static_cast<int>(Rank), Op, node_t<Es>...>(operation, shape, std::move(op),

@@ -110,17 +110,17 @@ template <int Axis>
 struct untake_op : on_dense_operands {
   static constexpr bool checks = true;
 
-  template <class T, int Rank, class Space>
+  template <class T, int Rank, class Space, class Index>
   void operator()(const view<T, Rank, Space>& table, const view<const T, Rank, Space>& g,
-                  const view<const index_t, Rank, Space>& indices) const {
+                  const view<const Index, Rank, Space>& indices) const {
     const index_t extent = table.extent(Axis);
     if (!g.empty()) check_indices("take", indices, Axis, extent);
     clear(table);
     if (g.empty()) return;
-    const auto add = [&](const shape_t<3>& shape, const index_t* places, index_t count) {
+    const auto add = [&]<class Place>(const shape_t<3>& shape, const Place* places, index_t count) {
       const shape_t<3> taken{shape[0], count, shape[2]};
       scatter_densely<1>("take", scatter_plan::by::adding, view<T, 3, Space>(table.data(), shape, dense_strides(shape)),
-                         view<const index_t, 1, Space>(places, {count}, {1}),
+                         view<const Place, 1, Space>(places, {count}, {1}),
                          view<const T, 3, Space>(g.data(), taken, dense_strides(taken)));
     };
     const index_t inner = dense_strides(table.shape())[Axis];
@@ -128,8 +128,8 @@ struct untake_op : on_dense_operands {
       return add({table.size() / (extent * inner), extent, inner}, indices.data(), indices.size());
     shape_t<Rank> offsets = dense_strides(table.shape());
     for (int axis = 0; axis < Rank; ++axis) offsets[axis] *= axis == Axis || table.extent(axis) == 1 ? 0 : 1;
-    const auto places =
-        eval(counter_node<Rank>(g.shape(), offsets) + where(indices < 0, indices + extent, indices) * inner);
+    const auto wide = cast<index_t>(indices);
+    const auto places = eval(counter_node<Rank>(g.shape(), offsets) + where(wide < 0, wide + extent, wide) * inner);
     add({1, table.size(), 1}, places.data(), places.size());
   }
 
@@ -152,7 +152,7 @@ struct untake_op : on_dense_operands {
 
 template <int Axis, class G, class Indices>
 auto untaken(const G& g, const shape_t<G::rank>& shape, const Indices& indices) {
-  return make_external<value_t<G>>("scatter_add", shape, untake_op<Axis>{}, g, as_indices(indices));
+  return make_external<value_t<G>>("scatter_add", shape, untake_op<Axis>{}, g, indices);
 }
 
 template <class E>

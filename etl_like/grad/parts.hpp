@@ -131,7 +131,8 @@ struct variable_nodes {
   using space = typename Variable::space;
 
   static auto of(const Variable& v) {
-    return noted(variable_note{is_recording() ? v.state_.history() : buffer()}, v.dense(v.state_.value()));
+    using leaf = node_t<view<value_t<Variable>, Variable::rank, space>>;
+    return noted_node<variable_note, leaf>({is_recording() ? v.state_.history() : buffer()}, leaf(v.shape(), v.state_.value()));
   }
 
   template <class... Is>

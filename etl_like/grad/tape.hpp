@@ -95,10 +95,50 @@ void push_slot(program& p, const buffer& slot);
 buffer reindexed_slot(buffer slot, const untyped_reindexing& view);
 buffer reshaped_slot(buffer slot, extents_ref shape);
 
+struct recipe;
+
+// All that a statement's recording depends on, but for where its operands lie. Those must outlive it.
+class signature {
+ public:
+  explicit signature(const void* type) { words_.push_back(as_address(type)); }
+
+  ETL_LIKE_INLINE void add_bytes(const void* from, std::size_t bytes) {
+    const auto count = static_cast<int>((bytes + sizeof(index_t) - 1) / sizeof(index_t));
+    index_t* to = words_.extend(count);
+    to[count - 1] = 0;
+    std::memcpy(to, from, bytes);
+  }
+  void add_words(extents_ref words);
+  void add_view(const untyped_reindexing& view);
+  // Adds an operand.
+  void add_memory(const void* data, int element_bytes, extents_ref shape, extents_ref strides);
+  // Of the last operand. `history` is null if it was read under `no_grad`.
+  void mark_as_variable(const buffer& history, const buffer& cell);
+
+  // Runs the statement and gives the result its history, if this thread has kept its recipe. Otherwise does nothing.
+  bool record_again(const variable_state& result);
+
+ private:
+  friend class recorder;
+
+  struct variable_read {
+    const buffer *history, *cell;
+  };
+
+  // The first operand with this value, and with this history unless that is null.
+  int place_of(const buffer& cell, const buffer* history) const;
+  void run_and_keep(program& forward, std::span<const memory_span> written, std::shared_ptr<recipe> made);
+
+  inline_vector<index_t, 192> words_;
+  inline_vector<memory_span, 16> memory_;
+  inline_vector<variable_read, 16> variables_;  // one for each operand
+  bool is_worth_keeping_ = false;
+};
+
 // Collects the backward pass of one statement.
 class recorder {
  public:
-  explicit recorder(const variable_state& result);
+  recorder(const variable_state& result, signature& statement);
   recorder(const recorder&) = delete;
   ~recorder();
 
@@ -115,8 +155,8 @@ class recorder {
   // These terms are a variable's gradient. `history` is null if the variable was read under `no_grad`.
   void add_gradient(const buffer& history, const buffer& cell, buffer terms, bind_total bind);
 
-  // Adds to the forward pass an output for each slot that a gradient reads, and gives the result its history. `compile`
-  // is for the backward pass.
+  // Runs the forward pass, with an output for each slot that a gradient reads, and gives the result its history.
+  // `compile` is for the backward pass.
   void finish(program& forward, void (*compile)(program&));
 
  private:

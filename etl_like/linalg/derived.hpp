@@ -18,7 +18,7 @@ auto solver_result(const E& e) {
 
 // Function has a static `of(views...)`, which gives a tensor, and may have `gradient`.
 template <class Function>
-struct solver_op : Function {
+struct solver_op : external_op, Function {
   static constexpr bool checks = true;
 
   void operator()(const auto& out, const auto&... operands) const { out.assign(Function::of(operands...)); }

@@ -33,7 +33,7 @@ auto score_gradient(const attention_plan& plan, const G& g, const Q& q, const K&
   return score_slopes(p, nn::dropout(matmul(g, for_each_head(v)), plan.dropout, plan.stream), 1);
 }
 
-struct attention_op {
+struct attention_op : external_op {
   attention_plan plan;
 
   template <class T, int Rank, class Space, class... Operands>
@@ -57,7 +57,7 @@ struct attention_op {
 };
 
 // The three gradients share nearly all their work, so they are one result.
-struct attention_backward_op {
+struct attention_backward_op : external_op {
   attention_plan plan;
 
   template <class T, class Space, class DY, class... Operands>
@@ -99,7 +99,7 @@ template <class Q, class K, class V, class... Mask>
 auto attended(const nn::attention_options& options, const Q& q, const K& k, const V& v, const Mask&... mask) {
   using type = working_t<Q, K, V>;
   shape_t<Q::rank> shape{};
-  const attention_op op{plan_for("attention", options, shape, q, k, v, mask...)};
+  const attention_op op{{}, plan_for("attention", options, shape, q, k, v, mask...)};
   return cast_node<layer_t<Q, K, V>>(make_external<type>("attention", shape, op, as_factor<type>(q), as_factor<type>(k),
                                                          as_factor<type>(v), as_mask<type>(mask)...));
 }
@@ -109,7 +109,7 @@ auto planned_gradients(const attention_plan& plan, const DY& dy, const Q& q, con
                        const Mask&... mask) {
   using type = working_t<DY, Q, K, V>;
   constexpr const char* layer = "attention_backward";
-  const auto all = make_external<type>(layer, shape_t<1>{q.size() + k.size() + v.size()}, attention_backward_op{plan},
+  const auto all = make_external<type>(layer, shape_t<1>{q.size() + k.size() + v.size()}, attention_backward_op{{}, plan},
                                        cast_node<type>(dy), as_factor<type>(q), as_factor<type>(k), as_factor<type>(v),
                                        as_mask<type>(mask)...);
   const auto part = [&](const char* name, index_t start, const shape_t<Q::rank>& own) {

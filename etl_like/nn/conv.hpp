@@ -10,9 +10,7 @@ template <conv_pass Pass>
 struct conv_op : on_dense_operands {
   convolution plan;
 
-  static const convolution& plan_in(const void* payload) {
-    return (**static_cast<const conv_op* const*>(payload)).plan;
-  }
+  static const convolution& plan_in(const void* payload) { return static_cast<const conv_op*>(payload)->plan; }
 
   template <class T, class W>
   static constexpr cpu::tiled_operation on_tiles{
@@ -23,10 +21,8 @@ struct conv_op : on_dense_operands {
       }};
 
   template <class Result, class A, class B>
-    requires(Result::space::is_host && Pass != conv_pass::to_weight)
-  static constexpr const void* tiles() {
-    return &on_tiles<value_t<Result>, value_t<B>>;
-  }
+  static constexpr const void* tiles =
+      Result::space::is_host && Pass != conv_pass::to_weight ? &on_tiles<value_t<Result>, value_t<B>> : nullptr;
 
   template <class T, class Space, class A, class B>
   void operator()(const view<T, 4, Space>& out, const A& a, const B& b) const {
@@ -38,8 +34,7 @@ struct conv_op : on_dense_operands {
     } else if constexpr (Pass == conv_pass::to_weight) {
       cpu::convolve_to_weight(plan, a.data(), b.data(), out.data());
     } else {
-      const conv_op* const self = this;
-      cpu::convolve_whole(on_tiles<T, T>, &self, out.shape(), out.data(), a.data(), b.data());
+      cpu::convolve_whole(on_tiles<T, T>, this, out.shape(), out.data(), a.data(), b.data());
     }
   }
 

@@ -36,9 +36,8 @@ auto weighted(const Factor& factor, const E& x) {
   return where(factor == 0, 0, factor * x);
 }
 
-struct checked_indices_op {
+struct checked_indices_op : on_dense_operands {
   static constexpr bool checks = true;
-  static bool accepts(extents_ref shape, extents_ref strides) { return is_dense(shape, strides); }
 
   const char* layer;
   const char* name;
@@ -64,7 +63,7 @@ auto checked_indices(const char* layer, const char* name, const E& indices, inde
   static_assert(integer<value_t<E>>, "etl_like: labels and indices must be integers; use etl_like::cast");
   return make_external<index_t>(
       layer, indices.shape(),
-      checked_indices_op{layer, name, limit, exempt.value_or(limit > 0 ? 0 : std::numeric_limits<index_t>::min())},
+      checked_indices_op{{}, layer, name, limit, exempt.value_or(limit > 0 ? 0 : std::numeric_limits<index_t>::min())},
       as_indices(indices));
 }
 

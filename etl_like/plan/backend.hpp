@@ -19,6 +19,8 @@ struct tiler {
   void (*run)(const program& segment, first_run&);
   // Adds what its plans depend on, besides the stages' types and layouts. Null if `run` leaves no plan to be kept.
   void (*extend_key)(const program& statement, plan_key&);
+  // A number for the calling thread's settings, if it has plans.
+  index_t (*settings)();
   explanation (*explain)(const program& segment);
   // The stage that copies elements of this size.
   const stage_type& (*copy_type)(int bytes);

@@ -218,22 +218,22 @@ struct binder {
   template <class T, int Rank, class Op, class... Args>
   static auto bind_stage(program& p, const external_node<T, Rank, Op, Args...>& e) {
     using stage = std::conditional_t<
-        joins<Op>, external_stage<Op, view<T, Rank, space>>,
+        lays_operands(Op::does), external_stage<Op, view<T, Rank, space>>,
         external_stage<Op, view<T, Rank, space>, view<const typename Args::value_type, Args::rank, space>...>>;
     using inside = binder<typename Context::fresh>;
     return once(p, e.args, [&](const Args&... args) {
       const int first = p.pending();
       ((inside::stored(p, args), p.hand_over(stage::type, args.shape())), ...);
       const Op* op = &e.operation();
-      if constexpr (requires { op->hand_over(p, stage::type, e.shape()); }) op->hand_over(p, stage::type, e.shape());
-      p.close_external(first, stage::type, &op, e.name, e.shape());
+      op->hand_over(p, stage::type, e.shape());
+      p.close_external(first, stage::type, stage::holds_op ? static_cast<const void*>(op) : &op, e.name, e.shape());
       return bound<read<T>, decltype((stage_list<>{} + ... + typename decltype(inside::stored(p, args))::stages{}))>{};
     });
   }
 
   // The sums of 16-bit floats stay in float until their reader rounds them.
-  template <class T, int Rank, contracts Op, class A, class B>
-    requires(backend<space>::template contracts<T> && Rank < max_rank)
+  template <class T, int Rank, class Op, class A, class B>
+    requires(Op::does == role::multiplies && backend<space>::template contracts<T> && Rank < max_rank)
   static auto bind_stage(program& p, const external_node<T, Rank, Op, A, B>& e) {
     using inside = binder<typename Context::fresh>;
     using sums = std::conditional_t<float16<T>, float, T>;

@@ -118,29 +118,39 @@ struct switched {
   }
 };
 
-template <class Tree>
-inline constexpr int tree_cost = Tree::operands;
-template <class T, class Op, class Indices, class... Args>
-inline constexpr int tree_cost<basic_call<T, Op, Indices, Args...>> = (Op::cost + ... + tree_cost<Args>);
-template <class Tree>
-inline constexpr int tree_cost<either<Tree>> = tree_cost<Tree>;
-template <class Tree>
-inline constexpr int tree_cost<hoisted<Tree>> = tree_cost<Tree>;
-template <class Tree>
-inline constexpr int tree_cost<switched<Tree>> = tree_cost<Tree>;
+// What kernels are chosen by.
+struct tree_facts {
+  static constexpr std::size_t no_lanes = 64;
 
-// The cost of a tree's costliest functor. A user's function must see every element, so it is never worth skipping.
+  int cost;
+  int costliest;        // of its functors; -1 if one is a user's, which must see every element and is never skipped
+  std::size_t widest;   // the size of its widest type, or no_lanes if a functor has no SIMD form
+  unsigned read_sizes;  // the sizes of the elements that it reads, ORed
+  bool has_counter = false, has_constants = false;
+
+  constexpr tree_facts operator+(const tree_facts& other) const {
+    return {cost + other.cost, std::min(costliest, other.costliest) < 0 ? -1 : std::max(costliest, other.costliest),
+            std::max(widest, other.widest), read_sizes | other.read_sizes, has_counter || other.has_counter, has_constants || other.has_constants};
+  }
+};
+
+template <class Op, class... Ts>
+concept has_simd_form = !(complex_number<Ts> || ...) || Op::takes_complex_packs;
+
+// For `either`, `hoisted` and `switched`; the others follow.
 template <class Tree>
-inline constexpr int costliest = 0;
+inline constexpr tree_facts facts_of = facts_of<decltype(Tree::tree)> + tree_facts{0, 0, 0, 0, false, true};
+template <class T>
+inline constexpr tree_facts facts_of<read<T>>{1, 0, sizeof(compute_t<T>), sizeof(T)};
+template <class T>
+inline constexpr tree_facts facts_of<constant<T>>{0, 0, sizeof(compute_t<T>), 0, false, true};
+template <>
+inline constexpr tree_facts facts_of<count>{1, 0, sizeof(index_t), 0, true};
 template <class T, class Op, class Indices, class... Args>
-inline constexpr int costliest<basic_call<T, Op, Indices, Args...>> =
-    per_element<Op> || ((costliest<Args> < 0) || ...) ? -1 : std::max({Op::cost, costliest<Args>...});
-template <class Tree>
-inline constexpr int costliest<either<Tree>> = costliest<Tree>;
-template <class Tree>
-inline constexpr int costliest<hoisted<Tree>> = costliest<Tree>;
-template <class Tree>
-inline constexpr int costliest<switched<Tree>> = costliest<Tree>;
+inline constexpr tree_facts facts_of<basic_call<T, Op, Indices, Args...>> =
+    (tree_facts{Op::cost, per_element<Op> ? -1 : Op::cost,
+                has_simd_form<Op, T, typename Args::value_type...> ? sizeof(compute_t<T>) : tree_facts::no_lanes, 0, false, !std::is_empty_v<Op>} +
+     ... + facts_of<Args>);
 
 template <class Tree>
 inline constexpr bool may_end_in_product = requires(Tree either) { either.tree; };

@@ -11,6 +11,15 @@ namespace etl_like::detail {
 
 struct formula_body;
 
+struct alignas(64) payload_chunk {
+  std::byte bytes[64];
+};
+
+// The addresses [low, high).
+struct memory_span {
+  index_t low, high;
+};
+
 // Stages come after those they read. Binding pushes operands, edits their strides, and closes them into a stage; it
 // computes nothing. A stage that repeats an earlier one is dropped as it is closed.
 class program {
@@ -32,6 +41,7 @@ class program {
   // The map_stage, reduce_stage or external_stage.
   const void* payload(const stage& s) const { return payload(s.payload); }
   const void* payload(int place) const { return statement_->payloads_.data() + place; }
+  std::span<const payload_chunk> payloads() const { return {payloads_.begin(), payloads_.end()}; }
 
   // A segment may read some stages as if their dense results were stored, and its tiler computes the boxes of them that
   // each tile needs. They are the stages of this other program, and read only memory and each other.
@@ -52,11 +62,8 @@ class program {
   void push_memory(const void* data, int bytes, extents_ref shape, extents_ref strides);
   // Moving operands as they are.
   void push(const access& operand) { pending_.push_back(operand); }
-  access pop() {
-    const access last = pending_.back();
-    pending_.truncate(pending() - 1);
-    return last;
-  }
+  const access& last() const { return pending_[pending() - 1]; }
+  void pop() { pending_.truncate(pending() - 1); }
   void push_counter(extents_ref shape, extents_ref strides);
   void insert_unused(int place, int count);
   // Binds the formula, and those that it is built on, unless that has been done.
@@ -98,14 +105,16 @@ class program {
   void append(const program& from, const stage& original, std::span<const access> operands);
   void append_copy(const access& from, extents_ref extents, const access& to);
 
-  // Sets `live`, and cuts each stage down to what its readers ask for. Throws if an output needs, say, the greatest of
-  // no elements.
-  void seal();
+  // The first passes of lowering; src/plan/lower.cpp lists them all.
+
+  // Throws if an output needs, say, the greatest of no elements.
+  void mark_live();
+  // Cuts each stage down to what its readers ask for.
+  void narrow_to_reads();
+  // Lets a map that an output only copies write the destination itself.
+  void absorb_copies();
 
  private:
-  struct alignas(64) payload_chunk {
-    std::byte bytes[64];
-  };
   struct operand_shape {
     int rank;
     axis_array extents;
@@ -123,10 +132,7 @@ class program {
   void push_result(bool keep);
   const memory* find_memory(const void* node, const void* way) const;
 
-  void mark_live();
   bool has_partial_reads() const;
-  void narrow();
-  void absorb_copies();
 
   const tiler* tiler_;
   const program *statement_ = this, *unstored_ = nullptr;

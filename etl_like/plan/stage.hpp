@@ -3,7 +3,7 @@
 
 #include "etl_like/core/erased_array.hpp"
 #include "etl_like/core/inline_vector.hpp"
-#include "etl_like/core/shape.hpp"
+#include "etl_like/expr/external.hpp"
 
 namespace etl_like::detail {
 
@@ -27,21 +27,16 @@ inline std::byte* to_pointer(index_t address) {
 }
 inline index_t as_address(const void* pointer) { return reinterpret_cast<index_t>(pointer); }
 
-// How an external stage runs: a scan, a convolution or anything else whose operands have shapes of their own.
+// What expr/external.hpp declares of an operation, without its type.
 struct external_type {
-  static constexpr int no_axis = -1;
-
-  // Null if joining or taking is all that it does. It knows its types, and the arrays do not name them.
-  void (*run)(const void* payload, const erased_array& result, const erased_array* operands);
-  // Whether `run` can read an operand as it lies, given as a view gives it. Any other is copied. Null accepts all.
-  bool (*accepts)(extents_ref shape, extents_ref strides);
-  // The operands are first laid end to end along this axis of the result, and `run` works on them there.
-  int join_axis;
-  // Operand 1 has the indices, of this type, at which operand 0 is read along this axis. Both broadcast to the result.
-  int take_axis;
-  dtype index_type;
-  bool checks;        // it may throw because of its operands' values, and then has written nothing
-  const void* tiles;  // the back end's way to run it on a tile, in place of `run`; or null
+  role does;
+  int axis;
+  bool checks = false;
+  const void* tiles = nullptr;
+  // Null if the scheduler or the tiler does all of it. It knows its types, and the arrays do not name them.
+  void (*run)(const void* payload, const erased_array& result, const erased_array* operands) = nullptr;
+  bool (*accepts)(extents_ref shape, extents_ref strides) = nullptr;  // null accepts all
+  dtype index_type{};                                                 // of a take
 };
 
 // `count` slices of a join's operand, at start, start + step, ... along the axis of the join.
@@ -73,6 +68,8 @@ struct stage_type {
   bool copies = false;            // it only copies its one operand
   bool needs_an_element = false;  // as a maximum does
   bool may_have_effects = false;  // as a user's plain function may, so no element should be computed twice
+  bool has_constants = true;
+  bool sums_products = false;     // it is just the sum of its two operands' products, in float or double
 };
 
 // One loop over `extents` that maps, reduces or contracts its operands, or one external operation whose result has
@@ -99,8 +96,9 @@ struct stage {
   bool contracts() const { return type->kind == stage_kind::contract; }
   bool is_external() const { return type->kind == stage_kind::external; }
   const external_type& external() const { return *static_cast<const external_type*>(type->kernels); }
-  bool joins() const { return is_external() && external().join_axis != external_type::no_axis; }
-  bool takes() const { return is_external() && external().take_axis != external_type::no_axis; }
+  bool joins() const { return is_external() && external().does == role::joins; }
+  bool lays_operands() const { return is_external() && detail::lays_operands(external().does); }
+  bool takes() const { return is_external() && external().does == role::takes; }
   // It stands between segments.
   bool runs_whole() const { return is_external() && external().tiles == nullptr; }
   // A tiler runs it on the register tile.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "etl_like/expr/node.hpp"
+#include "etl_like/op/sums.hpp"
 #include "etl_like/plan/backend.hpp"
 #include "etl_like/plan/evaluator.hpp"
 
@@ -21,16 +22,20 @@ consteval stage_type describe_stage(const void* kernels) {
                   "map",
                   sizeof(Stage),
                   sizeof(typename Stage::result),
-                  tree_cost<decltype(Stage::tree)>};
-  type.may_have_effects = costliest<decltype(Stage::tree)> < 0;
+                  facts_of<decltype(Stage::tree)>.cost};
+  type.may_have_effects = facts_of<decltype(Stage::tree)>.costliest < 0;
   if constexpr (requires { Stage::reducer; }) {
     using reducer = decltype(Stage::reducer);
     type.kind = stage_kind::reduce;
     type.name = reducer::name;
     type.cost += !folds<reducer> ? cost::heavy : sweeps_twice<reducer> ? cost::second_sweep : cost::none;
     type.needs_an_element = needs_an_element<reducer>;
+    using T = typename Stage::result;
+    if constexpr (std::floating_point<T>)
+      type.sums_products = std::same_as<Stage, reduce_stage<sum_reducer<T>, call<T, multiply_fn, read<T>, read<T>>>>;
   } else {
     type.cost += cost::cheap;
+    type.has_constants = facts_of<decltype(Stage::tree)>.has_constants;
     type.copies = std::same_as<Stage, map_stage<read<typename Stage::result>>>;
   }
   return type;
@@ -39,9 +44,13 @@ consteval stage_type describe_stage(const void* kernels) {
 template <class Space, class Stage>
 inline constexpr stage_type type_of_stage = describe_stage<Stage>(backend<Space>::template kernels<Stage>());
 
-// The payload is the address of the Op, in its node. Result and Operands are views.
+// Result and Operands are views.
 template <class Op, class Result, class... Operands>
 struct external_stage {
+  // Otherwise the payload is the address of the Op, in its node.
+  static constexpr bool holds_op = std::is_trivially_copyable_v<Op>;
+  using payload_type = std::conditional_t<holds_op, Op, const Op*>;
+
   template <class View>
   static View typed(const erased_array& from) {
     shape_t<View::rank> shape{}, strides{};
@@ -50,41 +59,29 @@ struct external_stage {
     return {static_cast<typename View::value_type*>(from.writable()), shape, strides};
   }
 
-  static const Op& op_of(const void* payload) { return **static_cast<const Op* const*>(payload); }
-
   static void run(const void* payload, const erased_array& result, [[maybe_unused]] const erased_array* operands) {
+    const Op& op = holds_op ? *static_cast<const Op*>(payload) : **static_cast<const Op* const*>(payload);
     [&]<std::size_t... I>(std::index_sequence<I...>) {
-      op_of(payload)(typed<Result>(result), typed<Operands>(operands[I])...);
+      op(typed<Result>(result), typed<Operands>(operands[I])...);
     }(std::index_sequence_for<Operands...>{});
   }
 
   static void list_constants(const void* payload, constant_bytes& list) {
-    if constexpr (std::is_trivially_copyable_v<Op>) {
-      list_bytes(op_of(payload), list);
-    } else {
-      list_bytes(&op_of(payload), list);
-    }
+    list_bytes(*static_cast<const payload_type*>(payload), list);
   }
 
   static constexpr external_type external = [] {
-    external_type own{nullptr, nullptr, external_type::no_axis, external_type::no_axis, {}, false, nullptr};
-    if constexpr (requires { Op::template tiles<Result, Operands...>(); }) {
-      own.tiles = Op::template tiles<Result, Operands...>();
-    } else if constexpr (requires { Op::take_axis; }) {
-      own.take_axis = Result::rank - 1 - Op::take_axis;
-      ((own.index_type = dtype_of<typename Operands::value_type>), ...);
-      if constexpr (!backend<typename Result::space>::reads_unstored) own.run = run;
-    } else if constexpr (!joins<Op> || std::is_invocable_v<const Op&, Result>) {
+    external_type own{Op::does, Result::rank - 1 - Op::role_axis, Op::checks, Op::template tiles<Result, Operands...>};
+    constexpr bool is_fetched = Op::does == role::takes && backend<typename Result::space>::reads_unstored;
+    if constexpr (Op::does != role::joins && !is_fetched && Op::template tiles<Result, Operands...> == nullptr)
       own.run = run;
-    }
-    if constexpr (requires { Op::accepts; }) own.accepts = Op::accepts;
-    if constexpr (joins<Op>) own.join_axis = Result::rank - 1 - Op::join_axis;
-    if constexpr (requires { Op::checks; }) own.checks = Op::checks;
+    if constexpr (!lays_operands(Op::does)) own.accepts = Op::accepts;
+    ((own.index_type = dtype_of<typename Operands::value_type>), ...);
     return own;
   }();
 
   static constexpr stage_type type{
-      stage_kind::external, &external, list_constants, "", sizeof(const Op*), sizeof(typename Result::value_type),
+      stage_kind::external, &external, list_constants, "", sizeof(payload_type), sizeof(typename Result::value_type),
       cost::heavy};
 };
 

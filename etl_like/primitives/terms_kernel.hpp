@@ -66,7 +66,7 @@ struct terms_kernel {
   static constexpr index_t size = sizeof(Out);
 
   ETL_LIKE_FLATTEN static void map(const cpu::block& b) {
-    const bool stream = b.stream && (b.result.at | b.result.row_step) % simd::stream_alignment == 0;
+    const bool stream = b.stream;
     alignas(64) C totals[adder::strip];
     for (index_t row = 0; row < b.rows; ++row) {
       for (index_t begin = 0; begin < b.columns; begin += adder::strip) {
@@ -83,7 +83,6 @@ struct terms_kernel {
         }
       }
     }
-    if (stream) simd::end_streaming();
   }
 
   static constexpr cpu::kernel_table table = [] {

@@ -47,8 +47,8 @@ bool multiply_inline(const view<T, 2>& c, const view<const T, 2>& a, const view<
 
 // The CPU's tiler takes it as a contraction. The rest is for where it runs whole: on a GPU, on integers, and when
 // small.
-struct matmul_op {
-  static constexpr bool is_matrix_product = true;
+struct matmul_op : external_op {
+  static constexpr role does = role::multiplies;
 
   template <class T, class A, class B>
   static constexpr bool may_be_quick = backend<host>::multiplies<T, A, B>;

@@ -166,10 +166,8 @@ ETL_LIKE_INLINE void stream_raw(std::byte* to, pack<T, N> x) {
   }
 }
 
-inline constexpr std::size_t stream_alignment = 32;
-
-// A store that bypasses the cache, to an address aligned to stream_alignment or the lanes' size. Other threads see it
-// after end_streaming.
+// A store that bypasses the cache, to an address aligned to 32 bytes or the lanes' size. Other threads see it after
+// end_streaming.
 template <class T, class L>
 ETL_LIKE_INLINE void stream(std::byte* to, L x) {
   if constexpr (width_of<L> == 1) {

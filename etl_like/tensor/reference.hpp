@@ -134,9 +134,9 @@ struct plain_loops {
   static auto of(const external_node<T, Rank, Op, Args...>& e) {
     tensor<exact_t<T>, Rank> result(e.shape());
     const auto run = [&](const auto&... inputs) {
-      if constexpr (joins<Op>) {
+      if constexpr (lays_operands(Op::does)) {
         lay(result, e.operation(), inputs...);
-        if constexpr (std::is_invocable_v<const Op&, view<exact_t<T>, Rank>>) e.operation()(view_of(result));
+        if constexpr (Op::does == role::updates) e.operation()(view_of(result));
       } else {
         e.operation()(view_of(result), view_of(inputs)...);
       }
@@ -165,14 +165,14 @@ struct plain_loops {
   static void lay(Result& result, const Op& op, const Inputs&... inputs) {
     index_t end = 0;
     const auto append = [&](const auto& part) {
-      end += part.extent(Op::join_axis);
-      slice<Op::join_axis>(result, end - part.extent(Op::join_axis), end) = part;
+      end += part.extent(Op::role_axis);
+      slice<Op::role_axis>(result, end - part.extent(Op::role_axis), end) = part;
     };
     if constexpr (requires { op.span; }) {
       const Result* operands[] = {&inputs...};
       for (const axis_run& run : op.span.runs()) {
         for (index_t i = 0, at = run.start; i < run.count; ++i, at += run.step)
-          append(slice<Op::join_axis>(*operands[run.operand], at, at + 1));
+          append(slice<Op::role_axis>(*operands[run.operand], at, at + 1));
       }
     } else {
       (append(inputs), ...);

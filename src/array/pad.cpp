@@ -50,7 +50,7 @@ void extension::hand_over(program& p, const stage_type& join, const void* payloa
   if (period == 0) return p.cut_into_runs(join, rule == by::second_operand ? 2 : 1, runs());
   const index_t periods = count / period, longer = period * static_cast<index_t>(std::sqrt(periods));
   std::vector<index_t> own(shape.begin(), shape.end());
-  own.rbegin()[static_cast<const external_type*>(join.kernels)->join_axis] = longer;
+  own.rbegin()[static_cast<const external_type*>(join.kernels)->axis] = longer;
   const int operand = p.pending() - 1;
   p.cut_into_runs(join, 1, extension{extent, 0, longer, rule}.runs());
   p.close_external(operand, join, payload, "pad", own);

@@ -5,7 +5,6 @@
 
 #include "../machine/copy.hpp"
 #include "../machine/scratch_memory.hpp"
-#include "loop_nest.hpp"
 
 namespace etl_like::detail::cpu {
 namespace {
@@ -70,6 +69,7 @@ std::byte* direct_program::reserve(index_t bytes) {
 
 // Records a stage with the pending operands from `first`.
 void direct_program::keep(int first, inner_stage next) {
+  fits_ &= next.size.is_plain || next.type->copies;
   std::byte* payload = reserve(next.type->payload_bytes);
   if (!fits_) return;
   next.payload = std::memcpy(payload, next.payload, static_cast<std::size_t>(next.type->payload_bytes));
@@ -125,32 +125,6 @@ void direct_program::close(int first, inner_stage next, extents_ref result_shape
   pending_ = first + 1;
 }
 
-void direct_program::run_arranged(const kernel_table& kernels, const block& whole, std::span<const int> bytes,
-                                  int result_bytes, axis_set reduced) {
-  const std::span inputs(whole.operands, bytes.size());
-  const auto is_transposed = [](const block_operand& o) {
-    return o.row_step != 0 && std::abs(o.row_step) < std::abs(o.column_step);
-  };
-  const int along = reduced != 0 && !inputs.empty() && is_transposed(inputs[0]) && whole.rows > 1 ? 1 : 0;
-  loop_nest nest;
-  inline_vector<index_t, most_nodes + 1> addresses;
-  nest.rank = 2;
-  nest.extents[along] = whole.columns;
-  nest.extents[1 - along] = whole.rows;
-  nest.reduced = (contains(reduced, 0) ? 1U << along : 0) | (contains(reduced, 1) ? 2U >> along : 0);
-  for (std::size_t i = 0; i <= inputs.size(); ++i) {
-    const block_operand& given = i < inputs.size() ? inputs[i] : whole.result;
-    loop_nest::operand& o = *nest.operands.extend() = {i == inputs.size() ? result_bytes : std::max(bytes[i], 1),
-                                                       i < inputs.size() && bytes[i] == counter};
-    addresses.push_back(given.at);
-    o.strides[along] = given.column_step;
-    o.strides[1 - along] = given.row_step;
-  }
-  nest.arrange(kernels, current_tuning());
-  scratch_memory gathered;
-  nest.run({whole.payload, addresses.data(), gathered.at_least(nest.scratch_bytes())});
-}
-
 // A row or column that the result would spoil is copied first. If anything else is at risk, the result goes through
 // scratch memory.
 void direct_program::write_awkwardly(const kernel_table& kernels, block whole, frame f) {
@@ -172,7 +146,7 @@ void direct_program::write_awkwardly(const kernel_table& kernels, block whole, f
   scratch_memory apart;
   if (!is_safe)
     whole.result = {as_address(apart.at_least(whole.rows * whole.columns * bytes)), whole.columns * bytes, bytes};
-  f.is_plain ? kernels.map(whole) : run_arranged(kernels, whole, {bytes_, bytes_ + last}, bytes, 0);
+  f.is_plain ? kernels.map(whole) : copy_block(whole.result, whole.operands[0], whole.rows, whole.columns, bytes);
   if (!is_safe) copy_block(operands_[last], whole.result, whole.rows, whole.columns, bytes);
 }
 
@@ -180,13 +154,11 @@ void direct_program::run_stages() const {
   for (const inner_stage& s : std::span(stages_, stages_ + stage_count_)) {
     const kernel_table& kernels = kernels_for(*s.type);
     const auto [rows, columns, is_plain] = s.size;
-    const std::span sizes(s.bytes, s.bytes + s.operand_count);
     if (s.type->kind == stage_kind::map) {
       const int bytes = s.type->result_bytes;
       const block_operand to =
           s.results == nullptr ? s.output : block_operand{as_address(s.results), columns * bytes, bytes};
-      const block whole{s.payload, s.operands, to, rows, columns, false, 0};
-      is_plain ? kernels.map(whole) : run_arranged(kernels, whole, sizes, bytes, 0);
+      is_plain ? kernels.map({s.payload, s.operands, to, rows, columns, false, 0}) : copy_block(to, s.operands[0], rows, columns, bytes);
       continue;
     }
     const int bytes = kernels.state_bytes;
@@ -194,11 +166,7 @@ void direct_program::run_stages() const {
     const block_operand states{as_address(s.states), s.reduces_columns ? 0 : bytes, s.reduces_rows ? 0 : bytes};
     const block whole{s.payload, s.operands, states, rows, columns, false, 0};
     kernels.start(s.payload, s.states, count);
-    if (is_plain) {
-      (s.reduces_rows ? kernels.reduce_rows : kernels.reduce_columns)(whole);
-    } else {
-      run_arranged(kernels, whole, sizes, bytes, (s.reduces_rows ? 1 : 0) | (s.reduces_columns ? 2 : 0));
-    }
+    (s.reduces_rows ? kernels.reduce_rows : kernels.reduce_columns)(whole);
     kernels.finish(s.payload, s.states, count, (s.reduces_rows ? columns : 1) * (s.reduces_columns ? rows : 1),
                    s.results);
   }

@@ -25,14 +25,19 @@ axis_set with_member_moved(axis_set set, int from, int to) {
 
 }  // namespace
 
-void loop_nest::arrange(const kernel_table& kernels, const tuning& sizes) {
+bool loop_nest::arrange(const kernel_table& kernels, const tuning& sizes, bool finishes) {
   kernels_ = &kernels;
-  merge_axes();
+  merge_axes(0);
   if (rank == 0) insert_unit_axis(0);
   if (kernels.copies && !(std::ranges::all_of(operands, [&](const operand& o) { return is_adjacent(o); }) &&
-                          (rank == 1 || extents[0] >= ample_row)))
-    return arrange_copy();
-  narrow_ = rank > 1 && kernels.step > 1 && (try_chain() || try_flatten(sizes));
+                          (rank == 1 || extents[0] >= ample_row))) {
+    if (is_adjacent(result()) || !try_picks()) arrange_copy();
+    return true;
+  }
+  const bool has_lanes = rank > 1 && kernels.step > 1;
+  narrow_ = has_lanes && try_chain();
+  if (!narrow_ && try_picks()) return true;
+  narrow_ = narrow_ || (has_lanes && try_flatten(sizes));
   if (!narrow_) {
     narrow_ = try_lanes_across_results();
     if (const int longest = largest_axis(1, false);
@@ -47,9 +52,11 @@ void loop_nest::arrange(const kernel_table& kernels, const tuning& sizes) {
   by_rows_ = reduces() && extents[chained] == 1 && contains(reduced, columns);
   kernel_ = !reduces() ? kernels.map : by_rows_ ? kernels.reduce_rows : kernels.reduce_columns;
   plan_gathers(sizes);
-  if (!is_quicker_by_elements()) return;
-  kernel_ = kernels.map_by_elements;
-  drop_gathers();
+  if (is_quicker_by_elements()) {
+    kernel_ = kernels.map_by_elements;
+    drop_gathers();
+  }
+  return !finishes || try_finishing(sizes);
 }
 
 // As on a grid's edge column, or its red points. The costs are cycles for each element.
@@ -118,12 +125,13 @@ int loop_nest::largest_axis(int from, bool only_reduced) const {
   return found;
 }
 
-void loop_nest::merge_axes() {
-  int count = 0;
+// Those from `first` on.
+void loop_nest::merge_axes(int first) {
+  int count = first;
   axis_set now_reduced = 0;
-  for (int axis = 0; axis < rank; ++axis) {
+  for (int axis = first; axis < rank; ++axis) {
     if (extents[axis] == 1) continue;
-    if (count > 0 && std::ranges::all_of(operands, [&](const operand& o) { return continues(o, count - 1, axis); })) {
+    if (count > first && std::ranges::all_of(operands, [&](const operand& o) { return continues(o, count - 1, axis); })) {
       extents[count - 1] *= extents[axis];
       continue;
     }

@@ -1,6 +1,7 @@
 // Turns one step on one tile into calls of its kernel on blocks of rows.
 #pragma once
 
+#include "../plan/unstored.hpp"
 #include "graph.hpp"
 
 namespace etl_like::detail::cpu {
@@ -9,7 +10,7 @@ namespace etl_like::detail::cpu {
 inline constexpr index_t tiny_row = 15;
 
 // A kernel's rows are `chained` runs of `columns` laid end to end, so that short ones fill the lanes. An operand that
-// is not adjacent along such a row is gathered into scratch memory first.
+// is not adjacent along such a row is picked in place, or else gathered into scratch memory first.
 class loop_nest {
  public:
   // The first three axes have these roles once arranged; the rest are plain outer loops.
@@ -40,15 +41,18 @@ class loop_nest {
   static constexpr int inline_operands = 8;
   inline_vector<operand, inline_operands> operands;
 
-  void arrange(const kernel_table& kernels, const tuning& sizes);
-  // After that, for a reduction whose loop has all of its elements, and whose last operand is its results. If this
-  // refuses, the reduction needs states, and another loop nest.
-  bool try_finishing(const tuning& sizes);
+  // A reduction `finishes` if the loop has all of its elements, and the last operand is its results. False if that
+  // cannot be: it then needs states, and another loop nest.
+  bool arrange(const kernel_table& kernels, const tuning& sizes, bool finishes);
+  // The same for a map whose few columns lie at these offsets in each operand, whatever its strides say. False unless
+  // they can be picked.
+  using column_offsets = std::array<index_t, most_woven_columns>;
+  bool arrange_uneven(const kernel_table& kernels, std::span<const column_offsets> offsets);
 
   index_t scratch_bytes() const { return scratch_bytes_; }
   // About what it holds, besides itself.
   std::size_t heap_bytes() const {
-    return operands.size() > inline_operands ? 2 * sizeof(operand) * operands.size() : 0;
+    return (operands.size() > inline_operands ? 2 * sizeof(operand) * operands.size() : 0) + picks_.capacity() * sizeof(pick);
   }
   const char* shape_name() const;
 
@@ -65,7 +69,7 @@ class loop_nest {
   bool is_adjacent(const operand& o) const;
   int largest_axis(int from, bool only_reduced) const;
 
-  void merge_axes();
+  void merge_axes(int first);
   void move_axis(int from, int to);
   void insert_unit_axis(int at);
   bool can_chain_over(int rows_axis) const;
@@ -77,6 +81,10 @@ class loop_nest {
   void plan_gathers(const tuning& sizes);
   void drop_gathers();
   bool is_quicker_by_elements() const;
+  bool try_finishing(const tuning& sizes);
+  bool is_quicker_picked(double elements_a_turn) const;
+  bool try_picks(std::span<const column_offsets> uneven = {});
+  void call(block& whole) const;
 
   const kernel_table* kernels_ = nullptr;
   void (*kernel_)(const block&) = nullptr;
@@ -87,6 +95,7 @@ class loop_nest {
   index_t leftover_runs_ = 0;  // of a chained axis that also gives the rows, when they do not divide it
   index_t strip_columns_ = 0, strip_runs_ = 1, strip_rows_ = 0;
   index_t scratch_bytes_ = 0;
+  std::vector<pick> picks_;
 };
 
 }  // namespace etl_like::detail::cpu

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "../machine/copy.hpp"
+#include "etl_like/simd/memory.hpp"
 #include "loop_nest.hpp"
 
 namespace etl_like::detail::cpu {
@@ -79,8 +80,8 @@ class loop_nest::walk {
   }
 
   void call_kernel(const block_operand* blocks, index_t height, index_t width) {
-    n_.kernel_({given_.payload, blocks, blocks[last_], height, width, given_.stream, std::exchange(given_.prefetch, 0),
-                n_.in_cache_, n_.finishes_});
+    block whole{given_.payload, blocks, blocks[last_], height, width, given_.stream, std::exchange(given_.prefetch, 0)};
+    n_.call(whole);
   }
 
   void run_stacked(index_t column, index_t width) {
@@ -153,19 +154,48 @@ class loop_nest::walk {
   inline_vector<copied, 16> held_;
 };
 
+// A row is streamed from its first whole cache line.
+void loop_nest::call(block& whole) const {
+  static const index_t least_streamed_row = getenv("ROW")?atol(getenv("ROW")):8192;  // bytes; each end of a row waits for its line
+  whole.in_cache = in_cache_, whole.finishes = finishes_, whole.picks = picks_.data();
+  if (!whole.stream || (whole.result.at | whole.result.row_step) % cache_line == 0) return kernel_(whole);
+  const index_t bytes = result().bytes;
+  block part = whole;
+  part.stream = false;
+  if (whole.columns * bytes < least_streamed_row || (whole.result.at | whole.result.row_step) % bytes != 0 ||
+      kernel_ != kernels_->map)
+    return kernel_(part);
+  inline_vector<block_operand, 16> moved(operands.size(), {});
+  part.operands = moved.data();
+  part.rows = 1;
+  for (index_t row = 0; row < whole.rows; ++row) {
+    const index_t head = -whole.result.from(row, 0).at & (cache_line - 1);
+    for (const bool is_body : {false, true}) {
+      for (int i = 0; i < moved.size(); ++i) moved[i] = whole.operands[i].from(row, is_body ? head / bytes : 0);
+      part.result = moved.back();
+      part.columns = is_body ? whole.columns - head / bytes : head / bytes;
+      part.stream = is_body;
+      if (part.columns > 0) kernel_(part);
+    }
+  }
+}
+
 void loop_nest::run(const arguments& given) const {
   constexpr int layers = rows + 1;
-  if (gathers_ || stacks_ || rank > layers + 1 || extents[chained] > 1) return walk(*this, given).run();
-  inline_vector<block_operand, 16> all;
-  for (int i = 0; const operand& o : operands) *all.extend() = {given.at[i++], o.strides[rows], o.strides[columns]};
-  block whole{given.payload, all.data(),     {},        extents[rows], extents[columns],
-              given.stream,  given.prefetch, in_cache_, finishes_};
-  for (index_t left = rank > layers ? extents[layers] : 1;; whole.prefetch = 0) {
-    whole.result = all.back();
-    kernel_(whole);
-    if (--left == 0) return;
-    for (int i = 0; i < all.size(); ++i) all[i].at += operands[i].strides[layers];
+  if (gathers_ || stacks_ || rank > layers + 1 || extents[chained] > 1) {
+    walk(*this, given).run();
+  } else {
+    inline_vector<block_operand, 16> all;
+    for (int i = 0; const operand& o : operands) *all.extend() = {given.at[i++], o.strides[rows], o.strides[columns]};
+    block whole{given.payload, all.data(), {}, extents[rows], extents[columns], given.stream, given.prefetch};
+    for (index_t left = rank > layers ? extents[layers] : 1;; whole.prefetch = 0) {
+      whole.result = all.back();
+      call(whole);
+      if (--left == 0) break;
+      for (int i = 0; i < all.size(); ++i) all[i].at += operands[i].strides[layers];
+    }
   }
+  if (given.stream) simd::end_streaming();
 }
 
 }  // namespace etl_like::detail::cpu

@@ -57,6 +57,44 @@ std::pair<int, index_t> cut_before(index_t boundary, const access& counter, cons
   return {axis, counter.strides[axis] > 0 ? slices : count - slices};
 }
 
+// What a copy of a direct source becomes.
+job job_of(const source& direct, job copy) {
+  copy.own = direct.own;
+  copy.operands.truncate(0);
+  for (const source& operand : direct.parts) copy.operands.push_back(&operand);
+  return copy;
+}
+
+// The job as it is on the box, if no seam crosses that and it reads only memory.
+std::optional<job> as_plain(job work, const box& part) {
+  for (const source*& from : work.operands) {
+    while (from->kind == source::is::join) {
+      const index_range values = values_of(from->at, part);
+      if (&part_at(*from, values.first) != &part_at(*from, values.last())) return {};
+      from = &part_at(*from, values.first);
+    }
+    if (from->kind == source::is::direct && !from->own->takes()) return as_plain(job_of(*from, work), part);
+    if (from->kind != source::is::plain) return {};
+  }
+  return work;
+}
+
+bool compute_alike(const stage* a, const stage* b) { return a == b || (a != nullptr && b != nullptr && a->type == b->type && !a->type->has_constants); }
+
+// A loop nest to arrange. The last place is the result.
+loop_nest loop_over(const job& work, std::span<const laid_box> places) {
+  loop_nest nest;
+  for (const int axis : work.order) {
+    if (contains(reduced_by(work), axis)) nest.reduced |= 1U << nest.rank;
+    nest.extents[nest.rank++] = places.back().part[axis].count;
+  }
+  for (const laid_box& where : places) {
+    loop_nest::operand& o = *nest.operands.extend() = {std::max(where.bytes, 1), where.bytes == laid_box::counter};
+    std::ranges::transform(work.order, o.strides.begin(), [&](int axis) { return where.strides[axis]; });
+  }
+  return nest;
+}
+
 int outermost(const box& part, std::span<const int> order) {
   return *std::find_if(order.rbegin(), order.rend(), [&](int axis) { return part[axis].count > 1; });
 }
@@ -131,11 +169,7 @@ void piece_writer::walk(const task& work, const box& part) {
     }
   }
   if (found.empty() || found[0]->kind != source::is::direct) return add_leaf(work, {found.begin(), found.end()}, part);
-  task inner = work;
-  inner.own = found[0]->own;
-  inner.operands.truncate(0);
-  for (const source& operand : found[0]->parts) inner.operands.push_back(&operand);
-  walk(inner, part);
+  walk({job_of(*found[0], work)}, part);
 }
 
 void piece_writer::walk_both(const task& work, box part, cut where) {
@@ -147,7 +181,35 @@ void piece_writer::walk_both(const task& work, box part, cut where) {
   walk(work, part);
 }
 
+// Columns that are one function of neighbouring elements, as those of a cross product or a roll are, share a call.
+bool piece_writer::try_columns_together(const task& work, const box& part) {
+  const int across = work.order[0];
+  inline_vector<laid_box, 9> places;
+  inline_vector<loop_nest::column_offsets, 9> offsets;
+  task first = work;
+  for (index_t k = 0; k < part[across].count; ++k) {
+    box column = part;
+    column[across] = {part[across].first + k * part[across].step};
+    const std::optional<job> own = as_plain(work, column);
+    if (!own || own->own == nullptr || (k > 0 && !compute_alike(own->own, first.own))) return false;
+    first.own = own->own;
+    for (int i = 0; i <= own->operands.size(); ++i) {
+      laid_box where = i < own->operands.size() ? place_of(*own->operands[i], column) : part_of(work.result, column);
+      where.part = part;
+      where.strides[across] = 0;
+      if (k == 0) places.push_back(where), offsets.push_back({});
+      if (where.corner.base != places[i].corner.base || where.strides != places[i].strides || where.bytes != places[i].bytes) return false;
+      offsets[i][k] = where.corner.offset - places[i].corner.offset;
+    }
+  }
+  run_kernel does{loop_over(first, {places.begin(), places.end()})};
+  if (!does.nest.arrange_uneven(kernels_of(*first.own), {offsets.begin(), offsets.end()})) return false;
+  add_call(does, first, {places.begin(), places.end()});
+  return true;
+}
+
 void piece_writer::walk_in_planes(const task& work, const box& part) {
+  if (try_columns_together(work, part)) return;
   if (const int axis = outermost(part, work.order);
       axis != work.order[0] && part.size() * planes_in_a_tile > static_cast<double>(sizes_.tile_elements))
     return walk_both(work, part, {axis, part[axis].count / 2});
@@ -197,6 +259,7 @@ void piece_writer::add_leaf(const task& work, std::span<const source* const> ope
     }
     return;
   }
+  if (std::ranges::count(operands, source::is::taken, &source::kind) > 0) return add_taken_sum(work, operands, part);
   inline_vector<laid_box, 9> places;
   for (const source* from : operands) places.push_back(place_of(*from, part));
   places.push_back(part_of(work.result, part));
@@ -216,18 +279,9 @@ bool piece_writer::add_kernel(const task& work, std::span<const laid_box> places
   const laid_box& result = places.back();
   const kernel_table& kernels = work.own == nullptr ? copy_kernels(result.bytes) : kernels_of(*work.own);
   const bool finishes = kernels.map == nullptr && !work.has_states;
-  run_kernel does{{}, work.streams};
+  run_kernel does{loop_over(work, places), work.streams};
   loop_nest& nest = does.nest;
-  for (const int axis : work.order) {
-    if (contains(reduced_by(work), axis)) nest.reduced |= 1U << nest.rank;
-    nest.extents[nest.rank++] = result.part[axis].count;
-  }
-  for (const laid_box& where : places) {
-    loop_nest::operand& o = *nest.operands.extend() = {std::max(where.bytes, 1), where.bytes == laid_box::counter};
-    std::ranges::transform(work.order, o.strides.begin(), [&](int axis) { return where.strides[axis]; });
-  }
-  nest.arrange(kernels, sizes_);
-  if (finishes && !nest.try_finishing(sizes_)) return false;
+  if (!nest.arrange(kernels, sizes_, finishes)) return false;
   script_->gather_bytes = std::max(script_->gather_bytes, nest.scratch_bytes());
   add_call(does, work, places);
   return true;
@@ -238,10 +292,37 @@ void piece_writer::add_take(const task& work, std::span<const laid_box> places) 
   for (const int axis : work.order)
     axes.push_back(
         {places[2].part[axis].count, {places[0].strides[axis], places[1].strides[axis], places[2].strides[axis]}});
-  const int along = work.own->external().take_axis;
-  add_call(gather_loop(*work.own, {axes.begin(), axes.end()}, segment_.unstored().operands(*work.own)[0].strides[along],
-                       segment_.unstored().extents_read(*work.own, 0)[along]),
-           work, places);
+  const auto [step, extent] = indexed_axis(*work.own);
+  add_call(gather_loop(*work.own, {axes.begin(), axes.end()}, step, extent), work, places);
+}
+
+// The step and the extent of its table.
+std::pair<index_t, index_t> piece_writer::indexed_axis(const stage& take) const {
+  const int along = take.external().axis;
+  return {segment_.unstored().operands(take)[0].strides[along], segment_.unstored().extents_read(take, 0)[along]};
+}
+
+// A piece that has only some of the terms adds to states, which only the sum's own kernel can do.
+void piece_writer::add_taken_sum(const task& work, std::span<const source* const> operands, const box& part) {
+  const int which = operands[0]->kind == source::is::taken ? 0 : 1;
+  const source& taken = *operands[which];
+  const std::array places{place_of(taken.parts[0], part), place_of(taken.parts[1], part),
+                          place_of(*operands[1 - which], part), part_of(work.result, part)};
+  if (work.has_states) {
+    const laid_box copy = new_buffer(part, taken.own->type->result_bytes, work.order, false);
+    add_take({{taken.own, {}, copy, work.order, work.tiled}}, std::array{places[0], places[1], copy});
+    add_kernel(work, std::array{copy, places[2], places[3]});
+    return give_back(copy);
+  }
+  gathered_sum::axis summed{};
+  inline_vector<gathered_sum::axis, max_rank> kept;
+  for (const int axis : work.order) {
+    gathered_sum::axis& own = contains(work.own->reduced, axis) ? summed : *kept.extend();
+    own.count = part[axis].count;
+    std::ranges::transform(places, own.step.begin(), [&](const laid_box& where) { return where.strides[axis]; });
+  }
+  const auto [step, extent] = indexed_axis(*taken.own);
+  add_call(gathered_sum(*taken.own, summed, {kept.begin(), kept.end()}, step, extent), work, places);
 }
 
 void piece_writer::add_call(const auto& does, const task& work, std::span<const laid_box> places) {

@@ -58,12 +58,15 @@ class piece_writer {
   task task_of(const region& own, const laid_box& result) const;
   void walk(const task& work, const box& part);
   void walk_both(const task& work, box part, cut where);
+  bool try_columns_together(const task& work, const box& part);
   void walk_in_planes(const task& work, const box& part);
   void walk_with_states(const task& work, const box& part);
   void add_leaf(const task& work, std::span<const source* const> operands, const box& part);
   void add_copy(const laid_box& from, const task& work);
   bool add_kernel(const task& work, std::span<const laid_box> places);
   void add_take(const task& work, std::span<const laid_box> places);
+  void add_taken_sum(const task& work, std::span<const source* const> operands, const box& part);
+  std::pair<index_t, index_t> indexed_axis(const stage& take) const;
   void add_call(const auto& does, const task& work, std::span<const laid_box> places);
 
   laid_box place_of(const source& from, const box& part) const;

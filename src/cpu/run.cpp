@@ -24,23 +24,32 @@ void finish_split(const split_reduction& split, const void* payload, const tunin
   parallel_for(ceil_divide(split.results, piece), finish);
 }
 
+void prefetch(std::span<const std::byte> bytes) {
+  for (std::size_t i = 0; i < bytes.size(); i += cache_line) __builtin_prefetch(&bytes[i]);
+}
+
 void run_pass(const pass_plan& work, const bindings& bound, std::byte* storage) {
   const tuning& sizes = current_tuning();
   for (const split_reduction& split : work.splits) {
     if (split.partials != work.tasks)
-      split.kernels->start(bound.statement.payload(split.payload), storage + split.states,
+      split.kernels->start(bound.payload(split.payload), storage + split.states,
                            split.partials * split.results);
   }
   if (work.tasks == 1) {
     worker(work, bound, storage, sizes).run_task(0);
   } else {
-    share_tasks(work.tasks, [&](task_queue& tasks) {
+    // The caller has just written these, and each line may take as long to come as a small task takes to run.
+    const std::span bases(bound.bases.begin(), bound.bases.end());
+    share_tasks(work.tasks, [&work, &bound, &sizes, storage, bases, payloads = bound.payloads](task_queue& tasks) {
+      prefetch(std::as_bytes(std::span(&bound, 1)).first(cache_line));
+      prefetch(std::as_bytes(bases));
+      prefetch(std::as_bytes(payloads));
       worker own(work, bound, storage, sizes);
       for (index_t task = 0; tasks.take(task);) own.run_task(task);
     });
   }
   for (const split_reduction& split : work.splits)
-    finish_split(split, bound.statement.payload(split.payload), sizes, storage);
+    finish_split(split, bound.payload(split.payload), sizes, storage);
 }
 
 struct segment_plan {
@@ -78,11 +87,16 @@ void run_segment(const program& p, first_run& run) {
   run.perform(std::move(planned), bytes);
 }
 
-void extend_key(const program& p, plan_key& key) {
+// 0 for the defaults. No other number is given twice.
+index_t number_of_tuning() {
+  static constinit std::atomic<index_t> changes{0};
   thread_local constinit tuning last;
-  thread_local constinit index_t changes = 0;
-  if (last != current_tuning()) last = current_tuning(), ++changes;
-  key.push_back(changes);
+  thread_local constinit index_t number = 0;
+  if (last != current_tuning()) last = current_tuning(), number = last == tuning{} ? 0 : ++changes;
+  return number;
+}
+
+void extend_key(const program& p, plan_key& key) {
   for (int s = 0; s < p.size(); ++s) {
     if (p[s].contracts()) {
       const auto& types = *static_cast<const factor_types*>(p.payload(p[s]));
@@ -97,6 +111,6 @@ void extend_key(const program& p, plan_key& key) {
 
 }  // namespace
 
-extern constinit const tiler the_tiler{run_segment, extend_key, explain_segment, copy_type, host::allocate, true};
+extern constinit const tiler the_tiler{run_segment, extend_key, number_of_tuning, explain_segment, copy_type, host::allocate, true};
 
 }  // namespace etl_like::detail::cpu

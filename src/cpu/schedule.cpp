@@ -182,7 +182,7 @@ class placer {
   }
 
   place unstored_place(pass& current, int s, const access& operand) {
-    current.sources.push_back(tracer_->trace(p_[s], g_.order(s), operand));
+    current.sources.push_back(tracer_->trace(p_, p_[s], g_.order(s), operand));
     return {place::in::unstored, operand.bytes, static_cast<int>(current.sources.size()) - 1, {}, operand.strides};
   }
 

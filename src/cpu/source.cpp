@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "gathered_sum.hpp"
+
 namespace etl_like::detail::cpu {
 namespace {
 
@@ -67,6 +69,16 @@ axis_order order_for(const stage& own, std::span<const source> operands, std::sp
   return order;
 }
 
+// Of stored elements at stored indices.
+const access* first_take(const program& segment, std::span<const access> operands) {
+  for (const access& operand : operands) {
+    if (!operand.is_unstored() || !segment.unstored(operand.producer).takes()) continue;
+    if (std::ranges::none_of(segment.unstored().operands(segment.unstored(operand.producer)), &access::is_unstored))
+      return &operand;
+  }
+  return nullptr;
+}
+
 index_map own_indices(const stage& s) {
   index_map map{};
   for (const int axis : long_axes(s)) map[axis].strides[axis] = 1;
@@ -75,7 +87,16 @@ index_map own_indices(const stage& s) {
 
 }  // namespace
 
-source tracer::trace(const stage& reader, std::span<const int> order, const access& operand) {
+source tracer::trace(const program& home, const stage& reader, std::span<const int> order, const access& operand) {
+  if (operand.is_unstored() && &operand == first_take(segment_, home.operands(reader))) {
+    const stage& take = segment_.unstored(operand.producer);
+    const index_map map = indices_read(take, operand, extents_of(reader)).value();
+    if (can_sum_as_gathered(reader, take) && takes_each_once(order, take, map)) {
+      source taken{.kind = source::is::taken, .parts = operands_of(order, take, map), .own = &take};
+      // Where an index serves a whole row, copying the row and summing on lanes is quicker.
+      if (std::ranges::all_of(order, [&](int axis) { return taken.parts[1].at.strides[axis] != 0; })) return taken;
+    }
+  }
   return of_operand(order, reader, operand, extents_of(reader), own_indices(reader), reader.type->copies);
 }
 
@@ -100,7 +121,7 @@ source tracer::of_operand(walk order, const stage& own, const access& operand, e
 }
 
 source tracer::of_join(walk order, const stage& own, index_map map, bool is_copied) {
-  const int along = own.external().join_axis;
+  const int along = own.external().axis;
   source join{.kind = source::is::join, .at = map[along]};
   join.parts.reserve(static_cast<std::size_t>(own.operand_count));
   // In a part of one slice, the axis that chooses the part stands still.
@@ -125,7 +146,7 @@ source tracer::of_join(walk order, const stage& own, index_map map, bool is_copi
 std::vector<source> tracer::operands_of(walk order, const stage& own, const index_map& map) {
   std::vector<source> all;
   for (access operand : segment_.unstored().operands(own)) {
-    if (own.takes() && all.empty()) operand.strides[own.external().take_axis] = 0;
+    if (own.takes() && all.empty()) operand.strides[own.external().axis] = 0;
     all.push_back(of_operand(order, own, operand, extents_of(own), map, own.type->copies));
   }
   return all;
@@ -135,7 +156,10 @@ int tracer::region_of(int producer) {
   if (const auto known = region_by_producer_.find(producer); known != region_by_producer_.end()) return known->second;
   const stage& own = segment_.unstored(producer);
   const axis_order axes = long_axes(own);
-  std::vector<source> operands = operands_of({axes.begin(), axes.end()}, own, own_indices(own));
+  std::vector<source> operands;
+  if (own.takes()) operands = operands_of({axes.begin(), axes.end()}, own, own_indices(own));
+  for (const access& operand : segment_.unstored().operands(own).first(own.takes() ? 0 : own.operand_count))
+    operands.push_back(trace(segment_.unstored(), own, {axes.begin(), axes.end()}, operand));
   const axis_order order = order_for(own, operands, regions_);
   regions_.push_back({&own, std::move(operands), order});
   return region_by_producer_[producer] = static_cast<int>(regions_.size()) - 1;

@@ -16,6 +16,7 @@ struct source {
     join,    // one of `parts`, as the counter `at` chooses
     region,  // a buffer that holds a box of a region, read at `indices`
     direct,  // a map or take of `parts`, which a copy has write its own result
+    taken,   // a take of `parts`, which a short sum of products fetches as it goes
   };
 
   is kind = is::plain;
@@ -25,7 +26,7 @@ struct source {
   std::vector<source> parts{};
   std::vector<access> indices{};
   int region = 0;
-  const stage* own = nullptr;  // if direct
+  const stage* own = nullptr;  // if direct or taken
 };
 
 using axis_order = inline_vector<int, max_rank>;  // innermost first
@@ -42,7 +43,7 @@ class tracer {
  public:
   tracer(const program& segment, const locator& locate) : segment_(segment), locate_(locate) {}
 
-  source trace(const stage& reader, std::span<const int> order, const access& operand);
+  source trace(const program& home, const stage& reader, std::span<const int> order, const access& operand);
 
   // Each comes after those that it reads.
   std::vector<region> take_regions() { return std::move(regions_); }

@@ -29,7 +29,7 @@ void worker::run_task(index_t task) {
   // A task that has states to itself starts them in its own cache.
   for (const split_reduction& split : pass_.splits) {
     if (split.partials == pass_.tasks)
-      split.kernels->start(bound_.statement.payload(split.payload),
+      split.kernels->start(bound_.payload(split.payload),
                            to_pointer(storage_ + split.states + offset_of_states(split)), split.results);
   }
   for (;;) {
@@ -66,7 +66,7 @@ void worker::run_tile() {
     at.truncate(0);
     for (int i = 0; i < next.places; ++i) at.push_back(address_of(next.first_place + i));
     if (next.split != call::no_split) at.back() += offset_of_states(pass_.splits[next.split]);
-    const turn given{bound_.statement.payload(next.payload), at.data()};
+    const turn given{bound_.payload(next.payload), at.data()};
     std::visit([&, this](const auto& does) { this->perform(does, given); }, next.work);
   }
 }
@@ -85,6 +85,8 @@ void worker::perform(const finish_states& does, const turn& given) {
 }
 
 void worker::perform(const gather_loop& does, const turn& given) { does.run({given.at[0], given.at[1], given.at[2]}); }
+
+void worker::perform(const gathered_sum& does, const turn& given) { does.run({given.at[0], given.at[1], given.at[2], given.at[3]}); }
 
 void worker::perform(const run_contraction& does, const turn& given) {
   does.loop.run(multipliers_[does.engine], {given.at[0], given.at[1], given.at[2]}, does.times, does.adds,

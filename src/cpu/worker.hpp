@@ -28,6 +28,7 @@ class worker {
   static void perform(const start_states& does, const turn& given);
   static void perform(const finish_states& does, const turn& given);
   static void perform(const gather_loop& does, const turn& given);
+  static void perform(const gathered_sum& does, const turn& given);
   void perform(const run_contraction& does, const turn& given);
   void perform(const run_tiled_operation& does, const turn& given);
 

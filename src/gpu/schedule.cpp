@@ -199,6 +199,7 @@ const stage_type& copy_type(int bytes) {
 
 constinit const tiler the_tiler{[](const program& p, first_run&) { schedule(p).run(); },
                                 nullptr,
+                                nullptr,
                                 [](const program& p) { return schedule(p).explain(); },
                                 copy_type,
                                 gpu::device::allocate,

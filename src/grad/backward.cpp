@@ -6,10 +6,18 @@
 
 namespace etl_like::detail {
 
+// It is added if it is new.
+backward_pass::value& backward_pass::waiting(const history& target) {
+  const int found = waiting_index_.find(target.sequence, [](int) { return true; });
+  if (found != hash_index::none) return waiting_[found];
+  waiting_index_.add(target.sequence);
+  return waiting_.emplace_back();
+}
+
 // The earliest first.
 std::vector<buffer> backward_pass::statements_behind(const buffer& last, std::uint64_t mark) {
   std::vector<buffer> found{last};
-  std::unordered_set<const void*> seen;
+  std::unordered_set<const void*> checked;
   for (std::size_t next = 0; next < found.size(); ++next) {
     const statement* own = history::of(found[next]).made_by.get();
     if (own == nullptr) {
@@ -18,12 +26,12 @@ std::vector<buffer> backward_pass::statements_behind(const buffer& last, std::ui
           "off with stop_gradient");
     }
     for (const auto& kept : own->variables) {
-      if (seen.insert(kept.get()).second && !kept->is_intact())
+      if (kept->checksum && checked.insert(kept.get()).second && !kept->is_intact())
         throw std::logic_error("backward: elements of a variable were overwritten after the forward pass read them");
     }
     for (const buffer& input : own->inputs) {
       const history& source = history::of(input);
-      if (source.sequence > mark && seen.insert(&source).second) found.push_back(input);
+      if (source.sequence > mark && !std::exchange(waiting(source).is_found, true)) found.push_back(input);
     }
   }
   std::ranges::sort(found, {}, [](const buffer& own) { return history::of(own).sequence; });
@@ -37,7 +45,7 @@ void backward_pass::run_from(const buffer& last, buffer gradient, std::uint64_t 
     for (const buffer& input : own.made_by->inputs) {
       if (history::of(input).is_leaf()) products_.try_emplace(&history::of(input), input).first->second.expect();
     }
-    waiting_[&own].is_wanted = own.retains || std::ranges::any_of(own.made_by->inputs, [&](const buffer& input) {
+    waiting(own).is_wanted = own.retains || std::ranges::any_of(own.made_by->inputs, [&](const buffer& input) {
                                  return wants(history::of(input));
                                });
   }
@@ -46,9 +54,9 @@ void backward_pass::run_from(const buffer& last, buffer gradient, std::uint64_t 
   for (; !order.empty(); order.pop_back()) {
     history& own = history::of(order.back());
     const std::unique_ptr<statement> made_by = std::move(own.made_by);
-    for (const auto& [part, values] : std::exchange(waiting_.at(&own).apart, {}))
+    for (const auto& [part, values] : std::exchange(waiting(own).apart, {}))
       add(own, part, {values, region::whole(part.shape)});
-    buffer incoming = std::move(waiting_.extract(&own).mapped().gradient);
+    buffer incoming = std::move(waiting(own).gradient);
     if (control_of(incoming) == nullptr) continue;
     if (own.retains) add_elements(own.kind, {own.gradient(), own.whole}, {incoming, own.whole});
     made_by->run(std::move(incoming), *this);
@@ -57,17 +65,17 @@ void backward_pass::run_from(const buffer& last, buffer gradient, std::uint64_t 
   for (auto& [leaf, products] : products_) products.flush();
 }
 
-bool backward_pass::wants(history& target) const {
-  if (!target.is_leaf()) return waiting_.at(&target).is_wanted;
+bool backward_pass::wants(history& target) {
+  if (!target.is_leaf()) return waiting(target).is_wanted;
   return !target.is_frozen && (target.variables > 0 || target.has_gradient_storage());
 }
 
-bool backward_pass::has_home(const history& target) const {
-  return target.is_leaf() || control_of(waiting_.at(&target).gradient) != nullptr;
+bool backward_pass::has_home(const history& target) {
+  return target.is_leaf() || control_of(waiting(target).gradient) != nullptr;
 }
 
 buffer backward_pass::home_to_write(history& target) {
-  if (!target.is_leaf()) return waiting_.at(&target).gradient;
+  if (!target.is_leaf()) return waiting(target).gradient;
   const buffer& collected = target.gradient();
   will_write(collected);
   ++target.gradients;
@@ -87,13 +95,13 @@ void backward_pass::add(history& target, const region& part, place from) {
 
 bool backward_pass::is_better_apart(history& target, index_t elements) {
   constexpr index_t least_parts = 8;
-  return !has_home(target) && waiting_.at(&target).elements_apart + elements <= target.whole.size() / least_parts;
+  return !has_home(target) && waiting(target).elements_apart + elements <= target.whole.size() / least_parts;
 }
 
 void backward_pass::add_later(history& target, const region& part, buffer values) {
   if (!is_better_apart(target, part.size())) return add(target, part, {values, region::whole(part.shape)});
-  waiting_.at(&target).apart.emplace_back(part, std::move(values));
-  waiting_.at(&target).elements_apart += part.size();
+  waiting(target).apart.emplace_back(part, std::move(values));
+  waiting(target).elements_apart += part.size();
 }
 
 void backward_pass::hand_on(history& target, buffer gradient) {

@@ -14,12 +14,12 @@ class backward_pass {
   void run_from(const buffer& last, buffer gradient, std::uint64_t mark);
 
   // Whether anyone could see the effect of a gradient for it.
-  bool wants(history& target) const;
+  bool wants(history& target);
 
   // Where its gradient is summed. For a value that is no leaf it is null at first, and the first writer sets it. A
   // leaf's may be written only while its mutex is held, since other threads may have passes of their own.
   buffer home_to_write(history& target);
-  void set_home(const history& target, buffer storage) { waiting_.at(&target).gradient = std::move(storage); }
+  void set_home(const history& target, buffer storage) { waiting(target).gradient = std::move(storage); }
   // Whether so few elements should be kept apart and passed to `add_later`, and not be given a home of zeros.
   bool is_better_apart(history& target, index_t elements);
 
@@ -34,15 +34,18 @@ class backward_pass {
  private:
   struct value {
     buffer gradient{};
-    bool is_wanted = false;
+    bool is_found = false, is_wanted = false;
     std::vector<std::pair<region, buffer>> apart{};
     index_t elements_apart = 0;
   };
 
-  bool has_home(const history& target) const;
+  bool has_home(const history& target);
   std::vector<buffer> statements_behind(const buffer& last, std::uint64_t mark);
 
-  std::unordered_map<const history*, value> waiting_;
+  value& waiting(const history& target);
+
+  std::vector<value> waiting_;
+  hash_index waiting_index_;  // by the numbers of their statements
   std::unordered_map<const history*, thin_products> products_;
 };
 

@@ -8,6 +8,10 @@
 
 namespace etl_like::detail {
 
+inline memory_span span_of(const buffer& storage, std::size_t bytes) {
+  return {as_address(storage.data()), as_address(storage.data()) + static_cast<index_t>(bytes)};
+}
+
 // Dense elements as they were in the forward pass.
 struct snapshot {
   buffer storage;
@@ -15,6 +19,7 @@ struct snapshot {
   std::optional<std::uint64_t> checksum{};  // if they lie where a user may write them unseen
 
   bool is_intact() const;
+  memory_span memory() const { return span_of(storage, bytes); }
 };
 
 // Snapshots share its storage, until an assignment to it makes them take a copy.
@@ -34,6 +39,7 @@ class cell : public control_block {
 
   std::shared_ptr<const snapshot> keep();
   std::uint64_t fingerprint() const;
+  memory_span memory() const { return span_of(storage_, bytes_); }
 
   // Someone may now write single elements. That is looked for at each use while a handle lasts, and else once a pass.
   void expose();

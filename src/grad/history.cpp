@@ -21,7 +21,7 @@ buffer untouched_zeros(std::size_t bytes) {
 
 }  // namespace
 
-history::history(const cell& value) : kind(value.kind), whole(region::whole(value.shape)) {
+history::history(const cell& value) : kind(value.kind), whole(region::whole(value.shape)), elements(whole.size()) {
   dispose = [](chained_block* self) noexcept { delete static_cast<history*>(self); };
 }
 

@@ -11,7 +11,7 @@ class backward_pass;
 // The backward pass of one assignment.
 struct statement {
   std::vector<buffer> inputs;                              // the histories that it sends gradients to
-  std::vector<std::shared_ptr<const snapshot>> variables;  // those whose values it reads
+  std::vector<std::shared_ptr<const snapshot>> variables;  // the values that it reads
 
   statement() = default;
   statement(const statement&) = delete;
@@ -24,6 +24,7 @@ struct statement {
 struct history : chained_block {
   const storage_kind& kind;
   region whole;
+  index_t elements;
   std::uint64_t sequence = 0;               // of its statement, among all; 0 for a leaf
   std::unique_ptr<statement> made_by{};     // until a backward pass has run it
   std::atomic<long> variables{0};           // how many hold it
@@ -36,7 +37,7 @@ struct history : chained_block {
   static history& of(const buffer& handle) { return static_cast<history&>(unboxed<chained_block>(handle)); }
 
   bool is_leaf() const { return sequence == 0; }
-  std::size_t bytes() const { return static_cast<std::size_t>(whole.size() * kind.element_bytes()); }
+  std::size_t bytes() const { return static_cast<std::size_t>(elements * kind.element_bytes()); }
 
   // What a leaf, or a value that retains it, has collected. It starts as zeros.
   const buffer& gradient();
@@ -49,6 +50,8 @@ struct history : chained_block {
 // Decides what a new value is, from the variables that it was computed from.
 class lineage {
  public:
+  explicit lineage(std::size_t expected = 0) { inputs_.reserve(expected); }
+
   // Returns whether a gradient goes to it. `source` is null if it was read under no_grad.
   bool add(const buffer& source, const buffer& value);
   // The result is made by this statement, or is a leaf if no gradient goes anywhere.

@@ -46,7 +46,7 @@ std::optional<std::vector<buffer>> inputs_of_block(const history& result, std::u
 }
 
 // Without the leaves that a block makes for itself, which differ from run to run.
-std::unordered_set<const void*> lasting(const std::vector<buffer>& inputs, const backward_pass& pass) {
+std::unordered_set<const void*> lasting(const std::vector<buffer>& inputs, backward_pass& pass) {
   std::unordered_set<const void*> found;
   for (const buffer& input : inputs) {
     if (!history::of(input).is_leaf() || pass.wants(history::of(input))) found.insert(input.data());

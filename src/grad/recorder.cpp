@@ -42,8 +42,9 @@ struct recorder::state {
   };
 
   const variable_state& result;
-  std::unique_ptr<formula_statement> backward = std::make_unique<formula_statement>();
-  lineage sources{};
+  signature& statement;
+  std::shared_ptr<recipe> made = std::make_shared<recipe>();
+  lineage sources{0};
   std::vector<offer> offers{};
   std::vector<buffer> held{};
 
@@ -53,14 +54,14 @@ struct recorder::state {
   }
 };
 
-recorder::recorder(const variable_state& result) : state_(new state{result}) {
+recorder::recorder(const variable_state& result, signature& statement) : state_(new state{result, statement}) {
   const history& own = history::of(result.history());
-  state_->backward->incoming = boxed(slot{own.whole.shape, own.whole, own.kind.element_bytes()});
+  state_->made->incoming = boxed(slot{own.whole.shape, own.whole, own.kind.element_bytes()});
 }
 
 recorder::~recorder() = default;
 
-const buffer& recorder::incoming() const { return state_->backward->incoming; }
+const buffer& recorder::incoming() const { return state_->made->incoming; }
 
 buffer recorder::slot_for(const buffer& value) {
   const cell& own = cell::of(value);
@@ -95,27 +96,37 @@ buffer recorder::slot_for(const void* node, void (*bind)(program&, const void*),
 
 const void* recorder::hold(buffer node) { return state_->held.emplace_back(std::move(node)).data(); }
 
-void recorder::add_gradient(const buffer& history, const buffer& value, buffer terms, bind_total bind) {
-  if (state_->sources.add(history, value)) state_->backward->gradients.push_back({std::move(terms), bind});
+void recorder::add_gradient(const buffer& source, const buffer& value, buffer terms, bind_total bind) {
+  state_->made->differentiated.push_back(state_->statement.place_of(value, &source));
+  if (state_->sources.add(source, value))
+    state_->made->gradients.emplace_back(piece{std::move(terms), bind, history::of(source).whole});
 }
 
 void recorder::finish(program& forward, void (*compile)(program&)) {
+  const buffer& result = state_->result.value();
+  auto backward = std::make_unique<formula_statement>(state_->made);
+  inline_vector<memory_span, 8> written(1, cell::of(result).memory());
   forward.outputs_are_independent = true;
   for (const state::offer& own : state_->offers) {
     if (control_of(own.slot)->owners == 1) continue;
-    slot& needed = unboxed<slot>(own.slot);
     if (!own.push) {
-      needed.value = state_->backward->variables.emplace_back(cell::of(own.cell).keep());
+      const bool is_result = control_of(own.cell) == control_of(result);
+      state_->made->values.push_back({own.slot, is_result ? recipe::the_result : state_->statement.place_of(own.cell, nullptr), 0});
+      backward->variables.push_back(cell::of(own.cell).keep());
       continue;
     }
-    const auto size = static_cast<std::size_t>(needed.element_bytes);
-    const std::size_t bytes = static_cast<std::size_t>(checked_count("variable", own.stored, size)) * size;
-    needed.value = std::make_shared<snapshot>(snapshot{forward.get_tiler().allocate(bytes), bytes});
+    const int size = unboxed<slot>(own.slot).element_bytes;
+    const auto bytes = static_cast<std::size_t>(checked_count("variable", own.stored, static_cast<std::size_t>(size)) * size);
+    const snapshot& copy = *backward->variables.emplace_back(std::make_shared<snapshot>(snapshot{forward.get_tiler().allocate(bytes), bytes}));
+    state_->made->values.push_back({own.slot, recipe::a_copy, bytes});
+    written.push_back(copy.memory());
     own.push(forward);
-    region::whole(own.stored).store(forward, needed.value->storage, needed.element_bytes);
+    region::whole(own.stored).store(forward, copy.storage, size);
   }
-  state_->backward->compile = compile;
-  state_->sources.finish(state_->result.history(), state_->result.value(), std::move(state_->backward));
+  state_->made->compile = compile;
+  state_->sources.finish(state_->result.history(), result, std::move(backward));
+  if (!state_->statement.is_worth_keeping_) return run(forward);
+  state_->statement.run_and_keep(forward, {written.begin(), written.end()}, state_->made);
 }
 
 }  // namespace etl_like::detail

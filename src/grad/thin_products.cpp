@@ -9,14 +9,15 @@ constexpr index_t least_saving = 2;  // the gradient must be this many times the
 
 }  // namespace
 
+bool thin_products::may_take(const program& p) { return p.last().producer >= 0 && p[p.last().producer].contracts(); }
+
 bool thin_products::take(program& p) {
   const history& leaf = history::of(leaf_);
   const std::vector<index_t>& shape = leaf.whole.shape;
-  const access result = p.pop();
-  p.push(result);
-  if (uses_ < 2 || shape.size() != 2 || result.producer < 0) return false;
+  const access result = p.last();
+  if (uses_ < 2 || shape.size() != 2 || !may_take(p)) return false;
   const stage own = p[result.producer];
-  if (!own.contracts() || own.rank != 3 || own.results != leaf.whole.size()) return false;
+  if (own.rank != 3 || own.results != leaf.whole.size()) return false;
 
   // The stage's axes are its columns, its rows and its terms.
   const index_t terms = own.extents[2], bytes = result.bytes;

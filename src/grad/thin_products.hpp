@@ -13,6 +13,8 @@ class thin_products {
   // The pass has one more statement that reads the leaf.
   void expect() { ++uses_; }
 
+  // False unless the last operand is a product.
+  static bool may_take(const program& p);
   // If the last operand, a gradient of the whole leaf, is such a product, replaces it by outputs of its factors.
   bool take(program& p);
   // Adds what has been taken to the leaf's gradient.

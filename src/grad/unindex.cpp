@@ -13,8 +13,7 @@ constexpr int no_axis = -1;
 const stage_type& join_type(int bytes, int axis) {
   static constexpr auto joins = [] {
     std::array<external_type, max_rank> all{};
-    for (int along = 0; along < max_rank; ++along)
-      all[along] = {nullptr, nullptr, along, external_type::no_axis, {}, false, nullptr};
+    for (int along = 0; along < max_rank; ++along) all[along] = {role::joins, along};
     return all;
   }();
   static constexpr auto types = [] {

@@ -10,16 +10,20 @@ class scratch_memory {
  public:
   scratch_memory() {}  // NOLINT(modernize-use-equals-default): `= default` would let a container zero the bytes
 
+  ~scratch_memory() {
+    if (heap_.data() != nullptr) put_by();
+  }
+
   // The contents are lost if it grows.
   std::byte* at_least(index_t bytes) {
-    if (bytes > capacity_) {
-      heap_ = host::allocate(static_cast<std::size_t>(bytes));
-      capacity_ = bytes;
-    }
+    if (bytes > capacity_) grow(bytes);
     return heap_.data() == nullptr ? local_ : static_cast<std::byte*>(heap_.data());
   }
 
  private:
+  void grow(index_t bytes);
+  void put_by() noexcept;
+
   alignas(64) std::byte local_[16384];
   index_t capacity_ = sizeof(local_);
   buffer heap_;

@@ -38,12 +38,17 @@ void before_fork() {
 // When that runs out it helps with the next stretch, so a late or slow thread holds nobody up.
 class task_pool {
  public:
-  task_pool(index_t count, int stretches) {
-    stretches_.extend(stretches);
-    for (int i = 0; i < stretches; ++i) stretches_[i] = {count * i / stretches, count * (i + 1) / stretches};
+  struct alignas(64) stretch {
+    index_t next, end;
+  };
+
+  task_pool(index_t count, int threads) {
+    stretches_.extend(threads);
+    for (int i = 0; i < threads; ++i) stretches_[i] = {count * i / threads, count * (i + 1) / threads};
   }
 
   int size() const { return stretches_.size(); }
+  const stretch* stretches() const { return stretches_.data(); }
 
   bool take(int from, index_t& task) {
     task = __atomic_fetch_add(&stretches_[from].next, 1, __ATOMIC_RELAXED);
@@ -53,9 +58,6 @@ class task_pool {
   std::atomic<bool> abandoned{false};
 
  private:
-  struct alignas(64) stretch {
-    index_t next, end;
-  };
   inline_vector<stretch, 16> stretches_;
 };
 
@@ -76,16 +78,17 @@ int thread_count() try {
 void share_tasks(index_t count, void (*body)(const void*, task_queue&), const void* context) {
   const int threads = count < 2 ? 1 : static_cast<int>(std::min<index_t>(count, thread_count()));
   task_pool pool(count, threads);
-  const auto work = [&](int home) {
-    task_queue tasks(pool, home);
-    body(context, tasks);
-  };
-  if (threads == 1) return work(0);
+  if (task_queue tasks(pool, 0); threads == 1) return body(context, tasks);
   // No exception passes through TBB, which may have been built with another C++ runtime.
   std::exception_ptr first_thrown;
-  const auto join = [&](int home) {
+  // It is copied to each thread, which then asks for all that it needs of the caller's at once.
+  const auto join = [&pool, &first_thrown, body, context, stretches = pool.stretches()](int home) {
+    __builtin_prefetch(context);
+    __builtin_prefetch(&pool);
+    __builtin_prefetch(stretches + home, 1);
     try {
-      work(home);
+      task_queue tasks(pool, home);
+      body(context, tasks);
     } catch (...) {
       if (!pool.abandoned.exchange(true)) first_thrown = std::current_exception();
     }
@@ -97,7 +100,7 @@ void share_tasks(index_t count, void (*body)(const void*, task_queue&), const vo
     context_type group(context_type::isolated, context_type::default_traits | context_type::fp_settings);
     // Otherwise, while it waits, this thread would take other tasks of the caller's, who may hold a lock or be using
     // thread-local data.
-    tbb::this_task_arena::isolate([&] { tbb::parallel_for(0, threads, join, tbb::simple_partitioner(), group); });
+    tbb::this_task_arena::isolate([&] { tbb::parallel_for(tbb::blocked_range<int>(0, threads), [join](const auto& one) { join(one.begin()); }, tbb::simple_partitioner(), group); });
   } catch (const std::bad_alloc&) {
     must_avoid_tbb = true;
     join(0);

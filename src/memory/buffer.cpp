@@ -17,7 +17,9 @@ detail::control_block* detail::buffer::retain(control_block* block) noexcept {
 }
 
 void detail::buffer::release(control_block* block) noexcept {
-  if (block->owners.fetch_sub(1, std::memory_order_acq_rel) == 1) block->destroy(block);
+  // Nobody can race with the only owner, and a load is far cheaper than a locked subtraction.
+  if (block->owners.load(std::memory_order_acquire) == 1 || block->owners.fetch_sub(1, std::memory_order_acq_rel) == 1)
+    block->destroy(block);
 }
 
 buffer detail::watcher_of(const buffer& storage) {

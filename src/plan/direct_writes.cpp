@@ -8,8 +8,8 @@ namespace {
 
 // Single columns are slow to write one after another, and a reader of the unstored join interleaves them.
 bool is_better_woven(const program& p, const stage& own, int reads) {
-  return p.get_tiler().reads_unstored && own.joins() && own.external().run == nullptr &&
-         own.external().join_axis == 0 && own.extents[0] == own.operand_count && own.extents[0] <= most_woven_columns &&
+  return p.get_tiler().reads_unstored && own.joins() &&
+         own.external().axis == 0 && own.extents[0] == own.operand_count && own.extents[0] <= most_woven_columns &&
          reads == 1;
 }
 
@@ -35,7 +35,8 @@ bool can_write_directly(const program& p, const stage& writer, int reads, const 
 
 }  // namespace
 
-std::vector<int> choose_direct_writes(const program& p, const inline_vector<int, 32>& reads) {
+std::vector<int> choose_direct_writes(const program& p) {
+  const inline_vector<int, 32> reads = count_reads(p);
   int last_check = -1, last_external = -1;
   for (int s = 0; s < p.size(); ++s) {
     if (p[s].live && p[s].runs_whole()) last_external = s;

@@ -72,7 +72,8 @@ bool program::has_partial_reads() const {
 }
 
 // Rebuilds the list from its end, so that all of a stage's readers are settled before it is.
-void program::narrow() {
+void program::narrow_to_reads() {
+  if (!has_partial_reads()) return;
   struct read {
     int reader, operand;
   };

@@ -10,29 +10,23 @@ location locator::operator()(index_t address) const {
 }
 
 first_run::first_run(bindings& bound, std::span<const stretch> memory, index_t most_bytes)
-    : bound_(bound), first_stored_(bound.bases.size()), most_bytes_(most_bytes) {
+    : bound_(bound), first_stored_(bound.bases.size()), most_bytes_(most_bytes), kept_(most_bytes > 0 ? std::make_shared<plan>() : nullptr) {
   for (const stretch& own : memory) locations_.add(own);
 }
 
 void first_run::perform(plan::action next, index_t bytes) {
   constexpr index_t bytes_of_an_action = 128;
-  kept_.bytes += bytes + bytes_of_an_action;
-  if (kept_.bytes > most_bytes_) keep_nothing();
-  (has_plan() ? kept_.actions.emplace_back(std::move(next)) : next)(bound_);
+  if (kept_ != nullptr && (kept_->bytes += bytes + bytes_of_an_action) > most_bytes_) keep_nothing();
+  (kept_ != nullptr ? kept_->actions.emplace_back(std::move(next)) : next)(bound_);
 }
 
-void first_run::keep_nothing() {
-  most_bytes_ = 0;
-  kept_.actions.clear();
-}
-
-index_t first_run::allocate(index_t bytes) {
-  perform([bytes](bindings& now) {
-    const buffer& added = now.stored.emplace_back(now.statement.get_tiler().allocate(static_cast<std::size_t>(bytes)));
+index_t first_run::allocate(const tiler& backend, index_t bytes) {
+  perform([&backend, bytes](bindings& now) {
+    const buffer& added = now.stored.emplace_back(backend.allocate(static_cast<std::size_t>(bytes)));
     now.bases.push_back(as_address(added.data()));
   });
   const index_t address = bound_.bases.back();
-  locations_.add({address, address + bytes, bound_.bases.size() - 1});
+  locations_.add({{address, address + bytes}, bound_.bases.size() - 1});
   return address;
 }
 

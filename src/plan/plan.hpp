@@ -19,10 +19,11 @@ struct location {
 
 // What differs between two runs of one plan.
 struct bindings {
-  const program& statement;  // for its payloads
+  std::span<const payload_chunk> payloads;
   inline_vector<index_t, 32> bases{1, 0};
   std::vector<buffer> stored{};  // the results that outlive their segments, which are the last of the bases
 
+  const void* payload(int place) const { return payloads.data() + place; }
   index_t address_of(location at) const { return bases[at.base] + at.offset; }
 };
 
@@ -31,11 +32,14 @@ struct plan {
 
   std::vector<action> actions;
   index_t bytes = 0;  // roughly, of memory that it holds
+
+  void run(bindings& bound) const {
+    for (const action& next : actions) next(bound);
+  }
 };
 
 // The memory that an operand or a destination spans. Those that overlap share a base, the lowest of their addresses.
-struct stretch {
-  index_t low, high;
+struct stretch : memory_span {
   int base;
 };
 
@@ -56,26 +60,25 @@ class first_run {
   // No plan is kept if `most_bytes` is 0.
   first_run(bindings& bound, std::span<const stretch> memory, index_t most_bytes);
 
-  const bindings& bound() const { return bound_; }
   const locator& locations() const { return locations_; }
 
   void perform(plan::action next, index_t bytes = 0);
   // For work that is done, and not handed to `perform`.
-  void keep_nothing();
+  void keep_nothing() { kept_ = nullptr; }
 
   // Storage for a result. Returns its address, by which `release` knows it.
-  index_t allocate(index_t bytes);
+  index_t allocate(const tiler& backend, index_t bytes);
   void release(index_t address);
 
-  bool has_plan() const { return most_bytes_ > 0; }
-  plan take_plan() { return std::move(kept_); }
+  // Null if none is kept.
+  std::shared_ptr<const plan> take_plan() { return std::move(kept_); }
 
  private:
   bindings& bound_;
   locator locations_;
   int first_stored_;
   index_t most_bytes_;
-  plan kept_;
+  std::shared_ptr<plan> kept_;
 };
 
 }  // namespace etl_like::detail

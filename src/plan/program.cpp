@@ -271,7 +271,7 @@ void program::hand_over(const stage_type& external, extents_ref shape) {
 }
 
 void program::cut_into_runs(const stage_type& join, int operands, std::span<const axis_run> runs) {
-  const int along = static_cast<const external_type*>(join.kernels)->join_axis;
+  const int along = static_cast<const external_type*>(join.kernels)->axis;
   const int first = pending() - operands, first_shape = pending_shapes_.size() - operands;
   for (const axis_run& run : runs) {
     access part = pending_[first + run.operand];

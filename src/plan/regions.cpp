@@ -98,7 +98,7 @@ operand_rule::operand_rule(const program& p, const stage& s, int operand, index_
 
 need operand_rule::operator()(need own) const {
   if (stage_.joins()) {
-    const int along = stage_.external().join_axis;
+    const int along = stage_.external().axis;
     index_range& r = own.part[along];
     const index_t length = extents_[along], reach = r.last() - r.first + 1;
     own.times *=
@@ -117,7 +117,7 @@ need operand_rule::operator()(need own) const {
 std::vector<index_t> starts_of_parts(const program& p, const stage& s) {
   std::vector<index_t> starts(static_cast<std::size_t>(s.operand_count));
   for (int k = 1; k < s.operand_count && s.joins(); ++k)
-    starts[k] = starts[k - 1] + p.extents_read(s, k - 1)[s.external().join_axis];
+    starts[k] = starts[k - 1] + p.extents_read(s, k - 1)[s.external().axis];
   return starts;
 }
 

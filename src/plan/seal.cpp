@@ -1,4 +1,4 @@
-// Finishes a program: finds what the outputs need, and lets a map write its output itself.
+// Finds what the outputs need, and lets a map write its output itself.
 #include <algorithm>
 
 #include "dependence.hpp"
@@ -15,12 +15,6 @@ namespace {
 }
 
 }  // namespace
-
-void program::seal() {
-  mark_live();
-  if (has_partial_reads()) narrow();
-  absorb_copies();
-}
 
 void program::mark_live() {
   for (int i = size(); i-- > 0;) {

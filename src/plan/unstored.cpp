@@ -32,7 +32,7 @@ bool has_wide_windows(index_t reads, index_t results) {
   return reads / (results <= typical_elements ? small_share : most_taps) >= results;
 }
 
-bool only_moves(const stage& s) { return (s.joins() || s.takes()) && s.external().run == nullptr; }
+bool only_moves(const stage& s) { return s.joins() || s.takes(); }
 
 // Whole rows, or long parts of them, and otherwise as near to a cube as can be.
 axis_array typical_extents(const stage& s) {
@@ -123,7 +123,7 @@ class chooser {
   demand as_stored(int s, int round) const {
     const stage& own = p_[s];
     demand whole;
-    whole.is_copied = own.type->copies || own.joins();
+    whole.is_copied = own.type->copies || own.lays_operands();
     std::uint64_t walk = hash_index::mix(whole.is_copied ? s + 1 : 0, round);
     for (const index_t extent : extents_of(own)) walk = hash_index::mix(walk, extent);
     whole.needs = {typical_tile(own, typical_extents(own), static_cast<index_t>(walk))};
@@ -141,7 +141,7 @@ class chooser {
       if (operand.producer < 0) continue;
       demand& next = demands_[operand.producer];
       next.may_be_unstored &=
-          !own.contracts() && (!own.is_external() || own.joins()) && next.needs.size() <= most_boxes;
+          !own.contracts() && (!own.is_external() || own.lays_operands()) && next.needs.size() <= most_boxes;
       if (!own.joins() && p_[operand.producer].joins() && p_[operand.producer].operand_count > most_crossing_parts)
         next.may_be_unstored &= ++long_joins == 1;
       if (!next.may_be_unstored) continue;
@@ -155,7 +155,7 @@ class chooser {
       next.is_read_often |= !own.joins() && distinct_elements(operand, extents) <= own.elements / small_share;
       next.has_halo |= wanted.has_halo || reads_neighbours(own, k);
       next.has_unstored_reader |= is_unstored;
-      next.is_copied |= own.type->copies || (own.joins() && wanted.is_copied);
+      next.is_copied |= own.type->copies || (own.lays_operands() && wanted.is_copied);
     }
   }
 
@@ -165,8 +165,11 @@ class chooser {
 
 }  // namespace
 
-inline_vector<bool, 32> choose_unstored(const program& p, const inline_vector<bool, 32>& must_store) {
-  return p.get_tiler().reads_unstored ? chooser(p, must_store).choose() : inline_vector<bool, 32>(p.size(), false);
+inline_vector<bool, 32> choose_unstored(const program& p, std::span<const int> written_directly) {
+  inline_vector<bool, 32> flagged(p.size(), false);
+  if (!p.get_tiler().reads_unstored) return flagged;
+  for (const int output : written_directly) flagged[p.operands(p[output])[0].producer] = true;
+  return chooser(p, flagged).choose();
 }
 
 }  // namespace etl_like::detail

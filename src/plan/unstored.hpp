@@ -9,7 +9,7 @@ namespace etl_like::detail {
 inline constexpr index_t most_woven_columns = 4;
 
 // True for joins and takes, for maps and short reductions that are read with a halo, and for those behind any of these.
-// `must_store` is true for stages that have a home.
-inline_vector<bool, 32> choose_unstored(const program& p, const inline_vector<bool, 32>& must_store);
+// What one of the outputs `written_directly` copies has a home.
+inline_vector<bool, 32> choose_unstored(const program& p, std::span<const int> written_directly);
 
 }  // namespace etl_like::detail
