@@ -100,7 +100,8 @@ auto as_searched(const char* operation, const A& a) {
 template <class Space>
 tensor<index_t, 1, Space> owners(const tensor<index_t, 1, Space>& ends) {
   const index_t total = ends.empty() ? 0 : slice<0>(ends, -1, ends.size()).item();
-  return make_external<index_t>("searchsorted", shape_t<1>{total}, search_op{{}, search_side::right}, ends, arange(total));
+  return make_external<index_t>("searchsorted", shape_t<1>{total}, search_op{{}, search_side::right}, ends,
+                                arange(total));
 }
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA
@@ -134,7 +135,8 @@ auto isin(const E& x, const Members& members) {
     using type = detail::compared_t<Members, E>;
     const auto sorted = sort(reshape(detail::as_searched<type>("isin", members), members.size()));
     return detail::unless_beyond<type>(
-        x, detail::make_external<bool>("isin", x.shape(), detail::search_op{{}, search_side::left}, sorted, cast<type>(x)),
+        x,
+        detail::make_external<bool>("isin", x.shape(), detail::search_op{{}, search_side::left}, sorted, cast<type>(x)),
         false);
   }
 }

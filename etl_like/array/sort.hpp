@@ -109,7 +109,8 @@ auto sort(const E& x, sort_order order = ascending) {
   detail::require_sortable<value_t<E>>();
   if constexpr (std::same_as<typename E::space, host>) {
     const auto rows = +moveaxis<Axis, -1>(x);
-    return moveaxis<-1, Axis>(detail::make_external<value_t<E>>("sort", rows.shape(), detail::sort_op{{{}, order}}, rows));
+    return moveaxis<-1, Axis>(
+        detail::make_external<value_t<E>>("sort", rows.shape(), detail::sort_op{{{}, order}}, rows));
   } else {
     return take_along_axis<Axis>(x, argsort<Axis>(x, order));
   }

@@ -71,13 +71,13 @@ ETL_LIKE_FLATTEN bool reduce_directly(const E& e, typename E::value_type& result
   cpu::direct_program p((is_light ? 4 : 1) * cpu::current_tuning().flat_elements);
   const auto stage = direct_binder<E>::open_reduction(p, e).tree;
   auto state = stage.reducer.identity();
-  cpu::block whole = p.close_whole_reduction(&stage, &state, e.arg.shape(),
+  cpu::block whole = p.close_whole_reduction(type_of_stage<host, stage_kind>, &stage, &state, e.arg.shape(),
                                              indexed<decltype(e.reducer)>);
   if (!p.fits()) return false;
   constexpr int operands = decltype(stage.tree)::operands;
   constexpr bool has_own_kernels = common_stages::place_of<stage_kind>() == common_stages::size;
   if constexpr (has_own_kernels && operands > 1 && !indexed<decltype(e.reducer)>) {
-    if (cpu::block_operand known[operands]; p.copy_if_adjacent(known, operands)) {
+    if (cpu::block_operand known[operands]; whole.rows > 0 && p.copy_if_adjacent(known, operands)) {
       whole.operands = known;
       cpu_kernels<stage_kind>::reduce_known_rows(whole);
       whole.rows = 0;

@@ -42,7 +42,6 @@ class direct_program {
     const index_t row_bytes = f.columns == 1 ? type.result_bytes : f.columns * std::abs(to.column_step);
     fits_ &= row_bytes != 0 && (f.rows == 1 || to.row_step >= row_bytes);
     fits_ &= f.rows * f.columns * type.cost * std::max(type.result_bytes / 4, 1) <= most_cost * most_elements_;
-    fits_ &= f.is_plain || type.copies;
     if (holds_outputs_) return hold_output(type, payload, f);
     if (!fits_) return;
     bool is_safe = true;
@@ -58,13 +57,19 @@ class direct_program {
   void hold_outputs() { holds_outputs_ = true; }
   void run_held(const void* first, index_t bytes);
 
-  // Runs all but a last reduction of all the pending operands, if they fit, and returns that one's block.
-  ETL_LIKE_INLINE block close_whole_reduction(const void* payload, void* state,
+  // Runs all but a last reduction of all the pending operands, if they fit, and returns what is left of that one's
+  // block.
+  ETL_LIKE_INLINE block close_whole_reduction(const stage_type& type, const void* payload, void* state,
                                               extents_ref shape, bool indexed) {
     const frame f = frame_of(0, shape, true);
     if (indexed) push_index({0, f.columns, 1});
-    if (fits_ &= f.is_plain; fits_) run_inner_stages();
-    return {payload, operands_, {as_address(state), 0, 0}, f.rows, f.columns, false, 0};
+    block whole{payload, operands_, {as_address(state), 0, 0}, f.rows, f.columns, false, 0};
+    if (fits_) run_inner_stages();
+    if (fits_ && !f.is_plain) {
+      run_gathered(static_cast<const kernel_table*>(type.kernels)->reduce_rows, whole, {bytes_, bytes_ + pending_}, 0);
+      whole.rows = 0;
+    }
+    return whole;
   }
 
   // Copies the first `count` pending operands, in a form that shows the compiler their strides, if none is broadcast.
@@ -84,11 +89,12 @@ class direct_program {
   static constexpr int counter = 0;  // in place of an element's size
   // Rows that cannot be chained into one each end in a partial vector. A plan does better with many short ones.
   static constexpr index_t most_rows = 32, ample_row = 24;
-  static constexpr index_t most_cost = 12;  // of an output with the most elements; past that, a second thread pays
+  static constexpr index_t most_awkward = 1024;  // elements in such rows, or in several rows that are gathered
+  static constexpr index_t most_cost = 12;       // of an output with the most elements; past that, a second thread pays
 
   struct frame {
     index_t rows, columns;
-    bool is_plain;  // a kernel can take it as it lies; only a copy need not be
+    bool is_plain;  // a kernel can take it as it lies
   };
 
   struct inner_stage {
@@ -139,11 +145,11 @@ class direct_program {
       for (int i = first; i < pending_ && chains; ++i)
         operands_[i] = {operands_[i].at, 0, f.columns == 1 ? operands_[i].row_step : operands_[i].column_step};
       if (chains) f = {1, elements, true};
-      f.is_plain = chains || f.rows <= most_rows || f.columns >= ample_row;
+      fits_ &= chains || f.rows <= most_rows || f.columns >= ample_row || elements <= most_awkward;
     }
     for (int i = first; i < pending_; ++i)
       f.is_plain &= operands_[i].column_step == bytes_[i] || operands_[i].column_step == 0 || bytes_[i] == counter;
-    fits_ &= elements > 0 && elements <= most_elements_;
+    fits_ &= elements > 0 && elements <= most_elements_ && (f.is_plain || f.rows == 1 || elements <= most_awkward);
     return f;
   }
 
@@ -166,6 +172,10 @@ class direct_program {
     if (stage_count_ > 0) run_stages();
   }
 
+  // Through copies of whatever is not adjacent. A reduction's states have no `result_bytes`.
+  static void run_gathered(void (*kernel)(const block&), block whole, std::span<const int> bytes, int result_bytes);
+  static void map_gathered(const kernel_table& kernels, const block& whole, std::span<const int> bytes,
+                           int result_bytes);
   void write_awkwardly(const kernel_table& kernels, block whole, frame f);
 
   std::byte* reserve(index_t bytes);

@@ -1,5 +1,6 @@
 // The line between a formula's kernels, compiled in the user's file, and the scheduler, compiled once in the library.
-// A kernel sees only a block of rows whose elements are adjacent, all the same, or picked; the scheduler arranges the rest.
+// A kernel sees only a block of rows whose elements are adjacent, all the same, or picked; the scheduler arranges the
+// rest.
 #pragma once
 
 #include "etl_like/plan/program.hpp"
@@ -25,8 +26,8 @@ struct block_operand {
 // follows one, so reductions read that many rows, or parts of a row, in turn.
 inline constexpr int streams = 4;
 
-// Each operand may bring an address of its own, and eight at once are up to a tenth slower than four.
-constexpr int streams_along_rows(int operands) { return operands > 1 ? streams / 2 : streams; }
+// Several operands bring an address each, and cutting those up too is a sixth slower on a Zen 5.
+constexpr int streams_along_rows(int operands) { return operands > 1 ? 1 : streams; }
 
 // Where a turn's lanes lie in one operand or in the result: all within a register's bytes, which count as words of 4.
 struct pick {
@@ -72,7 +73,7 @@ struct kernel_table {
   bool can_finish = false;  // reduce_columns takes blocks that finish
 
   // Cheap maps have loops for elements that are not adjacent.
-  int cost = 0;                                     // of the tree
+  int cost = 0;  // of the tree
   void (*map_picked)(const block&) = nullptr;
   void (*map_by_elements)(const block&) = nullptr;  // with any steps
 };

@@ -49,7 +49,8 @@ struct cursor {
 template <int N, class Operand = cpu::block_operand>
 struct on_lanes {
   template <int First, class T, class... Valid>
-  static ETL_LIKE_INLINE auto evaluate(const read<T>&, const Operand* row, [[maybe_unused]] index_t column, [[maybe_unused]] Valid... valid) {
+  static ETL_LIKE_INLINE auto evaluate(const read<T>&, const Operand* row, [[maybe_unused]] index_t column,
+                                       [[maybe_unused]] Valid... valid) {
     if constexpr (!std::same_as<Operand, cpu::block_operand>) {
       return simd::pack<T, N>::of((simd::register_t<T, N>)row[First].v);
     } else if constexpr (N == 1) {
@@ -73,8 +74,7 @@ struct on_lanes {
   }
 
   template <int First, class Tree, class... Valid>
-  static ETL_LIKE_INLINE auto evaluate(const either<Tree>& tree, const Operand* row, index_t column,
-                                       Valid... valid) {
+  static ETL_LIKE_INLINE auto evaluate(const either<Tree>& tree, const Operand* row, index_t column, Valid... valid) {
     const read<typename Tree::value_type> stored;
     using lanes = decltype(evaluate<0>(stored, row, column));
     if (tree.staged) return evaluate<First + Tree::operands>(stored, row, column, valid...);
@@ -82,16 +82,14 @@ struct on_lanes {
   }
 
   template <int First, class Tree, class... Valid>
-  static ETL_LIKE_INLINE auto evaluate(const hoisted<Tree>& tree, const Operand* row, index_t column,
-                                       Valid... valid) {
+  static ETL_LIKE_INLINE auto evaluate(const hoisted<Tree>& tree, const Operand* row, index_t column, Valid... valid) {
     const read<typename Tree::value_type> stored;
     if (tree.staged) return evaluate<First>(stored, row, column, valid...);
     return as<decltype(evaluate<0>(stored, row, column))>(evaluate<First>(tree.tree, row, column, valid...));
   }
 
   template <int First, class Tree, class... Valid>
-  static ETL_LIKE_INLINE auto evaluate(const switched<Tree>& tree, const Operand* row, index_t column,
-                                       Valid... valid) {
+  static ETL_LIKE_INLINE auto evaluate(const switched<Tree>& tree, const Operand* row, index_t column, Valid... valid) {
     return tree.on ? evaluate<First>(tree.tree, row, column, valid...)
                    : simd::broadcast<N>(typename Tree::value_type{});
   }
@@ -153,7 +151,8 @@ struct on_lanes {
   static ETL_LIKE_INLINE auto if_needed([[maybe_unused]] Mask needed, const Tree& tree, const Operand* row,
                                         index_t column, Valid... valid) {
     using lanes = decltype(evaluate<First>(tree, row, column, valid...));
-    if constexpr (facts_of<Tree>.costliest >= cost::each_register && N > loop_widths<4>::tail && !simd::is_complex<lanes>) {
+    if constexpr (facts_of<Tree>.costliest >= cost::each_register && N > loop_widths<4>::tail &&
+                  !simd::is_complex<lanes>) {
       if (!simd::any(needed)) return lanes(0);
       return lanes(on_lanes<N / 2>::template if_needed<First>(simd::low(needed), tree, row, column),
                    on_lanes<N / 2>::template if_needed<First>(simd::high(needed), tree, row, column + N / 2));
@@ -164,8 +163,7 @@ struct on_lanes {
   }
 
   template <class Tree, class... Valid>
-  static ETL_LIKE_INLINE auto for_store(const Tree& tree, const Operand* row, index_t column,
-                                        Valid... valid) {
+  static ETL_LIKE_INLINE auto for_store(const Tree& tree, const Operand* row, index_t column, Valid... valid) {
     if constexpr (requires { tree.op; }) {
       return evaluate<0, false>(tree, row, column, valid...);
     } else {

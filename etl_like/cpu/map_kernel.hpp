@@ -22,8 +22,8 @@ struct cpu_kernels<map_stage<Tree>> {
   static constexpr index_t size = sizeof(T);
   static constexpr bool is_cheap = !widths::scalar && facts_of<Tree>.costliest < cost::heavy;
   // Loads are most of its work, as in a stencil, so it has two more loops that spend nothing else on them.
-  static constexpr bool is_like_a_stencil =
-      is_cheap && facts_of<Tree>.costliest >= 0 && std::floating_point<T> && Tree::operands > 2 && !facts_of<Tree>.has_counter;
+  static constexpr bool is_like_a_stencil = is_cheap && facts_of<Tree>.costliest >= 0 && std::floating_point<T> &&
+                                            Tree::operands > 2 && !facts_of<Tree>.has_counter;
 
   static void map(const cpu::block& b) {
     const Tree& tree = static_cast<const map_stage<Tree>*>(b.payload)->tree;

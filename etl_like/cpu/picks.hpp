@@ -8,10 +8,10 @@ namespace etl_like::detail::inline ETL_LIKE_ISA {
 
 // Whether a tree is cheap, and each of its operands and its result fill just one register.
 template <class Tree, class T = typename Tree::value_type>
-concept can_pick = simd::has_masked_words && !complex_number<T> && (sizeof(T) == 4 || sizeof(T) == 8) &&
-                   facts_of<Tree>.widest == sizeof(T) && facts_of<Tree>.read_sizes == sizeof(T) &&
-                   !facts_of<Tree>.has_counter && 0 <= facts_of<Tree>.costliest &&
-                   facts_of<Tree>.costliest < cost::heavy;
+concept can_pick =
+    simd::has_masked_words && !complex_number<T> && (sizeof(T) == 4 || sizeof(T) == 8) &&
+    facts_of<Tree>.widest == sizeof(T) && facts_of<Tree>.read_sizes == sizeof(T) && !facts_of<Tree>.has_counter &&
+    0 <= facts_of<Tree>.costliest && facts_of<Tree>.costliest < cost::heavy;
 
 // Each turn is stored only after the next is computed, since a load would wait for a store to the same bytes, even if
 // the mask kept them apart.
@@ -39,7 +39,8 @@ ETL_LIKE_FLATTEN void map_picked(const cpu::block& b) {
       words loaded[count];
       std::uint32_t written = picks[count].words[0];
       if (__builtin_expect(left > masked_turns, 1)) {
-        unrolled<count>([&](int i) { loaded[i] = simd::load_raw<std::int32_t, cpu::pick::most_words>(to_pointer(at[i])); });
+        unrolled<count>(
+            [&](int i) { loaded[i] = simd::load_raw<std::int32_t, cpu::pick::most_words>(to_pointer(at[i])); });
       } else {
         unrolled<count>([&](int i) { loaded[i] = simd::load_words<T>(to_pointer(at[i]), picks[i].words[left == 1]); });
         written = picks[count].words[left == 1];

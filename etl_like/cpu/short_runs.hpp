@@ -38,7 +38,8 @@ ETL_LIKE_INLINE bool finish_short_runs(const Tree& tree, const cpu::block& b) {
     if constexpr (minds_range<Reducer>) zero_if_finite += total * 0;
     // The mean of equal values is that value.
     if constexpr (const auto count = static_cast<T>(rows); spots_constants<Reducer>)
-      total = always_add_exactly(rows) ? total * (1 / count) : simd::select(least == greatest && total != 0, least, total / count);
+      total = always_add_exactly(rows) ? total * (1 / count)
+                                       : simd::select(least == greatest && total != 0, least, total / count);
     simd::store_raw(to_pointer(to + column * index_t{sizeof(T)}), total);
   }
   return !simd::any(zero_if_finite != 0);

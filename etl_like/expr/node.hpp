@@ -137,11 +137,17 @@ struct leaf_node : lazy<leaf_node<T, Rank, Space, Varying>, T, Rank, Space> {
   buffer owner;
 
   template <class Stored>
-  explicit leaf_node(const Stored& source, std::in_place_t)
-      : leaf_node::lazy{source.shape()}, data(source.data()), strides(source.strides()), owner(source.owner()) {}
+  explicit leaf_node(Stored&& source, std::in_place_t)
+      : leaf_node::lazy{source.shape()},
+        data(source.data()),
+        strides(source.strides()),
+        owner(view_access::owner_of(std::forward<Stored>(source))) {}
   // All of some dense storage.
   leaf_node(const shape_t<Rank>& extents, const buffer& storage)
-      : leaf_node::lazy{extents}, data(static_cast<const T*>(storage.data())), strides(dense_strides(extents)), owner(storage) {}
+      : leaf_node::lazy{extents},
+        data(static_cast<const T*>(storage.data())),
+        strides(dense_strides(extents)),
+        owner(storage) {}
 };
 
 template <class T, bool WasDouble = false>
@@ -362,7 +368,8 @@ auto as_node(E&& e) {
   if constexpr (part_of_fixed<type>) {
     return as_node(e.copied());
   } else if constexpr (stored<E>) {
-    return leaf_node<value_t<E>, type::rank, typename type::space, varying_of<type>()>(e, std::in_place);
+    return leaf_node<value_t<E>, type::rank, typename type::space, varying_of<type>()>(std::forward<E>(e),
+                                                                                       std::in_place);
   } else if constexpr (is_formula<type>) {
     return formula_node<value_t<E>, type::rank, typename type::space>(e.shape(), formula_access::body_of(e));
   } else if constexpr (is_variable<type>) {

@@ -132,7 +132,8 @@ struct variable_nodes {
 
   static auto of(const Variable& v) {
     using leaf = node_t<view<value_t<Variable>, Variable::rank, space>>;
-    return noted_node<variable_note, leaf>({is_recording() ? v.state_.history() : buffer()}, leaf(v.shape(), v.state_.value()));
+    return noted_node<variable_note, leaf>({is_recording() ? v.state_.history() : buffer()},
+                                           leaf(v.shape(), v.state_.value()));
   }
 
   template <class... Is>

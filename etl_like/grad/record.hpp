@@ -34,7 +34,8 @@ struct source_steps {
 
 // This and the functions that it leads to only build nodes. Marked cold, they take much less time to compile.
 template <class Space, class Root>
-__attribute__((cold)) void record_backward(program& forward, const Root& root, const variable_state& result, signature& statement) {
+__attribute__((cold)) void record_backward(program& forward, const Root& root, const variable_state& result,
+                                           signature& statement) {
   using seed = composite_node<value_t<Root>, Root::rank, Space, slot_kind<all_axes(Root::rank)>>;
   using reverse = reversal<tape, Root, seed, kept_values<Space, Root>>;
   using sources =

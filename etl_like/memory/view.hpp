@@ -9,6 +9,21 @@
 #include "etl_like/memory/iterator.hpp"
 
 namespace etl_like {
+namespace detail {
+
+struct view_access {
+  // A temporary view gives its owner up, which saves two locked instructions.
+  template <class Stored>
+  static buffer owner_of(Stored&& source) {
+    if constexpr (requires { std::forward<Stored>(source).owner_; }) {
+      return std::forward<Stored>(source).owner_;
+    } else {
+      return source.owner();
+    }
+  }
+};
+
+}  // namespace detail
 
 /// The iterator of a view: random access, in row-major order.
 template <class T, int Rank>
@@ -155,6 +170,8 @@ class view : public expression_tag {
   iterator end() const { return begin() + size(); }
 
  private:
+  friend struct detail::view_access;
+
   template <class, int, class>
   friend class tensor;
 

@@ -109,9 +109,9 @@ auto planned_gradients(const attention_plan& plan, const DY& dy, const Q& q, con
                        const Mask&... mask) {
   using type = working_t<DY, Q, K, V>;
   constexpr const char* layer = "attention_backward";
-  const auto all = make_external<type>(layer, shape_t<1>{q.size() + k.size() + v.size()}, attention_backward_op{{}, plan},
-                                       cast_node<type>(dy), as_factor<type>(q), as_factor<type>(k), as_factor<type>(v),
-                                       as_mask<type>(mask)...);
+  const auto all = make_external<type>(layer, shape_t<1>{q.size() + k.size() + v.size()},
+                                       attention_backward_op{{}, plan}, cast_node<type>(dy), as_factor<type>(q),
+                                       as_factor<type>(k), as_factor<type>(v), as_mask<type>(mask)...);
   const auto part = [&](const char* name, index_t start, const shape_t<Q::rank>& own) {
     require_shape(layer, name, own, with_batch_of(dy.shape(), own));
     return cast_node<layer_t<DY, Q, K, V>>(reshape(slice<0>(all, start, start + element_count(own)), own));

@@ -129,8 +129,12 @@ struct tree_facts {
   bool has_counter = false, has_constants = false;
 
   constexpr tree_facts operator+(const tree_facts& other) const {
-    return {cost + other.cost, std::min(costliest, other.costliest) < 0 ? -1 : std::max(costliest, other.costliest),
-            std::max(widest, other.widest), read_sizes | other.read_sizes, has_counter || other.has_counter, has_constants || other.has_constants};
+    return {cost + other.cost,
+            std::min(costliest, other.costliest) < 0 ? -1 : std::max(costliest, other.costliest),
+            std::max(widest, other.widest),
+            read_sizes | other.read_sizes,
+            has_counter || other.has_counter,
+            has_constants || other.has_constants};
   }
 };
 
@@ -149,7 +153,8 @@ inline constexpr tree_facts facts_of<count>{1, 0, sizeof(index_t), 0, true};
 template <class T, class Op, class Indices, class... Args>
 inline constexpr tree_facts facts_of<basic_call<T, Op, Indices, Args...>> =
     (tree_facts{Op::cost, per_element<Op> ? -1 : Op::cost,
-                has_simd_form<Op, T, typename Args::value_type...> ? sizeof(compute_t<T>) : tree_facts::no_lanes, 0, false, !std::is_empty_v<Op>} +
+                has_simd_form<Op, T, typename Args::value_type...> ? sizeof(compute_t<T>) : tree_facts::no_lanes, 0,
+                false, !std::is_empty_v<Op>} +
      ... + facts_of<Args>);
 
 template <class Tree>

@@ -69,7 +69,7 @@ struct stage_type {
   bool needs_an_element = false;  // as a maximum does
   bool may_have_effects = false;  // as a user's plain function may, so no element should be computed twice
   bool has_constants = true;
-  bool sums_products = false;     // it is just the sum of its two operands' products, in float or double
+  bool sums_products = false;  // it is just the sum of its two operands' products, in float or double
 };
 
 // One loop over `extents` that maps, reduces or contracts its operands, or one external operation whose result has

@@ -16,7 +16,8 @@ struct row_range {
   index_t low, high;
 };
 
-// Checks the indices, and finds the rows that each block of them may name. With a negative one that is any, and one more.
+// Checks the indices, and finds the rows that each block of them may name. With a negative one that is any, and one
+// more.
 template <class Index>
 std::vector<row_range> ranges_of_blocks(const scatter_plan& plan) {
   const index_t count = plan.indices.shape[0], extent = plan.extent;
@@ -29,7 +30,8 @@ std::vector<row_range> ranges_of_blocks(const scatter_plan& plan) {
       for (index_t i = 0; i < length; ++i)
         least = std::min(least, load<Index>(indices, i)), greatest = std::max(greatest, load<Index>(indices, i));
       if ((outside_sign(least, extent) | outside_sign(greatest, extent)) < 0)
-        check_host_indices(plan.operation, {indices, plan.indices.type, shape_t<1>{length}, shape_t<1>{1}}, plan.axis, extent);
+        check_host_indices(plan.operation, {indices, plan.indices.type, shape_t<1>{length}, shape_t<1>{1}}, plan.axis,
+                           extent);
       const auto low = static_cast<index_t>(least);
       ranges[own] = low < 0 ? row_range{-1, extent} : row_range{low, static_cast<index_t>(greatest) + 1};
     }
@@ -120,10 +122,13 @@ void put_own_terms(const scatter_plan& plan, std::span<const row_range> ranges, 
       const Index* indices = static_cast<const Index*>(plan.indices.data) + start;
       if constexpr (std::signed_integral<Index> && sizeof(Index) >= 4 && std::floating_point<T>) {
         if (own.low <= named.low && named.high <= own.high)
-          return put_terms<Assigns>(plan, table, count, [=](index_t i) { return std::pair{index_t{load<Index>(indices, i)}, values + i * step}; });
+          return put_terms<Assigns>(plan, table, count, [=](index_t i) {
+            return std::pair{index_t{load<Index>(indices, i)}, values + i * step};
+          });
       }
       index_t rows[block], places[block];
-      put_terms<Assigns>(plan, table, list_terms(indices, count, plan.extent, own, rows, places), listed_terms<T>{rows, places, values, step});
+      put_terms<Assigns>(plan, table, list_terms(indices, count, plan.extent, own, rows, places),
+                         listed_terms<T>{rows, places, values, step});
     });
   }
 }
@@ -132,7 +137,8 @@ template <bool Assigns, class T>
 void scatter_in_order(const scatter_plan& plan) {
   constexpr index_t cycles_a_term = 3;
   std::vector<row_range> ranges;
-  visit_integer(plan.indices.type, [&]<class Index>(std::type_identity<Index>) { ranges = ranges_of_blocks<Index>(plan); });
+  visit_integer(plan.indices.type,
+                [&]<class Index>(std::type_identity<Index>) { ranges = ranges_of_blocks<Index>(plan); });
   const index_t work = cycles_a_term * plan.outer * plan.indices.shape[0] * plan.inner;
   const index_t owners = cpu::is_worth_sharing(work) && plan.outer < cpu::thread_count()
                              ? std::min<index_t>(cpu::thread_count(), plan.extent)
@@ -140,7 +146,8 @@ void scatter_in_order(const scatter_plan& plan) {
   cpu::share_if_large(plan.outer * owners, work, [&](index_t begin, index_t end) {
     for (index_t job = begin; job < end; ++job) {
       const index_t owner = job % owners;
-      put_own_terms<Assigns, T>(plan, ranges, job / owners, {plan.extent * owner / owners, plan.extent * (owner + 1) / owners});
+      put_own_terms<Assigns, T>(plan, ranges, job / owners,
+                                {plan.extent * owner / owners, plan.extent * (owner + 1) / owners});
     }
   });
 }

@@ -25,7 +25,7 @@ slice_range resolve_slice(index_t begin, index_t end, index_t step, index_t exte
     return std::clamp<index_t>(index < 0 ? index + extent : index, step > 0 ? 0 : -1, step > 0 ? extent : extent - 1);
   };
   const index_t first = clamp(begin);
-  const index_t count = range_length(first, clamp(end), step);
+  const index_t count = step == 1 ? std::max<index_t>(clamp(end) - first, 0) : range_length(first, clamp(end), step);
   if (count == 0) return {0, 0, 1};
   return {first, count, count == 1 ? 1 : step};  // a lone element's step could overflow a stride
 }

@@ -9,6 +9,8 @@
 namespace etl_like::detail::cpu {
 namespace {
 
+constexpr index_t most_by_elements = 256;
+
 const kernel_table& kernels_for(const stage_type& type) { return *static_cast<const kernel_table*>(type.kernels); }
 
 bool same_constants(const stage_type& type, const void* a, const void* b) {
@@ -69,7 +71,6 @@ std::byte* direct_program::reserve(index_t bytes) {
 
 // Records a stage with the pending operands from `first`.
 void direct_program::keep(int first, inner_stage next) {
-  fits_ &= next.size.is_plain || next.type->copies;
   std::byte* payload = reserve(next.type->payload_bytes);
   if (!fits_) return;
   next.payload = std::memcpy(payload, next.payload, static_cast<std::size_t>(next.type->payload_bytes));
@@ -125,6 +126,38 @@ void direct_program::close(int first, inner_stage next, extents_ref result_shape
   pending_ = first + 1;
 }
 
+void direct_program::run_gathered(void (*kernel)(const block&), block whole, std::span<const int> bytes,
+                                  int result_bytes) {
+  const index_t room = round_up(
+      whole.rows * whole.columns * std::ranges::max({result_bytes, bytes.empty() ? 0 : std::ranges::max(bytes)}),
+      cache_line);
+  scratch_memory memory;
+  index_t next = as_address(memory.at_least(room * (std::ssize(bytes) + 1)));
+  const auto in_scratch = [&](const block_operand& own, int size) {
+    return block_operand{std::exchange(next, next + room), own.row_step == 0 ? 0 : whole.columns * size, size};
+  };
+  block_operand seen[most_nodes + 1];
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    const block_operand& own = seen[i] = whole.operands[i];
+    if (own.column_step == 0 || own.column_step == bytes[i] || bytes[i] == counter) continue;
+    seen[i] = in_scratch(own, bytes[i]);
+    copy_block(seen[i], whole.operands[i], seen[i].row_step == 0 ? 1 : whole.rows, whole.columns, bytes[i]);
+  }
+  whole.operands = seen;
+  if (result_bytes == 0 || whole.columns == 1 || whole.result.column_step == result_bytes) return kernel(whole);
+  const block_operand home = std::exchange(whole.result, in_scratch(whole.result, result_bytes));
+  kernel(whole);
+  copy_block(home, whole.result, whole.rows, whole.columns, result_bytes);
+}
+
+void direct_program::map_gathered(const kernel_table& kernels, const block& whole, std::span<const int> bytes,
+                                  int result_bytes) {
+  if (kernels.copies) return copy_block(whole.result, whole.operands[0], whole.rows, whole.columns, result_bytes);
+  if (kernels.map_by_elements != nullptr && whole.columns * whole.rows <= most_by_elements)
+    return kernels.map_by_elements(whole);
+  run_gathered(kernels.map, whole, bytes, result_bytes);
+}
+
 // A row or column that the result would spoil is copied first. If anything else is at risk, the result goes through
 // scratch memory.
 void direct_program::write_awkwardly(const kernel_table& kernels, block whole, frame f) {
@@ -146,7 +179,7 @@ void direct_program::write_awkwardly(const kernel_table& kernels, block whole, f
   scratch_memory apart;
   if (!is_safe)
     whole.result = {as_address(apart.at_least(whole.rows * whole.columns * bytes)), whole.columns * bytes, bytes};
-  f.is_plain ? kernels.map(whole) : copy_block(whole.result, whole.operands[0], whole.rows, whole.columns, bytes);
+  f.is_plain ? kernels.map(whole) : map_gathered(kernels, whole, {bytes_, bytes_ + last}, bytes);
   if (!is_safe) copy_block(operands_[last], whole.result, whole.rows, whole.columns, bytes);
 }
 
@@ -154,11 +187,13 @@ void direct_program::run_stages() const {
   for (const inner_stage& s : std::span(stages_, stages_ + stage_count_)) {
     const kernel_table& kernels = kernels_for(*s.type);
     const auto [rows, columns, is_plain] = s.size;
+    const std::span sizes(s.bytes, s.bytes + s.operand_count);
     if (s.type->kind == stage_kind::map) {
       const int bytes = s.type->result_bytes;
       const block_operand to =
           s.results == nullptr ? s.output : block_operand{as_address(s.results), columns * bytes, bytes};
-      is_plain ? kernels.map({s.payload, s.operands, to, rows, columns, false, 0}) : copy_block(to, s.operands[0], rows, columns, bytes);
+      const block whole{s.payload, s.operands, to, rows, columns, false, 0};
+      is_plain ? kernels.map(whole) : map_gathered(kernels, whole, sizes, bytes);
       continue;
     }
     const int bytes = kernels.state_bytes;
@@ -166,7 +201,8 @@ void direct_program::run_stages() const {
     const block_operand states{as_address(s.states), s.reduces_columns ? 0 : bytes, s.reduces_rows ? 0 : bytes};
     const block whole{s.payload, s.operands, states, rows, columns, false, 0};
     kernels.start(s.payload, s.states, count);
-    (s.reduces_rows ? kernels.reduce_rows : kernels.reduce_columns)(whole);
+    const auto reduce = s.reduces_rows ? kernels.reduce_rows : kernels.reduce_columns;
+    is_plain ? reduce(whole) : run_gathered(reduce, whole, sizes, 0);
     kernels.finish(s.payload, s.states, count, (s.reduces_rows ? columns : 1) * (s.reduces_columns ? rows : 1),
                    s.results);
   }

@@ -74,7 +74,7 @@ index_t explain_pass(const graph& g, const pass& work, index_t largest, explanat
   index_t bytes = lines.tile_bytes + lines.gather_bytes;
   for (int i = 0; i < work.steps.size(); ++i) {
     const step& s = work.steps[i];
-    const bool multiplies = p[s.stage].is_product() && !s.copies;
+    const bool multiplies = s.multiplies(p);
     if (multiplies) bytes += panel_bytes(g, work.shape, s.stage, sizes);
     const std::span calls(lines.calls.begin() + writer.first_call(i), lines.calls.begin() + writer.first_call(i + 1));
     described.steps.push_back(describe(p[s.stage], s.copies, multiplies ? "product" : shape_of(calls), s.splits));

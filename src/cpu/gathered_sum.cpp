@@ -27,7 +27,8 @@ template <class T, class Index, int Terms>
 void gathered_sum::sum_line(places at) const {
   constexpr bool is_known = Terms != any_terms;
   constexpr T large_unit = 2 * most_finished_rows;
-  const index_t terms = is_known ? Terms : summed_.count, step = is_known ? index_t{sizeof(T)} : step_, extent = extent_;
+  const index_t terms = is_known ? Terms : summed_.count, step = is_known ? index_t{sizeof(T)} : step_,
+                extent = extent_;
   const places next = is_known ? places{0, sizeof(Index), sizeof(T), 0} : summed_.step;
   const auto product = [&](index_t k) ETL_LIKE_INLINE_LAMBDA {
     auto index = static_cast<index_t>(load<Index>(to_pointer(at[1] + k * next[1]), 0));
@@ -55,13 +56,14 @@ gathered_sum::gathered_sum(const stage& take, axis summed, std::span<const axis>
   kept_.append(kept.data(), static_cast<int>(kept.size()));
   if (kept_.empty()) kept_.push_back({1, {}});
   const auto choose = [&]<class T, class Index, int... Terms>(T, Index, std::integer_sequence<int, Terms...>) {
-    constexpr std::array lines{&gathered_sum::sum_line<T, Index, Terms < 2 ? any_terms : Terms>...};
+    constexpr std::array lines{&gathered_sum::sum_line < T, Index, Terms < 2 ? any_terms : Terms > ...};
     const bool is_adjacent = step == sizeof(T) && summed.step == places{0, sizeof(Index), sizeof(T), 0};
     sum_line_ = lines[is_adjacent && summed.count <= most_unrolled_terms ? summed.count : any_terms];
   };
   const auto choose_for = [&](auto element) {
     constexpr std::make_integer_sequence<int, most_unrolled_terms + 1> counts;
-    take.external().index_type == dtype::int32 ? choose(element, std::int32_t{}, counts) : choose(element, std::int64_t{}, counts);
+    take.external().index_type == dtype::int32 ? choose(element, std::int32_t{}, counts)
+                                               : choose(element, std::int64_t{}, counts);
   };
   take.type->result_bytes == sizeof(float) ? choose_for(float{}) : choose_for(double{});
 }

@@ -131,7 +131,8 @@ void loop_nest::merge_axes(int first) {
   axis_set now_reduced = 0;
   for (int axis = first; axis < rank; ++axis) {
     if (extents[axis] == 1) continue;
-    if (count > first && std::ranges::all_of(operands, [&](const operand& o) { return continues(o, count - 1, axis); })) {
+    if (count > first &&
+        std::ranges::all_of(operands, [&](const operand& o) { return continues(o, count - 1, axis); })) {
       extents[count - 1] *= extents[axis];
       continue;
     }

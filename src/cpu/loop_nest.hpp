@@ -52,7 +52,8 @@ class loop_nest {
   index_t scratch_bytes() const { return scratch_bytes_; }
   // About what it holds, besides itself.
   std::size_t heap_bytes() const {
-    return (operands.size() > inline_operands ? 2 * sizeof(operand) * operands.size() : 0) + picks_.capacity() * sizeof(pick);
+    return (operands.size() > inline_operands ? 2 * sizeof(operand) * operands.size() : 0) +
+           picks_.capacity() * sizeof(pick);
   }
   const char* shape_name() const;
 

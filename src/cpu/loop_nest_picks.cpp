@@ -21,7 +21,8 @@ struct runs {
   // How many lie within a register's bytes.
   index_t together(index_t most) const {
     const auto is_odd = [](index_t offset) { return offset % word_bytes != 0; };
-    if (span() > register_span || is_odd(step) || std::any_of(offsets.begin(), offsets.begin() + width, is_odd)) return 0;
+    if (span() > register_span || is_odd(step) || std::any_of(offsets.begin(), offsets.begin() + width, is_odd))
+      return 0;
     return step == 0 ? most : std::min(most, (register_span - span()) / std::abs(step) + 1);
   }
 
@@ -36,7 +37,8 @@ struct runs {
     const index_t used = count * width * bytes / word_bytes;
     for (index_t lane = 0; lane < used; ++lane) {
       const index_t element = lane * word_bytes / bytes, run = element / width;
-      const index_t place = (run * step + offsets[element % width] + lane * word_bytes % bytes - own.lowest) / word_bytes;
+      const index_t place =
+          (run * step + offsets[element % width] + lane * word_bytes % bytes - own.lowest) / word_bytes;
       own.places[is_result ? place : lane] = static_cast<std::uint8_t>(is_result ? lane : place);
       own.words[0] |= 1U << place;
       if (run < last_count) own.words[1] |= 1U << place;
@@ -62,7 +64,6 @@ bool loop_nest::is_quicker_picked(double elements_a_turn) const {
     copying += &o == &result() ? of_a_move : of_a_shuffled_byte * o.bytes;
     copying += of_a_row / static_cast<double>(extents[0] * (is_short ? extents[1] : 1));
   }
-  if (const char* e = getenv("PICK")) copying *= atof(e);
   return (turn + of_a_permutation * operands.size()) / elements_a_turn < copying;
 }
 
@@ -76,7 +77,8 @@ bool loop_nest::try_picks(std::span<const column_offsets> uneven) {
   };
   const auto runs_of = [&](int i, const choice& way) {
     runs own{{}, way.across < 0 ? 1 : extents[way.across], operands[i].strides[way.along], operands[i].bytes};
-    for (index_t k = 1; k < own.width; ++k) own.offsets[k] = uneven.empty() ? k * operands[i].strides[way.across] : uneven[i][k];
+    for (index_t k = 1; k < own.width; ++k)
+      own.offsets[k] = uneven.empty() ? k * operands[i].strides[way.across] : uneven[i][k];
     return own;
   };
   choice best{};
@@ -85,15 +87,17 @@ bool loop_nest::try_picks(std::span<const column_offsets> uneven) {
     const index_t width = way.across < 0 ? 1 : extents[way.across], length = extents[way.along];
     way.count = std::min(length, kernels_->lanes / width);
     for (int i = 0; i < operands.size() && way.count > 0; ++i) way.count = runs_of(i, way).together(way.count);
-    if (way.count > 0) way.elements = static_cast<double>(width * length) / static_cast<double>(ceil_divide(length, way.count));
+    if (way.count > 0)
+      way.elements = static_cast<double>(width * length) / static_cast<double>(ceil_divide(length, way.count));
     if (way.elements > best.elements) best = way;
   }
   if (best.elements <= 1 || (uneven.empty() && !is_quicker_picked(best.elements))) return false;
 
   for (int i = 0; i < operands.size(); ++i) {
     // A tree that can be picked has no counter, so this is an operand that is switched off.
-    picks_.push_back(operands[i].is_counter ? pick{{}, {}, as_address(for_unused_operands), 0}
-                                            : runs_of(i, best).as_pick(best.count, extents[best.along], i + 1 == operands.size()));
+    picks_.push_back(operands[i].is_counter
+                         ? pick{{}, {}, as_address(for_unused_operands), 0}
+                         : runs_of(i, best).as_pick(best.count, extents[best.along], i + 1 == operands.size()));
     operands[i].strides[best.along] *= best.count;
   }
   if (best.across >= 0) extents[best.across] = 1;

@@ -156,7 +156,7 @@ class loop_nest::walk {
 
 // A row is streamed from its first whole cache line.
 void loop_nest::call(block& whole) const {
-  static const index_t least_streamed_row = getenv("ROW")?atol(getenv("ROW")):8192;  // bytes; each end of a row waits for its line
+  constexpr index_t least_streamed_row = 8192;  // bytes; each end of a row waits for its line
   whole.in_cache = in_cache_, whole.finishes = finishes_, whole.picks = picks_.data();
   if (!whole.stream || (whole.result.at | whole.result.row_step) % cache_line == 0) return kernel_(whole);
   const index_t bytes = result().bytes;

@@ -30,12 +30,12 @@ split_reduction split_of(const graph& g, const pass& work, const step& s) {
 }  // namespace
 
 pass_plan::pass_plan(const graph& g, const pass& work, const tuning& sizes)
-    : axes(work.shape.axes), tasks(work.shape.tasks()), products(0), graph_(&g), pass_(&work), sizes_(&sizes) {
+    : axes(work.shape.axes), tasks(work.shape.tasks()), products(0) {
   for (const step& s : work.steps) {
     if (s.splits) splits.push_back(split_of(g, work, s));
-    products += !s.copies && g.stages[s.stage].is_product() ? 1 : 0;
+    products += s.multiplies(g.stages) ? 1 : 0;
   }
-  script_writer lines = writer();
+  script_writer lines(g, work, sizes);
   scripts_move_ = lines.serves_many_tiles();
   const index_t count = scripts_move_ ? index_t{1} << axes.size() : work.shape.tiles();
   for (index_t number = 0; number < count; ++number) {
@@ -51,6 +51,7 @@ pass_plan::pass_plan(const graph& g, const pass& work, const tuning& sizes)
     lines.write(next, start, lengths_at(start));
     if (!scripts_move_ && count > 1 && number == 0 && std::ssize(next.calls) > most_calls / count) {
       scripts_.clear();
+      blank_writer_ = std::make_shared<const script_writer>(g, work, sizes);
       return;
     }
   }

@@ -26,7 +26,7 @@ class pass_plan {
   // If there are too many tiles that differ, each thread writes their scripts as it comes to them. The plan then lasts
   // only as long as its schedule.
   bool has_scripts() const { return !scripts_.empty(); }
-  script_writer writer() const { return {*graph_, *pass_, *sizes_}; }
+  script_writer writer() const { return *blank_writer_; }
   const script& script_at(const axis_array& start) const { return scripts_[number_of(start)]; }
   axis_array lengths_at(const axis_array& start) const;
 
@@ -35,9 +35,7 @@ class pass_plan {
  private:
   std::size_t number_of(const axis_array& start) const;
 
-  const graph* graph_;
-  const pass* pass_;
-  const tuning* sizes_;
+  std::shared_ptr<const script_writer> blank_writer_;  // unless it has scripts
   bool scripts_move_ = true;  // then there is one for each set of axes on which a tile is cut short; else one a tile
   std::vector<script> scripts_;
 };

@@ -79,7 +79,9 @@ std::optional<job> as_plain(job work, const box& part) {
   return work;
 }
 
-bool compute_alike(const stage* a, const stage* b) { return a == b || (a != nullptr && b != nullptr && a->type == b->type && !a->type->has_constants); }
+bool compute_alike(const stage* a, const stage* b) {
+  return a == b || (a != nullptr && b != nullptr && a->type == b->type && !a->type->has_constants);
+}
 
 // A loop nest to arrange. The last place is the result.
 loop_nest loop_over(const job& work, std::span<const laid_box> places) {
@@ -198,7 +200,9 @@ bool piece_writer::try_columns_together(const task& work, const box& part) {
       where.part = part;
       where.strides[across] = 0;
       if (k == 0) places.push_back(where), offsets.push_back({});
-      if (where.corner.base != places[i].corner.base || where.strides != places[i].strides || where.bytes != places[i].bytes) return false;
+      if (where.corner.base != places[i].corner.base || where.strides != places[i].strides ||
+          where.bytes != places[i].bytes)
+        return false;
       offsets[i][k] = where.corner.offset - places[i].corner.offset;
     }
   }

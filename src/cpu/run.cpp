@@ -32,8 +32,7 @@ void run_pass(const pass_plan& work, const bindings& bound, std::byte* storage) 
   const tuning& sizes = current_tuning();
   for (const split_reduction& split : work.splits) {
     if (split.partials != work.tasks)
-      split.kernels->start(bound.payload(split.payload), storage + split.states,
-                           split.partials * split.results);
+      split.kernels->start(bound.payload(split.payload), storage + split.states, split.partials * split.results);
   }
   if (work.tasks == 1) {
     worker(work, bound, storage, sizes).run_task(0);
@@ -48,8 +47,7 @@ void run_pass(const pass_plan& work, const bindings& bound, std::byte* storage) 
       for (index_t task = 0; tasks.take(task);) own.run_task(task);
     });
   }
-  for (const split_reduction& split : work.splits)
-    finish_split(split, bound.payload(split.payload), sizes, storage);
+  for (const split_reduction& split : work.splits) finish_split(split, bound.payload(split.payload), sizes, storage);
 }
 
 struct segment_plan {
@@ -111,6 +109,7 @@ void extend_key(const program& p, plan_key& key) {
 
 }  // namespace
 
-extern constinit const tiler the_tiler{run_segment, extend_key, number_of_tuning, explain_segment, copy_type, host::allocate, true};
+extern constinit const tiler the_tiler{run_segment,    extend_key, number_of_tuning, explain_segment, copy_type,
+                                       host::allocate, true};
 
 }  // namespace etl_like::detail::cpu

@@ -27,6 +27,8 @@ struct step {
   int first_place;
   int operand_count;  // the result's place follows the operands'; for a split reduction that holds its states
   index_t finished;   // where in storage a split reduction's results go
+
+  bool multiplies(const program& p) const { return !copies && p[stage].is_product(); }
 };
 
 struct pass {

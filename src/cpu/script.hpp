@@ -54,7 +54,8 @@ struct run_tiled_operation {
 struct call {
   static constexpr int no_split = -1;
 
-  std::variant<run_kernel, start_states, finish_states, gather_loop, gathered_sum, run_contraction, run_tiled_operation> work;
+  std::variant<run_kernel, start_states, finish_states, gather_loop, gathered_sum, run_contraction, run_tiled_operation>
+      work;
   int payload;
   int first_place, places;
   int split;  // the pass's split reduction whose partial states are the result

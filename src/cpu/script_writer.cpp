@@ -178,17 +178,18 @@ void script_writer::add_prefetch(script& to) const {
 void script_writer::write(script& to, const axis_array& start, const axis_array& lengths) {
   start_ = serves_many_tiles() ? axis_array{} : start;
   lengths_ = lengths;
-  const auto is_product = [&](const step& s) { return !s.copies && g_.stages[s.stage].is_product(); };
   pieces_.start(to, pass_.tile_bytes);
   for (const step& s : pass_.steps) {
-    if (!pass_.regions.empty() && !is_product(s)) with_job(s, [&](const job& work) { pieces_.note_needs(work); });
+    if (!pass_.regions.empty() && !s.multiplies(g_.stages))
+      with_job(s, [&](const job& work) { pieces_.note_needs(work); });
   }
   pieces_.write_regions();
   first_calls_.truncate(0);
   int products = 0;
   for (const step& s : pass_.steps) {
     first_calls_.push_back(static_cast<int>(to.calls.size()));
-    is_product(s) ? add_product(to, s, products++) : with_job(s, [&](const job& work) { pieces_.write(work); });
+    s.multiplies(g_.stages) ? add_product(to, s, products++)
+                            : with_job(s, [&](const job& work) { pieces_.write(work); });
   }
   first_calls_.push_back(static_cast<int>(to.calls.size()));
   if (products == 0 && !pass_.shape.axes.empty()) add_prefetch(to);

@@ -29,8 +29,8 @@ void worker::run_task(index_t task) {
   // A task that has states to itself starts them in its own cache.
   for (const split_reduction& split : pass_.splits) {
     if (split.partials == pass_.tasks)
-      split.kernels->start(bound_.payload(split.payload),
-                           to_pointer(storage_ + split.states + offset_of_states(split)), split.results);
+      split.kernels->start(bound_.payload(split.payload), to_pointer(storage_ + split.states + offset_of_states(split)),
+                           split.results);
   }
   for (;;) {
     run_tile();
@@ -86,7 +86,9 @@ void worker::perform(const finish_states& does, const turn& given) {
 
 void worker::perform(const gather_loop& does, const turn& given) { does.run({given.at[0], given.at[1], given.at[2]}); }
 
-void worker::perform(const gathered_sum& does, const turn& given) { does.run({given.at[0], given.at[1], given.at[2], given.at[3]}); }
+void worker::perform(const gathered_sum& does, const turn& given) {
+  does.run({given.at[0], given.at[1], given.at[2], given.at[3]});
+}
 
 void worker::perform(const run_contraction& does, const turn& given) {
   does.loop.run(multipliers_[does.engine], {given.at[0], given.at[1], given.at[2]}, does.times, does.adds,

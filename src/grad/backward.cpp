@@ -46,8 +46,8 @@ void backward_pass::run_from(const buffer& last, buffer gradient, std::uint64_t 
       if (history::of(input).is_leaf()) products_.try_emplace(&history::of(input), input).first->second.expect();
     }
     waiting(own).is_wanted = own.retains || std::ranges::any_of(own.made_by->inputs, [&](const buffer& input) {
-                                 return wants(history::of(input));
-                               });
+                               return wants(history::of(input));
+                             });
   }
   if (mark == 0 && !wants(history::of(last))) throw_no_variable();
   set_home(history::of(last), std::move(gradient));

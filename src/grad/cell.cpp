@@ -119,6 +119,7 @@ std::uint64_t cell::fingerprint() const {
 void cell::expose() {
   const std::lock_guard lock(mutex_);
   spare_.reset();
+  may_be_written_ = true;
   unseen_by_snapshots_ = unseen_by_history_ = kind.is_host;
   if (std::exchange(is_exposed_, true) || !kind.is_host) return;
   const auto only = snapshots_.empty() ? nullptr : snapshots_.back().lock();
@@ -143,7 +144,7 @@ buffer cell::handle_to(const buffer& own) {
 }
 
 void cell::require_as_recorded() {
-  if (!is_recorded_) return;
+  if (!is_recorded_ || !may_be_written_) return;
   const std::lock_guard lock(mutex_);
   if (std::exchange(unseen_by_history_, handles_ > 0) && recorded_checksum_)
     was_written_ |= *recorded_checksum_ != checksum_of(data, bytes_);
@@ -167,7 +168,7 @@ void cell::leave_snapshots() {
     own->storage = copy;
   }
   snapshots_.clear();
-  was_written_ = true;
+  may_be_written_ = was_written_ = true;
 }
 
 }  // namespace etl_like::detail

@@ -71,7 +71,7 @@ class cell : public control_block {
   fork_safe_mutex mutex_;
   std::optional<ancestor> base_;   // until it is settled
   std::optional<ancestor> spare_;  // one that had to be copied. A loop that names a part takes turns with the two.
-  std::atomic<bool> is_settled_{true};
+  std::atomic<bool> is_settled_{true}, may_be_written_{false};
   std::vector<std::weak_ptr<snapshot>> snapshots_;
   bool is_exposed_ = false, is_recorded_ = false, was_written_ = false;
   std::optional<std::uint64_t> recorded_checksum_;

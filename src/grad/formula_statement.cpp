@@ -82,7 +82,8 @@ class gradient_writer {
     const storage_kind& kind = target.kind;
     if (!layout.are_apart || (!layout.is_whole && pass_.is_better_apart(target, layout.elements))) {
       for (const piece& own : layout.pieces)
-        add_home(kind.backend.allocate(static_cast<std::size_t>(own.part.size() * kind.element_bytes())), own.part.size(), target);
+        add_home(kind.backend.allocate(static_cast<std::size_t>(own.part.size() * kind.element_bytes())),
+                 own.part.size(), target);
       return way::kept_apart;
     }
     if (target.is_leaf()) leaves_.push_back(&target.mutex);

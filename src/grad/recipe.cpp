@@ -48,16 +48,16 @@ gradient_layout::gradient_layout(const piece& all) {
   are_apart = is_whole = true;
 }
 
-  // Large pieces that overlap, as a stencil's do, are better padded and added in one pass.
-  bool gradient_layout::is_worth_cutting(index_t whole) {
-    constexpr index_t most_compared = 16, least_share = 4;
-    const index_t count = std::ssize(pieces);
-    are_apart = count <= most_compared;
-    for (index_t i = 0; i < count; ++i) {
-      elements += pieces[i].part.size();
-      for (index_t j = 0; j < i && are_apart; ++j) are_apart = !pieces[i].part.may_overlap(pieces[j].part);
-    }
-    return are_apart ? count != 1 || elements < whole : elements / count < whole / least_share;
+// Large pieces that overlap, as a stencil's do, are better padded and added in one pass.
+bool gradient_layout::is_worth_cutting(index_t whole) {
+  constexpr index_t most_compared = 16, least_share = 4;
+  const index_t count = std::ssize(pieces);
+  are_apart = count <= most_compared;
+  for (index_t i = 0; i < count; ++i) {
+    elements += pieces[i].part.size();
+    for (index_t j = 0; j < i && are_apart; ++j) are_apart = !pieces[i].part.may_overlap(pieces[j].part);
   }
+  return are_apart ? count != 1 || elements < whole : elements / count < whole / least_share;
+}
 
 }  // namespace etl_like::detail

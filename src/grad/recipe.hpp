@@ -50,7 +50,7 @@ struct recipe {
   void (*compile)(program&) = nullptr;
   std::optional<replay> forward;  // only if statements share it
 
-  fork_safe_mutex mutex;                                 // for the rest, and for the slots
+  fork_safe_mutex mutex;                                   // for the rest, and for the slots
   std::vector<std::pair<std::uint64_t, replay>> backward;  // by the ways in which the gradients are written
 };
 

@@ -111,13 +111,16 @@ void recorder::finish(program& forward, void (*compile)(program&)) {
     if (control_of(own.slot)->owners == 1) continue;
     if (!own.push) {
       const bool is_result = control_of(own.cell) == control_of(result);
-      state_->made->values.push_back({own.slot, is_result ? recipe::the_result : state_->statement.place_of(own.cell, nullptr), 0});
+      state_->made->values.push_back(
+          {own.slot, is_result ? recipe::the_result : state_->statement.place_of(own.cell, nullptr), 0});
       backward->variables.push_back(cell::of(own.cell).keep());
       continue;
     }
     const int size = unboxed<slot>(own.slot).element_bytes;
-    const auto bytes = static_cast<std::size_t>(checked_count("variable", own.stored, static_cast<std::size_t>(size)) * size);
-    const snapshot& copy = *backward->variables.emplace_back(std::make_shared<snapshot>(snapshot{forward.get_tiler().allocate(bytes), bytes}));
+    const auto bytes =
+        static_cast<std::size_t>(checked_count("variable", own.stored, static_cast<std::size_t>(size)) * size);
+    const snapshot& copy = *backward->variables.emplace_back(
+        std::make_shared<snapshot>(snapshot{forward.get_tiler().allocate(bytes), bytes}));
     state_->made->values.push_back({own.slot, recipe::a_copy, bytes});
     written.push_back(copy.memory());
     own.push(forward);

@@ -69,7 +69,8 @@ bool signature::record_again(const variable_state& result) {
   for (const recipe::kept_value& own : how.values) {
     if (own.from == recipe::a_copy) {
       const buffer copy = history::of(result.history()).kind.backend.allocate(own.bytes);
-      memory_.push_back(made_by->variables.emplace_back(std::make_shared<snapshot>(snapshot{copy, own.bytes}))->memory());
+      memory_.push_back(
+          made_by->variables.emplace_back(std::make_shared<snapshot>(snapshot{copy, own.bytes}))->memory());
     } else {
       const buffer& value = own.from == recipe::the_result ? result.value() : *variables_[own.from].cell;
       made_by->variables.push_back(cell::of(value).keep());

@@ -18,6 +18,7 @@ constexpr index_t piece_bytes = 16384;
 constexpr index_t handed_bytes = 65536;  // of a piece of a lone line: handing on its states may take a microsecond
 constexpr index_t most_states = 1024;
 constexpr index_t rows_at_once = 2;  // of a wide array, which are as many streams from memory
+constexpr index_t cached_rows_at_once = 4;
 constexpr index_t short_line = plus_fold<float>::steps;
 
 // Passes states from each piece of a line to the next, whichever threads have them.
@@ -178,7 +179,9 @@ class scanner {
     const index_t parts = std::max(std::min(wanted, inner_ / least_strip), ceil_divide(inner_, most_states));
     const index_t strip = round_up(ceil_divide(inner_, parts), lines_at_once);
     const index_t strips = ceil_divide(inner_, strip), row_bytes = inner_ * size;
-    const index_t depth = row_bytes <= 4 * cache_line ? piece / inner_ : rows_at_once;
+    const index_t depth = row_bytes <= 4 * cache_line                            ? piece / inner_
+                          : length_ * row_bytes <= current_tuning().stream_bytes ? cached_rows_at_once
+                                                                                 : rows_at_once;
     share(outer_ * strips, [&](index_t begin, index_t end) {
       states s;
       for (index_t job = begin; job < end; ++job) {

@@ -100,7 +100,11 @@ void share_tasks(index_t count, void (*body)(const void*, task_queue&), const vo
     context_type group(context_type::isolated, context_type::default_traits | context_type::fp_settings);
     // Otherwise, while it waits, this thread would take other tasks of the caller's, who may hold a lock or be using
     // thread-local data.
-    tbb::this_task_arena::isolate([&] { tbb::parallel_for(tbb::blocked_range<int>(0, threads), [join](const auto& one) { join(one.begin()); }, tbb::simple_partitioner(), group); });
+    tbb::this_task_arena::isolate([&] {
+      tbb::parallel_for(
+          tbb::blocked_range<int>(0, threads), [join](const auto& one) { join(one.begin()); },
+          tbb::simple_partitioner(), group);
+    });
   } catch (const std::bad_alloc&) {
     must_avoid_tbb = true;
     join(0);

@@ -10,7 +10,10 @@ location locator::operator()(index_t address) const {
 }
 
 first_run::first_run(bindings& bound, std::span<const stretch> memory, index_t most_bytes)
-    : bound_(bound), first_stored_(bound.bases.size()), most_bytes_(most_bytes), kept_(most_bytes > 0 ? std::make_shared<plan>() : nullptr) {
+    : bound_(bound),
+      first_stored_(bound.bases.size()),
+      most_bytes_(most_bytes),
+      kept_(most_bytes > 0 ? std::make_shared<plan>() : nullptr) {
   for (const stretch& own : memory) locations_.add(own);
 }
 

@@ -1,5 +1,5 @@
-// Things that are found again by a list of words. Each thread keeps its own, so there is no lock to wait for, or to lose
-// in a fork.
+// Things that are found again by a list of words. Each thread keeps its own, so there is no lock to wait for, or to
+// lose in a fork.
 #pragma once
 
 #include <algorithm>

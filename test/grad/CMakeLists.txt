@@ -9,7 +9,7 @@ include(../nn/sources.cmake)
 include(sources.cmake)
 add_compile_definitions(GRAD_TEST_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 
-etl_like_add_test(grad SOURCES costs.cpp tape.cpp UNOPTIMISED ${grad_tests} LIBRARIES etl_like::nn nn_test_arrays
+etl_like_add_test(grad SOURCES costs.cpp tape.cpp UNOPTIMISED repeats.cpp ${grad_tests} LIBRARIES etl_like::nn nn_test_arrays
                   APART process memory)
 etl_like_add_python_test(grad.every_function every_function.py)
 
