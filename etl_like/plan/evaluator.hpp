@@ -125,7 +125,7 @@ struct tree_facts {
   int cost;
   int costliest;        // of its functors; -1 if one is a user's, which must see every element and is never skipped
   std::size_t widest;   // the size of its widest type, or no_lanes if a functor has no SIMD form
-  unsigned read_sizes;  // the sizes of the elements that it reads, ORed
+  unsigned read_sizes;  // the sizes of the elements that it may read, ORed
   bool has_counter = false, has_constants = false;
 
   constexpr tree_facts operator+(const tree_facts& other) const {
@@ -141,11 +141,15 @@ struct tree_facts {
 template <class Op, class... Ts>
 concept has_simd_form = !(complex_number<Ts> || ...) || Op::takes_complex_packs;
 
+// The parts of a complex number are lanes of their own, so no one size fits it.
+template <class T>
+inline constexpr unsigned size_on_lanes = complex_number<T> ? ~0U : sizeof(T);
+
 // For `either`, `hoisted` and `switched`; the others follow.
 template <class Tree>
-inline constexpr tree_facts facts_of = facts_of<decltype(Tree::tree)> + tree_facts{0, 0, 0, 0, false, true};
+inline constexpr tree_facts facts_of = facts_of<decltype(Tree::tree)> + tree_facts{0, 0, 0, size_on_lanes<typename Tree::value_type>, false, true};
 template <class T>
-inline constexpr tree_facts facts_of<read<T>>{1, 0, sizeof(compute_t<T>), sizeof(T)};
+inline constexpr tree_facts facts_of<read<T>>{1, 0, sizeof(compute_t<T>), size_on_lanes<T>};
 template <class T>
 inline constexpr tree_facts facts_of<constant<T>>{0, 0, sizeof(compute_t<T>), 0, false, true};
 template <>

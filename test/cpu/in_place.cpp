@@ -125,3 +125,9 @@ TEST_CASE_TEMPLATE("short means and extremes down columns", T, float, double) {
     CHECK(mean(19'999) == large);
   }
 }
+
+TEST_CASE("strided complex numbers are as wide as doubles, but are not read as they are") {
+  const tensor<std::complex<float>, 1> z = el::arange<float>(40'000) * std::complex<float>(1, 2);
+  const tensor<double, 1> y = el::imag(z[el::range{0, {}, 2}]);
+  CHECK(el::all(y == 4 * el::arange<double>(20'000)).item());
+}
