@@ -25,9 +25,12 @@ class direct_program {
   }
   ETL_LIKE_INLINE void push_counter(extents_ref shape, extents_ref strides) { push(0, counter, 1, shape, strides); }
 
-  // These are as for `program`, except that both ranks of a re-indexing are at most 2, and that a reduction takes the
-  // last axis, all the others, or both.
+  // These are as for `program`, except that both ranks of a re-indexing are at most 2, that unused operands come last,
+  // and that a reduction takes the last axis, all the others, or both.
   void reindex(int first, extents_ref start, extents_ref shape, std::span<const int> source, extents_ref step);
+  ETL_LIKE_INLINE void insert_unused(int /*place*/, int count) {
+    for (; count > 0; --count) push(0, counter, 1, {}, {});
+  }
   void close_map(int first, const stage_type& type, const void* payload, extents_ref shape);
   void close_reduce(int first, const stage_type& type, const void* payload, extents_ref shape, axis_set axes, bool keep,
                     bool indexed);
@@ -149,7 +152,8 @@ class direct_program {
     }
     for (int i = first; i < pending_; ++i)
       f.is_plain &= operands_[i].column_step == bytes_[i] || operands_[i].column_step == 0 || bytes_[i] == counter;
-    fits_ &= elements > 0 && elements <= most_elements_ && (f.is_plain || f.rows == 1 || elements <= most_awkward);
+    fits_ &= elements > 0 && elements <= most_elements_ &&
+             (f.is_plain || (f.rows == 1 && !holds_outputs_) || elements <= most_awkward);
     return f;
   }
 

@@ -51,6 +51,12 @@ struct block {
   const pick* picks = nullptr;  // for map_picked, of each operand and the result; columns then count turns
 };
 
+// A block that comes again and again, each time with its operands and then its result moved on by these steps.
+struct layers {
+  index_t count;
+  const index_t* steps;
+};
+
 // The most rows that a block may have if it finishes.
 inline constexpr index_t most_finished_rows = 64;
 
@@ -71,6 +77,8 @@ struct kernel_table {
 
   bool copies = false;      // its map only copies its one operand
   bool can_finish = false;  // reduce_columns takes blocks that finish
+  // A quicker way for those, if there is one. False if it has left the results to reduce_columns.
+  bool (*finish_short)(const block&, layers) = nullptr;
 
   // Cheap maps have loops for elements that are not adjacent.
   int cost = 0;  // of the tree

@@ -80,15 +80,18 @@ struct cpu_kernels<reduce_stage<Reducer, Tree>> : state_kernels<Reducer> {
     }
   }
 
+  ETL_LIKE_FLATTEN static bool finish_short(const cpu::block& b, cpu::layers all) {
+    const Tree tree = static_cast<const stage*>(b.payload)->tree;
+    if (b.columns >= widths::main) return finish_short_runs<Reducer, widths::main>(tree, b, all);
+    return b.columns >= widths::tail && finish_short_runs<Reducer, widths::tail>(tree, b, all);
+  }
+
   ETL_LIKE_FLATTEN static void reduce_columns(const cpu::block& b) {
     const stage s = *static_cast<const stage*>(b.payload);
     const cpu::block_operand index = index_of(b);
     const index_t rows = b.rows, columns = b.columns;
     auto* const states = reinterpret_cast<state*>(to_pointer(b.result.at));
     auto* const results = reinterpret_cast<typename Reducer::result*>(to_pointer(b.result.at));
-    if constexpr (has_short_runs<Reducer, Tree>) {
-      if (b.finishes && columns >= widths::main && finish_short_runs<Reducer, widths::main>(s.tree, b)) return;
-    }
     const index_t together = b.in_cache || rows <= 2 * cpu::streams ? 64 : cpu::streams;
     for (index_t begin = 0; begin < columns; begin += strip) {
       const index_t end = std::min(columns, begin + strip);
@@ -111,9 +114,12 @@ struct cpu_kernels<reduce_stage<Reducer, Tree>> : state_kernels<Reducer> {
     }
   }
 
-  static constexpr cpu::kernel_table table{widths::in_register, widths::main,   nullptr,     sizeof(state),
-                                           reduce_rows,         reduce_columns, base::start, base::merge,
-                                           base::finish,        false,          true};
+  static constexpr cpu::kernel_table table = [] {
+    cpu::kernel_table own{widths::in_register, widths::main, nullptr,      sizeof(state), reduce_rows, reduce_columns,
+                          base::start,         base::merge,  base::finish, false,         true};
+    if constexpr (has_short_runs<Reducer, Tree>) own.finish_short = finish_short;
+    return own;
+  }();
 
  private:
   // Columns whose totals stay in the first cache.

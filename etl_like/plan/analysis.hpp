@@ -3,6 +3,7 @@
 #pragma once
 
 #include "etl_like/expr/node.hpp"
+#include "etl_like/op/arithmetic.hpp"
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
@@ -109,10 +110,21 @@ inline constexpr int weight<Context, reshape_node<Rank, Arg>> = weight<typename 
 template <class Context, class Note, class Arg>
 inline constexpr int weight<Context, noted_node<Note, Arg>> = weight<Context, Arg>;
 
-// A costly function of one operand, beside others. Only its shape can tell whether it is broadcast.
+// Whether Parent is the product of E and something that is merely read.
 template <class Context, class E, class Parent>
-inline constexpr bool may_be_hoisted = Context::space::is_host && weight<Context, E> >= cost::worth_storing &&
-                                       reads_along<0, E> == 1 && reads_along<0, Parent> != 1;
+inline constexpr bool is_coefficient = false;
+template <class Context, class E, class T, class A, class B>
+inline constexpr bool is_coefficient<Context, E, map_node<T, multiply_fn, A, B>> =
+    weight<Context, A> == 0 ? A::varying != 0 && std::same_as<E, B>
+                            : weight<Context, B> == 0 && B::varying != 0 && std::same_as<E, A>;
+
+// A costly function of one operand, beside others, or a coefficient that takes some working out. Only its shape can
+// tell whether it is broadcast.
+template <class Context, class E, class Parent>
+inline constexpr bool may_be_hoisted =
+    Context::space::is_host &&
+    ((weight<Context, E> >= cost::worth_storing && reads_along<0, E> == 1 && reads_along<0, Parent> != 1) ||
+     (weight<Context, E> >= cost::division && reads_along<0, E> <= 4 && is_coefficient<Context, E, Parent>));
 
 // Whether a user's function is among the maps at the top of the tree. Unless it is vectorized, and so pure, it must be
 // called once for each element.

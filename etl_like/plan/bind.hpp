@@ -137,12 +137,15 @@ struct binder {
     constexpr bool cut = is_cut<Context, E, Parent::varying>;
     if constexpr (cut) {
       return stored(p, e);
-    } else if constexpr (may_be_hoisted<Context, E, Parent> && decltype(bind(p, e))::tree_type::operands == 1) {
+    } else if constexpr (may_be_hoisted<Context, E, Parent> && decltype(bind(p, e))::tree_type::operands > 0) {
       using tree = typename decltype(bind(p, e))::tree_type;
       const bool staged = 2 * e.size() <= p.stage_elements;
       const int first = p.pending();
       const map_stage<hoisted<tree>> payload{{bind(p, e).tree, false}};
-      if (staged) p.close_map(first, type_of_stage<space, map_stage<hoisted<tree>>>, &payload, e.shape());
+      if (staged) {
+        p.close_map(first, type_of_stage<space, map_stage<hoisted<tree>>>, &payload, e.shape());
+        p.insert_unused(first + 1, tree::operands - 1);
+      }
       return bound<hoisted<tree>>{{payload.tree.tree, staged}};
     } else {
       return bind(p, e);

@@ -88,11 +88,11 @@ struct either {
   }
 };
 
-// `tree` of one operand, unless that is so much smaller than the stage that it was `staged`; then the operand itself.
+// `tree`, unless it is so much smaller than the stage that it was `staged`; then its first operand.
 template <class Tree>
 struct hoisted {
   using value_type = typename Tree::value_type;
-  static constexpr int operands = 1;
+  static constexpr int operands = Tree::operands;
 
   Tree tree;
   bool staged;
@@ -147,7 +147,8 @@ inline constexpr unsigned size_on_lanes = complex_number<T> ? ~0U : sizeof(T);
 
 // For `either`, `hoisted` and `switched`; the others follow.
 template <class Tree>
-inline constexpr tree_facts facts_of = facts_of<decltype(Tree::tree)> + tree_facts{0, 0, 0, size_on_lanes<typename Tree::value_type>, false, true};
+inline constexpr tree_facts facts_of =
+    facts_of<decltype(Tree::tree)> + tree_facts{0, 0, 0, size_on_lanes<typename Tree::value_type>, false, true};
 template <class T>
 inline constexpr tree_facts facts_of<read<T>>{1, 0, sizeof(compute_t<T>), size_on_lanes<T>};
 template <class T>

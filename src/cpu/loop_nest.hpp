@@ -85,6 +85,9 @@ class loop_nest {
   bool try_finishing(const tuning& sizes);
   bool is_quicker_picked(double elements_a_turn) const;
   bool try_picks(std::span<const column_offsets> uneven = {});
+  bool has_finished_short(const block& whole, layers all) const {
+    return finishes_ && kernels_->finish_short != nullptr && kernels_->finish_short(whole, all);
+  }
   void call(block& whole) const;
 
   const kernel_table* kernels_ = nullptr;

@@ -157,6 +157,7 @@ class loop_nest::walk {
 // A row is streamed from its first whole cache line.
 void loop_nest::call(block& whole) const {
   constexpr index_t least_streamed_row = 8192;  // bytes; each end of a row waits for its line
+  if (has_finished_short(whole, {1, nullptr})) return;
   whole.in_cache = in_cache_, whole.finishes = finishes_, whole.picks = picks_.data();
   if (!whole.stream || (whole.result.at | whole.result.row_step) % cache_line == 0) return kernel_(whole);
   const index_t bytes = result().bytes;
@@ -181,18 +182,24 @@ void loop_nest::call(block& whole) const {
 }
 
 void loop_nest::run(const arguments& given) const {
-  constexpr int layers = rows + 1;
-  if (gathers_ || stacks_ || rank > layers + 1 || extents[chained] > 1) {
+  constexpr int layer_axis = rows + 1;
+  if (gathers_ || stacks_ || rank > layer_axis + 1 || extents[chained] > 1) {
     walk(*this, given).run();
   } else {
     inline_vector<block_operand, 16> all;
-    for (int i = 0; const operand& o : operands) *all.extend() = {given.at[i++], o.strides[rows], o.strides[columns]};
-    block whole{given.payload, all.data(), {}, extents[rows], extents[columns], given.stream, given.prefetch};
-    for (index_t left = rank > layers ? extents[layers] : 1;; whole.prefetch = 0) {
-      whole.result = all.back();
-      call(whole);
-      if (--left == 0) break;
-      for (int i = 0; i < all.size(); ++i) all[i].at += operands[i].strides[layers];
+    inline_vector<index_t, 16> steps;
+    for (int i = 0; const operand& o : operands) {
+      *all.extend() = {given.at[i++], o.strides[rows], o.strides[columns]};
+      steps.push_back(o.strides[layer_axis]);
+    }
+    const block_operand to{given.at[operands.size() - 1], result().strides[rows], result().strides[columns]};
+    block whole{given.payload, all.data(), to, extents[rows], extents[columns], given.stream, given.prefetch};
+    index_t left = rank > layer_axis ? extents[layer_axis] : 1;
+    if (left > 1 && has_finished_short(whole, {left, steps.data()})) return;
+    for (call(whole); --left > 0; call(whole)) {
+      for (int i = 0; i < all.size(); ++i) all[i].at += steps[i];
+      whole.result.at += steps.back();
+      whole.prefetch = 0;
     }
   }
   if (given.stream) simd::end_streaming();

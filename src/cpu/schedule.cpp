@@ -70,9 +70,7 @@ class placer {
  private:
   static constexpr index_t nowhere = -1;
 
-  // Copying such an operand is cheaper than holding the whole output back.
   void choose_rescues() {
-    constexpr index_t least_shrinkage = 8;
     for (int reader = 0; reader < p_.size(); ++reader) {
       for (const access& operand : g_.inputs(reader)) {
         if (operand.producer != access::memory || p_[reader].is_product()) continue;
@@ -81,8 +79,8 @@ class placer {
         for (const int axis : g_.order(reader)) {
           if (operand.strides[axis] != 0) moving.push_back(axis), count *= p_[reader].extents[axis];
         }
-        for (int output = 0; output < p_.size() && moving.size() <= 2; ++output) {
-          if (!p_[output].is_output || count > p_[output].elements / least_shrinkage ||
+        for (int output = 0; output < p_.size(); ++output) {
+          if (!p_[output].is_output || !is_worth_rescuing(p_[reader], operand, p_[output]) ||
               risk_to(reader, operand, output) != hazard::elsewhere)
             continue;
           const index_t columns = moving.empty() ? 1 : p_[reader].extents[moving[0]], bytes = operand.bytes;
@@ -243,10 +241,33 @@ class placer {
     return false;
   }
 
+  // Whether each index of the tiled axes has a stretch of memory to itself, which holds all that is read and written
+  // there. So it is for a stencil along rows, if the tiles are whole rows.
+  bool share_stretches(const tiling& t, int reader, const access& operand, int output) const {
+    const access& to = p_[output].destination;
+    memory_span both{to.origin, to.origin};
+    for (const auto& [s, own] : {std::pair{reader, &operand}, {output, &to}}) {
+      memory_span span{own->origin, own->origin + own->bytes};
+      for (const int axis : g_.order(s)) {
+        if (std::ranges::count(t.axes, g_.label_of(s, axis), &tiled_axis::name) == 0)
+          (own->strides[axis] < 0 ? span.low : span.high) += own->strides[axis] * (p_[s].extents[axis] - 1);
+      }
+      both = {std::min(both.low, span.low), std::max(both.high, span.high)};
+    }
+    index_t length = both.high - both.low;
+    return std::ranges::all_of(t.axes, [&](const tiled_axis& axis) {
+      const int read = g_.axis_of(reader, axis.name);
+      const index_t step = to.strides[g_.axis_of(output, axis.name)];
+      return read >= 0 && operand.strides[read] == step &&
+             std::abs(step) >= std::exchange(length, length + std::abs(step) * (axis.extent - 1));
+    });
+  }
+
   // Whether, on every tile, the operand reads only elements of the destination that the same tile writes.
   bool stays_in_tile(const tiling& t, int reader, const access& operand, int output) const {
     if (t.axes.empty()) return true;
     if (p_[reader].is_external() || operand.is_unstored()) return false;
+    if (share_stretches(t, reader, operand, output)) return true;
     const access& to = p_[output].destination;
     const auto follows = [&](int axis) {
       const int own = g_.axis_of(output, g_.label_of(reader, axis));

@@ -23,6 +23,7 @@ class pass_chooser {
  public:
   pass_chooser(const graph& g, const tuning& sizes) : g_(g), p_(g.stages), sizes_(sizes) {
     for (int s = 0; s < p_.size(); ++s) pending_.push_back(p_[s].live);
+    for (int s = 0; s < p_.size(); ++s) is_buffered_.push_back(!p_[s].is_output || spoils_its_operand(s));
   }
 
   std::vector<tiling> choose() {
@@ -44,6 +45,15 @@ class pass_chooser {
   }
 
  private:
+  // Then its tile waits in a buffer, unless the operand is small enough to be copied first.
+  bool spoils_its_operand(int output) const {
+    const stage& own = p_[output];
+    return std::ranges::any_of(g_.inputs(output), [&](const access& operand) {
+      return !is_worth_rescuing(own, operand, own) &&
+             hazard_of(own.destination, extents_of(own), operand, extents_of(own)) == hazard::elsewhere;
+    });
+  }
+
   tiling all_in_one_tile() const {
     tiling t;
     for (int s = 0; s < p_.size(); ++s) {
@@ -126,7 +136,7 @@ class pass_chooser {
   index_t buffer_bytes(const tiling& t) const {
     index_t bytes = 0;
     for (const int s : t.members) bytes = std::max(bytes, t.tile_elements(g_, s) * g_.region_bytes(s));
-    for (const int s : t.members) bytes += p_[s].is_output ? 0 : t.tile_results(g_, s) * p_[s].type->result_bytes;
+    for (const int s : t.members) bytes += is_buffered_[s] ? t.tile_results(g_, s) * p_[s].type->result_bytes : 0;
     return bytes;
   }
 
@@ -161,11 +171,22 @@ class pass_chooser {
     return bytes == 0 ? p_[s].type->result_bytes : bytes;
   }
 
+  // How many times as many elements a tile may have, since all are narrower than a float.
+  index_t narrowness(const flags& allowed) const {
+    int widest = 1;
+    for (int s = 0; s < p_.size(); ++s) {
+      if (!allowed[s]) continue;
+      widest = std::max({widest, p_[s].type->result_bytes, g_.region_bytes(s)});
+      for (const access& operand : g_.inputs(s)) widest = std::max(widest, operand.bytes);
+    }
+    return std::max<index_t>(1, index_t{sizeof(float)} / widest);
+  }
+
   // False if no tile that keeps these axes whole is any good.
   bool try_tile(int leader, axis_set whole, const flags& allowed, tiling& t) const {
     const index_t bytes = element_bytes(leader);
-    tile_request request{leader, whole, sizes_.tile_elements, std::max<index_t>(1, sizes_.run_bytes / bytes),
-                         sizes_.column_depth};
+    tile_request request{leader, whole, sizes_.tile_elements * narrowness(allowed),
+                         std::max<index_t>(1, sizes_.run_bytes / bytes), sizes_.column_depth};
     for (;; request.run /= 2, request.depth = ceil_divide(request.depth, 2)) {
       t = shape_tile(g_, request, as_span(allowed));
       if (!gather(t, allowed)) return false;
@@ -178,7 +199,7 @@ class pass_chooser {
       const index_t growth = sizes_.buffer_bytes / lone_share_of_buffers / std::max<index_t>(buffer_bytes(t), 1);
       request.elements =
           std::clamp(std::min(p_[leader].elements / sizes_.least_tiles, growth * t.tile_elements(g_, leader)),
-                     sizes_.tile_elements, sizes_.lone_tile_elements);
+                     std::min(request.elements, sizes_.lone_tile_elements), sizes_.lone_tile_elements);
       request.run *=
           p_[leader].elements >= tiles_in_a_long_stage * sizes_.lone_tile_elements ? long_stage_run_factor : 1;
       request.depth *= lone_depth_factor;
@@ -233,10 +254,19 @@ class pass_chooser {
   const graph& g_;
   const program& p_;
   const tuning& sizes_;
-  flags pending_;
+  flags pending_, is_buffered_;
 };
 
 }  // namespace
+
+bool is_worth_rescuing(const stage& reader, const access& operand, const stage& output) {
+  constexpr index_t least_shrinkage = 8;
+  index_t count = 1, moving = 0;
+  for (int axis = 0; axis < reader.rank; ++axis) {
+    if (operand.strides[axis] != 0) count *= reader.extents[axis], ++moving;
+  }
+  return moving <= 2 && count <= output.elements / least_shrinkage;
+}
 
 std::vector<tiling> choose_passes(const graph& g, const tuning& sizes) { return pass_chooser(g, sizes).choose(); }
 

@@ -46,6 +46,9 @@ void gather(const graph& g, const flags& pending, const flags& candidates, tilin
 // The sets of the leader's axes that are worth keeping whole: none, those of one reduction, and those of the first few.
 inline_vector<axis_set, 8> axes_to_keep(const graph& g, int leader, const flags& among);
 
+// Whether copying an operand that an output would spoil is cheaper than holding the output back.
+bool is_worth_rescuing(const stage& reader, const access& operand, const stage& output);
+
 std::vector<tiling> choose_passes(const graph& g, const tuning& sizes);
 
 }  // namespace etl_like::detail::cpu

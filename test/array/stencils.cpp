@@ -174,3 +174,32 @@ TEST_CASE("short sums that overflow on the way still have their values") {
   const tensor<float, 2> x = el::broadcast_to(tensor<float, 2>{{large}, {large}, {-large}}, el::shape_t<2>{3, 40'000});
   CHECK(el::all(el::eval(el::sum<0>(x)) == large).item());
 }
+
+TEST_CASE("a stencil in place has the old values, and needs no temporary if it stays within its rows") {
+  for (int seed = 0; seed < seed_count(300); ++seed) {
+    CAPTURE(seed);
+    dice d(seed);
+    const tuning_scope scope(random_tuning(d));
+    const el::shape_t<3> shape{3 + d.below(9), 3 + d.below(20), 3 + d.below(40)};
+    tensor<double, 3> x = el::reshape(el::arange<double>(shape[0] * shape[1] * shape[2]), shape), old = x;
+    const auto any = [&](bool moves) { return !moves || d.one_in(3) ? mid : d.one_in(2) ? low : high; };
+    const el::range i = any(d.one_in(4)), j = any(d.one_in(2)), k = any(true);
+    const bool turns = d.one_in(4);
+    const auto turned = [&](auto v) { return turns ? el::flip<2>(v) : v; };
+    x(mid, mid, mid) = 2 * turned(x(i, j, k)) - x(mid, mid, el::range{0, 1});
+    CHECK(el::all(x(mid, mid, mid) == 2 * turned(old(i, j, k)) - old(mid, mid, el::range{0, 1})).item());
+  }
+  tensor<double, 2> rows(20'000, 256);
+  CHECK(el::explain(rows(el::range{}, mid), rows(el::range{}, low) + rows(el::range{}, high)).scratch_bytes < 1 << 19);
+}
+
+TEST_CASE("a coefficient of several columns is worked out once for each row") {
+  for (const index_t rows : {3, 3000}) {
+    const tensor<double, 2> a = el::reshape(el::arange<double>(rows), rows, 1), b = a + 1,
+                            x = el::ones<double>(rows, 40);
+    const auto scaled = (2 * a * b - 3 * a) * x;
+    CHECK(stages_named(el::explain(scaled), "map") == 1);
+    const tensor<double, 2> y = scaled, unstaged = (2 * a * b - 3 * a) * b;
+    CHECK((y(2, 39) == 6 && unstaged(2, 0) == 18));
+  }
+}
