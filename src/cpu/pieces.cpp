@@ -342,7 +342,7 @@ laid_box piece_writer::place_of(const source& from, const box& part) const {
     laid_box own{part,
                  {from.base, from.at.origin},
                  from.at.strides,
-                 from.at.producer == access::counter ? laid_box::counter : from.at.bytes};
+                 from.at.producer == access::memory ? from.at.bytes : laid_box::counter};
     for (int axis = 0; axis < max_rank; ++axis) {
       own.corner.offset += part[axis].first * own.strides[axis];
       own.strides[axis] *= part[axis].step;
