@@ -74,7 +74,7 @@ double megabytes_kept_by(const auto& make) {
     return static_cast<double>(all.uordblks + all.hblkhd) / 1e6;
   };
   const double before = in_use();
-  const auto kept = make();
+  [[maybe_unused]] const auto kept = make();
   return in_use() - before;
 }
 
@@ -85,6 +85,11 @@ TEST_CASE("the tape keeps only what was read" * doctest::test_suite("memory")) {
   CHECK(megabytes_kept_by([&] { return el::eval(el::sum(el::slice<0>(images / 255.F, 64, 96) * w)); }) < 1);
   CHECK(megabytes_kept_by([&] { return el::eval(el::sum(el::sliding_window<0>(signal, 500) * w)); }) < 1);
   CHECK(megabytes_kept_by([&] { return el::eval(el::sum(el::pad(w(el::range{0, 3}), 0, 1'000'000, el::wrap))); }) < 1);
+  const auto train = [&] {
+    for (int round = 0; round < 3; ++round) el::sum(images * w * w).backward();
+    return 0;
+  };
+  CHECK(megabytes_kept_by(train) < 1);  // though the statement is kept
   // The measure itself works.
   CHECK(megabytes_kept_by([&] { return el::eval(el::sum(images * w)); }) > 7);
 }

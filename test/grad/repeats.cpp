@@ -76,20 +76,6 @@ TEST_CASE("parts at other places, and a statement under no_grad, are other state
   CHECK(is_equal(x.grad(), el::tensor<double, 2>{{8, 16}, {18, 24}, {40, 48}}));
 }
 
-TEST_CASE("a statement that is kept holds on to none of its operands") {
-  std::array<double, 2> memory{1, 2};
-  int held = 0;
-  for (int round = 0; round < 4; ++round) {
-    ++held;
-    {
-      const variable<1> a = numbers{1, 2};
-      step(a, a, {memory.data(), {2}, {1}, el::buffer::adopt(memory.data(), [&] { --held; })}, 1)
-          .backward(numbers{1, 1});
-    }
-    CHECK(held == 0);
-  }
-}
-
 TEST_CASE("a bad index in a statement that is kept throws, and the variable keeps its value") {
   const variable<1> table = numbers{1, 2, 3};
   variable<1> picked = numbers(2);
