@@ -72,6 +72,7 @@ class archive {
   mapped_array map(std::string_view name, dtype type, std::size_t rank) const;
 
  protected:
+  const std::filesystem::path& path() const { return path_; }
   // Returns the name's position, which is an old one if the name is not new.
   std::size_t add_name(const std::string& name);
   void set_metadata(file_metadata metadata) { metadata_ = std::move(metadata); }
@@ -91,9 +92,21 @@ class archive {
   file_metadata metadata_;
 };
 
+// Its metadata have types; gguf_file describes them. A list has rank 1, and one number rank 0.
+class gguf_archive : public archive {
+ public:
+  using archive::archive;
+
+  virtual const std::vector<std::string>& keys() const = 0;
+  virtual bool has_key(std::string_view key) const = 0;
+  virtual void read_numbers(std::string_view key, const load_target& target) const = 0;
+  virtual std::vector<std::string> read_texts(std::string_view key, bool is_list) const = 0;
+};
+
 void read_npy(const std::filesystem::path& path, const load_target& target);
 std::shared_ptr<const archive> open_npz(const std::filesystem::path& path);
 std::shared_ptr<const archive> open_safetensors(const std::filesystem::path& path);
+std::shared_ptr<const gguf_archive> open_gguf(const std::filesystem::path& path);
 
 void write_npy(const std::filesystem::path& path, const save_source& array);
 void write_npz(const std::filesystem::path& path, std::span<const save_source> arrays, bool compress);

@@ -76,6 +76,7 @@ class archive_file {
   }
 
  private:
+  friend class gguf_file;
   friend class npz_file;
   friend class safetensors_file;
 

@@ -21,6 +21,7 @@ std::string guess_format(std::string_view start) {
   static constexpr std::pair<std::string_view, const char*> signatures[] = {
       {"\x93NUMPY", "a .npy file, which load_npy reads"},
       {"PK\x03\x04", "a ZIP archive, which npz_file reads if it is a .npz"},
+      {"GGUF", "a GGUF file, which gguf_file reads"},
       {"\x1f\x8b", "a gzip file, which must be unpacked first"},
       {"version https://git-lfs", "a Git LFS pointer, so the real file was not downloaded"},
       {"<!DOCTYPE", "a web page"},

@@ -34,12 +34,17 @@ decltype(auto) about_file(const std::filesystem::path& path, F&& work) {
 }
 
 template <class F>
-decltype(auto) about_array(std::string_view name, F&& work) {
+decltype(auto) about(const char* kind, std::string_view name, F&& work) {
   try {
     return work();
   } catch (const failure& cause) {
-    throw failure("array " + in_quotes(name) + ": " + cause.what());
+    throw failure(kind + (" " + in_quotes(name)) + ": " + cause.what());
   }
+}
+
+template <class F>
+decltype(auto) about_array(std::string_view name, F&& work) {
+  return about("array", name, work);
 }
 
 }  // namespace etl_like::detail::io

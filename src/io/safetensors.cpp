@@ -59,12 +59,7 @@ class shard {
 // `name` is empty for a file that was opened by itself.
 template <class F>
 decltype(auto) about_shard(const std::string& name, F&& work) {
-  try {
-    return work();
-  } catch (const failure& cause) {
-    if (name.empty()) throw;
-    throw failure("shard " + in_quotes(name) + ": " + cause.what());
-  }
+  return name.empty() ? work() : about("shard", name, work);
 }
 
 class safetensors_archive final : public archive {

@@ -1,4 +1,4 @@
-// Loads every array of one file and saves them as another, for the comparisons in against_python.py.
+// Loads every array of one file and saves them as another, for the comparisons in the Python tests.
 // Usage: copy_arrays FROM TO [TYPE]. The endings choose the formats, and TYPE is an element type to convert to.
 #include <etl_like/core/shape.hpp>
 #include <etl_like/io/formats.hpp>
@@ -31,7 +31,9 @@ void copy(const path& from, const path& to, const std::string& type) {
   if (from.extension() == ".npy") {
     arrays.push_back(load(el::npy_info(from), type, [&](target t) { el::detail::read_npy(from, t); }));
   } else {
-    const auto file = from.extension() == ".npz" ? el::detail::open_npz(from) : el::detail::open_safetensors(from);
+    const auto file = from.extension() == ".npz"    ? el::detail::open_npz(from)
+                      : from.extension() == ".gguf" ? el::detail::open_gguf(from)
+                                                    : el::detail::open_safetensors(from);
     metadata = file->metadata();
     for (const std::string& name : file->names()) {
       arrays.push_back(load(file->info(name), type, [&](target t) { file->load(name, t); }));
