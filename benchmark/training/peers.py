@@ -1,4 +1,4 @@
-"""A transformer block's step and an LSTM's passes in PyTorch. Each call returns the gradient of its input."""
+"""A transformer block's step, an LSTM's passes and depthwise convolutions in PyTorch. Calls return a gradient."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -74,3 +74,16 @@ def lstm(way: str, inputs: Any, *weights: Any) -> Callable[[], Tensor | None]:
         return x.grad
 
     return both_ways
+
+
+def depthwise(passes: str, layout: str, x: Any, w: Any) -> Callable[[], Tensor]:
+    order = torch.channels_last if layout == "pixels" else torch.contiguous_format
+    images, filters = (
+        torch.tensor(array).contiguous(memory_format=order).requires_grad_(passes == "backward") for array in (x, w)
+    )
+
+    def call() -> Tensor:
+        y = nn.functional.conv2d(images, filters, padding=w.shape[2] // 2, groups=w.shape[0])
+        return y if passes == "forward" else torch.autograd.grad(y, (images, filters), y.detach())[1]
+
+    return call

@@ -1,4 +1,5 @@
 // The table of src/product/kernels.hpp, for registers of ETL_LIKE_COMPILED_BYTES.
+#include "filters.hpp"
 #include "packing.hpp"
 #include "register_tile.hpp"
 
@@ -42,7 +43,7 @@ ETL_LIKE_FLATTEN double exponentiate(void* scores, index_t count, double& top) {
 
 template <class T>
 constexpr product_kernels table{lanes_of<T>, panel_vectors, multiply_strip<T>, multiply_dots<T>,   multiply_small<T>,
-                                pack<T>,     unpack<T>,     gather_windows<T>, scatter_windows<T>, exponentiate<T>};
+                                pack<T>,     unpack<T>,     gather_windows<T>, scatter_windows<T>, exponentiate<T>, apply_taps<T>, sum_taps<T>};
 
 }  // namespace
 

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "../product/jobs.hpp"
-#include "etl_like/nn/kernels.hpp"
+#include "depthwise.hpp"
 #include "windows.hpp"
 
 namespace etl_like::detail::cpu {
@@ -67,6 +67,7 @@ product_form form_of(const convolution& c, conv_pass pass) {
 }
 
 void convolve(const convolution& c, const factor_types& types, const product_tile& tile, multiplier& engine) {
+  if (convolve_depthwise(c, types, tile, engine)) return;
   const access &x = tile.operands[0], &w = tile.operands[1];
   const index_t size = x.bytes, together = rows_together(tile, c.across.output);
   const bool is_one_product = tile.extents[image_axis] == 1 && together == tile.extents[row_axis];
@@ -93,6 +94,7 @@ void convolve(const convolution& c, const factor_types& types, const product_til
 
 // The terms of a block of windows are one product, which is then added to the pixels.
 void convolve_to_input(const convolution& c, const factor_types& types, const product_tile& tile, multiplier& engine) {
+  if (convolve_depthwise_to_input(c, types, tile, engine)) return;
   const access &dy = tile.operands[0], &w = tile.operands[1];
   const index_t size = dy.bytes, taps = taps_of(c), together = rows_together(tile, c.across.input);
   const product_kernels& kernels = engine.kernels(types.sums);
@@ -124,6 +126,7 @@ void convolve_to_input(const convolution& c, const factor_types& types, const pr
 // The shape alone decides which blocks go into which partial sum, so the bits do not depend on the threads.
 template <class T>
 void convolve_to_weight(const convolution& c, const T* dy, const T* x, T* dw) {
+  if (convolve_depthwise_to_weight(c, dy, x, dw)) return;
   constexpr index_t size = sizeof(T);
   const tuning& sizes = current_tuning();
   // A job takes these rows of the windows' matrix, and a share of its columns.

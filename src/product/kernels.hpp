@@ -57,6 +57,13 @@ struct window_moves {
   const window_move *first, *last;
 };
 
+// Tap t of element i lies i elements past origin + offsets[t]. Loops may run on for filter_margin bytes.
+struct filter_taps {
+  index_t origin;
+  const index_t* offsets;
+  index_t count, length;  // of the taps, and of the elements
+};
+
 // For one type of sum. Unless it says otherwise, each takes only that type.
 struct product_kernels {
   index_t lanes;    // in a register
@@ -80,9 +87,14 @@ struct product_kernels {
   // Raises `top` to the greatest of the scores, replaces each by exp(score - top), and returns their sum. While `top`
   // is minus infinity they become 0.
   double (*exponentiate)(void* scores, index_t count, double& top);
+
+  // Sets each element to the sum of its taps times their weights.
+  void (*apply_taps)(const filter_taps&, index_t to, const void* weights);
+  // Adds to each tap's total the sum of its elements times their factors, which go on as zeros.
+  void (*sum_taps)(const filter_taps&, index_t factors, double* totals);
 };
 
-inline constexpr index_t small_depth = 32, scatter_margin = 128;
+inline constexpr index_t small_depth = 32, scatter_margin = 128, filter_margin = 256;
 
 template <int Bytes>
 struct compiled_products {

@@ -151,6 +151,31 @@ TEST_CASE("conv2d agrees with plain loops") {
   }
 }
 
+TEST_CASE("a depthwise conv2d with any window, stride, padding and dilation") {
+  for (int trial = 0; trial < suite::seed_count(suite::space::is_host ? 150 : 10); ++trial) {
+    INFO("trial " << trial);
+    suite::dice d(trial);
+    const suite::tuning_scope sizes(suite::random_tuning(d));
+    const auto from = [&](index_t least, index_t most) { return least + d.below(most - least + 1); };
+    const nn::conv2d_options o{{from(1, 2), from(1, 2)}, {from(0, 4), from(0, 4)}, {from(1, 2), from(1, 3)}, from(1, 4)};
+    check_convolution({from(0, 2), o.groups, from(1, 14), from(1, 30)}, {o.groups, 1, from(1, 7), from(1, 7)}, o);
+  }
+  if (suite::space::is_host) check_convolution({2, 1, 11, 1100}, {1, 1, 2, 3}, {.padding = 1});
+}
+
+#if !defined(ETL_LIKE_TEST_GPU)
+TEST_CASE("a depthwise conv2d takes narrow filters, and an infinity reaches only the gradients that it is part of") {
+  tensor<float, 4> x = el::ones<float>(1, 1, 5, 5), w = el::ones<float>(1, 1, 3, 3);
+  const tensor<float, 4> dy = w;
+  const tensor<el::half, 4> narrow = el::cast<el::half>(w * 0.5);
+  CHECK(el::all(nn::conv2d(x, narrow) == 4.5).item());
+  x(0, 0, 0, 4) = w(0, 0, 0, 0) = std::numeric_limits<float>::infinity();
+  const auto gradients = nn::conv2d_backward(dy, x, w);
+  CHECK(el::sum(el::isfinite(std::get<0>(gradients))).item() == 25 - 9);
+  CHECK(el::sum(el::isfinite(std::get<1>(gradients))).item() == 9 - 1);
+}
+#endif
+
 TEST_CASE("conv2d on more windows than its scratch holds") {
 #if defined(ETL_LIKE_TEST_GPU)
   index_t& limit = el::detail::device::convolution_scratch_bytes;
