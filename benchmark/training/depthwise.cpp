@@ -11,7 +11,8 @@ namespace {
 template <index_t Kernel, index_t Side, bool Backward>
 contest depthwise() {
   constexpr index_t images = 8, channels = 96;
-  const auto x = between<float>(-1, 1, images, channels, Side, Side), w = between<float>(-1, 1, channels, 1, Kernel, Kernel);
+  const auto x = between<float>(-1, 1, images, channels, Side, Side),
+             w = between<float>(-1, 1, channels, 1, Kernel, Kernel);
   share(x, w);
   const auto own = [=, y = x, dx = x, dw = w]() mutable -> auto& {
     const el::nn::conv2d_options options{.padding = Kernel / 2, .groups = channels};
@@ -22,7 +23,8 @@ contest depthwise() {
     return dw;
   };
   const std::string peer = Backward ? "training.peers.depthwise backward " : "training.peers.depthwise forward ";
-  return compared({giving(ours, own), in_python("PyTorch", peer + "planes"), in_python("PyTorch, channels last", peer + "pixels")});
+  return compared(
+      {giving(ours, own), in_python("PyTorch", peer + "planes"), in_python("PyTorch, channels last", peer + "pixels")});
 }
 
 const rows added("Depthwise convolutions", {{"3×3 on 8×96×56×56", depthwise<3, 56, false>},

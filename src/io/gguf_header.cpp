@@ -2,6 +2,7 @@
 #include "gguf_header.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
 
@@ -201,7 +202,7 @@ void gguf_header::read_numbers(std::string_view key, const load_target& target) 
   about("key", key, [&] {
     const value& own = value_of(key, false, target.rank == 1);
     const dtype from = gguf_numbers[own.type].value();
-    const shape_t<1> shape{static_cast<index_t>(own.count)};
+    const std::array shape{static_cast<index_t>(own.count)};
     void* const to = target.allocate(extents_ref(shape).first(target.rank));
     if (own.count == 0) return;
     const char* const first = bytes_.data() + own.begin;

@@ -42,8 +42,9 @@ ETL_LIKE_FLATTEN double exponentiate(void* scores, index_t count, double& top) {
 }
 
 template <class T>
-constexpr product_kernels table{lanes_of<T>, panel_vectors, multiply_strip<T>, multiply_dots<T>,   multiply_small<T>,
-                                pack<T>,     unpack<T>,     gather_windows<T>, scatter_windows<T>, exponentiate<T>, apply_taps<T>, sum_taps<T>};
+constexpr product_kernels table{lanes_of<T>,        panel_vectors,   multiply_strip<T>, multiply_dots<T>,
+                                multiply_small<T>,  pack<T>,         unpack<T>,         gather_windows<T>,
+                                scatter_windows<T>, exponentiate<T>, apply_taps<T>,     sum_taps<T>};
 
 }  // namespace
 

@@ -1,12 +1,13 @@
-// A plane is copied with its padding, and with a stride it is dealt out into *phases*. Then each tap is one offset
-// along one long row, whatever the plane's width. What lies between the result's rows is computed too, and dropped.
+// A plane is copied with its padding, and with a stride it is dealt out into *phases*. Then each tap is one offset from
+// its result, wherever that is.
 #include "depthwise.hpp"
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <optional>
 
 #include "../machine/copy.hpp"
+#include "../machine/elements.hpp"
 #include "../product/jobs.hpp"
 
 namespace etl_like::detail::cpu {
@@ -40,6 +41,7 @@ class phased_plane {
         height_(down.count + reach_of(c.down) / c.down.stride + spare),
         pitch_(across.count + reach_of(c.across) / c.across.stride + spare),
         phase_bytes_(round_up(height_ * pitch_ * size, cache_line) + filter_margin) {
+    offsets_.reserve(static_cast<std::size_t>(count_taps(c)));
     for (index_t y = 0; y <= reach_of(c.down); y += c.down.dilation) {
       for (index_t x = 0; x <= reach_of(c.across); x += c.across.dilation) {
         offsets_.push_back((y % c.down.stride * c.across.stride + x % c.across.stride) * phase_bytes_ +
@@ -51,11 +53,10 @@ class phased_plane {
   index_t phase_bytes() const { return phase_bytes_; }
   index_t bytes() const { return c_.down.stride * c_.across.stride * phase_bytes_; }
   std::span<const index_t> offsets() const { return offsets_; }
-  // The elements from the first of some rows to the last.
-  index_t length_of(index_t rows, index_t columns) const { return (rows - 1) * pitch_ + columns; }
   block_operand rows_at(index_t address) const { return {address, pitch_ * size_, size_}; }
+  // As one long row, with what lies between the windows' rows.
   filter_taps taps_on(index_t phases) const {
-    return {phases, offsets_.data(), count_taps(c_), length_of(down_.count, across_.count)};
+    return {phases, offsets_.data(), count_taps(c_), (down_.count - 1) * pitch_ + across_.count};
   }
 
   // Calls visit(the phase's offset, its first pixel's offset in it, its pixels in `plane`, rows, columns).
@@ -66,8 +67,9 @@ class phased_plane {
         const index_t top = c_.down.start(down_.first) + y, left = c_.across.start(across_.first) + x;
         const window_run rows = inside(c_.down, top, height_), columns = inside(c_.across, left, pitch_);
         if (rows.count <= 0 || columns.count <= 0) continue;
-        const block_operand pixels{plane.from(top + rows.first * c_.down.stride, left + columns.first * c_.across.stride).at,
-                                   plane.row_step * c_.down.stride, plane.column_step * c_.across.stride};
+        const block_operand pixels{
+            plane.from(top + rows.first * c_.down.stride, left + columns.first * c_.across.stride).at,
+            plane.row_step * c_.down.stride, plane.column_step * c_.across.stride};
         visit(phase, rows_at(0).from(rows.first, columns.first).at, pixels, rows.count, columns.count);
       }
     }
@@ -75,9 +77,10 @@ class phased_plane {
 
   // From a dense plane. The padding is left as it is.
   void fill(index_t phases, index_t plane) const {
-    each_phase({plane, c_.across.input * size_, size_}, [&](index_t phase, index_t first, const block_operand& pixels, index_t rows, index_t columns) {
-      copy_block(rows_at(phases + phase + first), pixels, rows, columns, static_cast<int>(size_));
-    });
+    each_phase({plane, c_.across.input * size_, size_},
+               [&](index_t phase, index_t first, const block_operand& pixels, index_t rows, index_t columns) {
+                 copy_block(rows_at(phases + phase + first), pixels, rows, columns, static_cast<int>(size_));
+               });
   }
 
   // From a dense plane of a value for each window.
@@ -105,98 +108,148 @@ index_t cleared_scratch(multiplier& engine, index_t bytes) {
   return start;
 }
 
-// One channel's filter, in the type of the sums.
-class filter_reader {
- public:
-  filter_reader(const convolution& c, const factor_types& types, const access& all, const product_kernels& kernels)
-      : taps_(count_taps(c)), types_(types), all_(all), kernels_(kernels), room_(static_cast<std::size_t>(taps_ + cache_line)) {}
+// Calls visit(a tap's number) down each column of the filter, first for one phase and then for the next.
+template <class Visit>
+void each_tap_downwards(const convolution& c, const Visit& visit) {
+  for (index_t x = 0; x < c.across.kernel; ++x) {
+    for (index_t first = 0; first < c.down.stride; ++first) {
+      for (index_t y = first; y < c.down.kernel; y += c.down.stride) visit(y * c.across.kernel + x);
+    }
+  }
+}
 
-  const std::byte* operator()(index_t channel) {
-    const matrix own{all_.origin + channel * taps_ * all_.bytes, taps_ * all_.bytes, all_.bytes, types_.b};
-    const auto size = static_cast<index_t>(size_of(types_.sums));
-    kernels_.pack({as_address(room_.data()), std::ssize(room_) * size, size, types_.sums}, own, 1, taps_);
-    return reinterpret_cast<const std::byte*>(room_.data());
+// Some taps of each channel's filter. Those that follow each other downwards become stacks.
+class stacked_filter {
+ public:
+  struct tap {
+    index_t number, offset;
+  };
+
+  stacked_filter(std::vector<tap> taps, index_t pitch) : taps_(std::move(taps)), pitch_(pitch), weights_(taps_.size()) {
+    for (const tap& own : taps_) {
+      if (stacks_.empty() || own.offset != stacks_.back().offset + stacks_.back().count * pitch)
+        stacks_.push_back({own.offset, 0});
+      ++stacks_.back().count;
+    }
+  }
+
+  // `filter` has all the taps. A result whose columns are not adjacent goes through `spare`.
+  template <class T>
+  void apply(const product_kernels& kernels, const T* filter, index_t origin, const block_operand& result, index_t rows,
+             index_t columns, index_t spare) {
+    constexpr int size = sizeof(T);
+    for (std::size_t i = 0; i < taps_.size(); ++i)
+      store(weights_.data(), static_cast<index_t>(i), filter[taps_[i].number]);
+    const block_operand to = result.column_step == size ? result : block_operand{spare, pitch_, size};
+    kernels.apply_taps({origin, pitch_, to.at, to.row_step, rows, columns, stacks_.data(),
+                        stacks_.data() + stacks_.size(), weights_.data()});
+    if (result.column_step != size) copy_block(result, to, rows, columns, size);
   }
 
  private:
-  index_t taps_;
-  const factor_types& types_;
-  const access& all_;
-  const product_kernels& kernels_;
-  std::vector<double> room_;
+  std::vector<tap> taps_;
+  std::vector<tap_stack> stacks_;
+  index_t pitch_;
+  std::vector<double> weights_;  // or floats
 };
 
-// Calls visit(the plane's number in the batch, its channel, its part of the tile).
+// The filters of a tile's channels, in the type of the sums.
+template <class T>
+std::vector<T> filters_of(const convolution& c, dtype stored, const product_tile& tile,
+                          const product_kernels& kernels) {
+  const access& all = tile.operands[1];
+  const index_t count = tile.extents[2] * count_taps(c);
+  std::vector<T> own(static_cast<std::size_t>(count + cache_line));
+  kernels.pack({as_address(own.data()), std::ssize(own) * index_t{sizeof(T)}, sizeof(T), dtype_of<T>},
+               {all.origin + tile.start[2] * count_taps(c) * all.bytes, count * all.bytes, all.bytes, stored}, 1,
+               count);
+  return own;
+}
+
+// Calls visit(the plane's number in the batch, its channel in the tile, its part of the tile).
 template <class Visit>
 void each_plane(const convolution& c, const product_tile& tile, const Visit& visit) {
   const axis_array& strides = tile.result.strides;
   for (index_t image = 0; image < tile.extents[3]; ++image) {
     for (index_t own = 0; own < tile.extents[2]; ++own) {
-      const index_t channel = tile.start[2] + own;
-      visit((tile.start[3] + image) * c.groups + channel, channel,
+      visit((tile.start[3] + image) * c.groups + tile.start[2] + own, own,
             block_operand{tile.result.origin + image * strides[3] + own * strides[2], strides[1], strides[0]});
     }
   }
 }
 
 template <class T>
-bool are_finite(const void* values, index_t count) {
-  return std::all_of(static_cast<const T*>(values), static_cast<const T*>(values) + count, [](T x) { return std::isfinite(x); });
+bool are_finite(std::span<const T> values) {
+  return std::ranges::all_of(values, [](T x) { return std::isfinite(x); });
+}
+
+template <class T>
+void filter_planes(const convolution& c, dtype stored, const product_tile& tile, multiplier& engine) {
+  const product_kernels& kernels = engine.kernels(dtype_of<T>);
+  const phased_plane layout(c, {tile.start[1], tile.extents[1]}, {tile.start[0], tile.extents[0]}, sizeof(T), 0);
+  const index_t phases = cleared_scratch(engine, layout.bytes() + layout.phase_bytes());
+  const std::vector<T> filters = filters_of<T>(c, stored, tile, kernels);
+  std::vector<stacked_filter::tap> taps;
+  taps.reserve(layout.offsets().size());
+  each_tap_downwards(c, [&](index_t tap) { taps.push_back({tap, layout.offsets()[tap]}); });
+  stacked_filter filter(std::move(taps), layout.rows_at(0).row_step);
+  each_plane(c, tile, [&](index_t plane, index_t channel, const block_operand& result) {
+    layout.fill(phases, tile.operands[0].origin + plane * c.pixels() * index_t{sizeof(T)});
+    filter.apply(kernels, &filters[channel * count_taps(c)], phases, result, tile.extents[1], tile.extents[0],
+                 phases + layout.bytes());
+  });
+}
+
+// Each phase of the gradient has only that phase's taps, which look backwards from it. They meet zeros where there is
+// no window, and that would spread a weight that is not finite.
+template <class T>
+bool unfilter_planes(const convolution& c, dtype stored, const product_tile& tile, multiplier& engine) {
+  const product_kernels& kernels = engine.kernels(dtype_of<T>);
+  const std::vector<T> filters = filters_of<T>(c, stored, tile, kernels);
+  if (!are_finite<T>(filters)) return false;
+  const phased_plane layout(c, {0, c.down.output}, {0, c.across.output}, sizeof(T), 1);
+  const index_t room = layout.phase_bytes(), windows = cleared_scratch(engine, 3 * room) + room;
+  std::vector<stacked_filter> of_phase;
+  for (index_t phase = 0; phase < layout.bytes(); phase += room) {
+    std::vector<stacked_filter::tap> taps;
+    each_tap_downwards(c, [&](index_t tap) {
+      if (const index_t offset = layout.offsets()[tap] - phase; 0 <= offset && offset < room)
+        taps.push_back({tap, -offset});
+    });
+    std::ranges::reverse(taps);
+    of_phase.emplace_back(std::move(taps), layout.rows_at(0).row_step);
+  }
+  each_plane(c, tile, [&](index_t plane, index_t channel, const block_operand& result) {
+    layout.lay_windows(windows, tile.operands[0].origin + plane * c.windows() * index_t{sizeof(T)});
+    layout.each_phase(result,
+                      [&](index_t phase, index_t first, const block_operand& pixels, index_t rows, index_t columns) {
+                        of_phase[phase / room].apply(kernels, &filters[channel * count_taps(c)], windows + first,
+                                                     pixels, rows, columns, windows + room);
+                      });
+  });
+  return true;
 }
 
 }  // namespace
 
 bool convolve_depthwise(const convolution& c, const factor_types& types, const product_tile& tile, multiplier& engine) {
   if (!is_depthwise(c)) return false;
-  const access& x = tile.operands[0];
-  const product_kernels& kernels = engine.kernels(types.sums);
-  const phased_plane layout(c, {tile.start[1], tile.extents[1]}, {tile.start[0], tile.extents[0]}, x.bytes, 0);
-  const index_t phases = cleared_scratch(engine, layout.bytes() + layout.phase_bytes()), sums = phases + layout.bytes();
-  filter_reader filter_of(c, types, tile.operands[1], kernels);
-  each_plane(c, tile, [&](index_t plane, index_t channel, const block_operand& result) {
-    layout.fill(phases, x.origin + plane * c.pixels() * x.bytes);
-    kernels.apply_taps(layout.taps_on(phases), sums, filter_of(channel));
-    copy_block(result, layout.rows_at(sums), tile.extents[1], tile.extents[0], x.bytes);
-  });
+  (types.sums == dtype::float32 ? filter_planes<float> : filter_planes<double>)(c, types.b, tile, engine);
   return true;
 }
 
-// Each phase of the gradient has only that phase's taps, which look backwards from it. They meet zeros where there is
-// no window, and that would spread a weight that is not finite.
-bool convolve_depthwise_to_input(const convolution& c, const factor_types& types, const product_tile& tile, multiplier& engine) {
-  if (!is_depthwise(c)) return false;
-  const access& dy = tile.operands[0];
-  const product_kernels& kernels = engine.kernels(types.sums);
-  const phased_plane layout(c, {0, c.down.output}, {0, c.across.output}, dy.bytes, 1);
-  const index_t room = layout.phase_bytes(), windows = cleared_scratch(engine, 3 * room) + room, sums = windows + room;
-  filter_reader filter_of(c, types, tile.operands[1], kernels);
-  std::vector<index_t> offsets(layout.offsets().size());
-  std::vector<double> weights(offsets.size());
-  bool are_all_finite = true;
-  each_plane(c, tile, [&](index_t plane, index_t channel, const block_operand& result) {
-    const std::byte* const filter = filter_of(channel);
-    are_all_finite &= (types.sums == dtype::float32 ? are_finite<float> : are_finite<double>)(filter, count_taps(c));
-    layout.lay_windows(windows, dy.origin + plane * c.windows() * dy.bytes);
-    layout.each_phase(result, [&](index_t phase, index_t first, const block_operand& pixels, index_t rows, index_t columns) {
-      index_t count = 0;
-      for (index_t tap = 0; tap < count_taps(c); ++tap) {
-        const index_t offset = layout.offsets()[tap] - phase;
-        if (offset < 0 || offset >= room) continue;
-        std::copy_n(filter + tap * dy.bytes, dy.bytes, reinterpret_cast<std::byte*>(weights.data()) + count * dy.bytes);
-        offsets[count++] = -offset;
-      }
-      kernels.apply_taps({windows + first, offsets.data(), count, layout.length_of(rows, columns)}, sums, weights.data());
-      copy_block(pixels, layout.rows_at(sums), rows, columns, dy.bytes);
-    });
-  });
-  return are_all_finite;
+bool convolve_depthwise_to_input(const convolution& c, const factor_types& types, const product_tile& tile,
+                                 multiplier& engine) {
+  return is_depthwise(c) &&
+         (types.sums == dtype::float32 ? unfilter_planes<float> : unfilter_planes<double>)(c, types.b, tile, engine);
 }
 
 // The shape alone decides which boxes go into which partial sum. A pixel that is not finite would spread as above.
 template <class T>
 bool convolve_depthwise_to_weight(const convolution& c, const T* dy, const T* x, T* dw) {
   if (!is_depthwise(c) || c.images * c.groups == 0) return false;
-  const index_t width = std::min(c.across.output, widest_box), height = std::min(c.down.output, most_box_windows / width);
+  const index_t width = std::min(c.across.output, widest_box),
+                height = std::min(c.down.output, most_box_windows / width);
   const index_t across = ceil_divide(c.across.output, width), boxes = across * ceil_divide(c.down.output, height);
   const index_t terms = c.images * boxes, parts = std::min(terms, ceil_divide(enough_depthwise_jobs, c.groups));
   const index_t weights = c.groups * count_taps(c);
@@ -208,7 +261,8 @@ bool convolve_depthwise_to_weight(const convolution& c, const T* dy, const T* x,
     for (index_t term = terms * part / parts, box = -1, phases = 0; term < terms * (part + 1) / parts; ++term) {
       if (std::exchange(box, term / c.images) != term / c.images) {
         const index_t top = box / across * height, left = box % across * width;
-        layout.emplace(c, window_run{top, std::min(height, c.down.output - top)}, window_run{left, std::min(width, c.across.output - left)}, sizeof(T), 0);
+        layout.emplace(c, window_run{top, std::min(height, c.down.output - top)},
+                       window_run{left, std::min(width, c.across.output - left)}, sizeof(T), 0);
         phases = cleared_scratch(engine, layout->bytes() + layout->phase_bytes());
       }
       const index_t plane = term % c.images * c.groups + channel, windows = phases + layout->bytes();
@@ -221,7 +275,7 @@ bool convolve_depthwise_to_weight(const convolution& c, const T* dy, const T* x,
   share_products(parts * c.groups, static_cast<double>(weights) * static_cast<double>(c.images * c.windows()), run_job);
   add_partial_sums(totals.data(), totals.data() + weights, parts - 1, weights);
   std::transform(totals.begin(), totals.begin() + weights, dw, [](double total) { return static_cast<T>(total); });
-  return are_finite<T>(dw, weights);
+  return are_finite<T>({dw, dw + weights});
 }
 
 template bool convolve_depthwise_to_weight(const convolution&, const float*, const float*, float*);

@@ -57,6 +57,19 @@ struct window_moves {
   const window_move *first, *last;
 };
 
+// Taps that lie one below another.
+struct tap_stack {
+  index_t offset, count;
+};
+
+// Each result is the sum of its taps times their weights, which are in the stacks' order. The plane's rows are `pitch`
+// bytes apart, and loads may run on for filter_margin bytes.
+struct filter_job {
+  index_t origin, pitch, to, to_row, rows, columns;
+  const tap_stack *first, *last;
+  const void* weights;
+};
+
 // Tap t of element i lies i elements past origin + offsets[t]. Loops may run on for filter_margin bytes.
 struct filter_taps {
   index_t origin;
@@ -88,8 +101,7 @@ struct product_kernels {
   // is minus infinity they become 0.
   double (*exponentiate)(void* scores, index_t count, double& top);
 
-  // Sets each element to the sum of its taps times their weights.
-  void (*apply_taps)(const filter_taps&, index_t to, const void* weights);
+  void (*apply_taps)(const filter_job&);
   // Adds to each tap's total the sum of its elements times their factors, which go on as zeros.
   void (*sum_taps)(const filter_taps&, index_t factors, double* totals);
 };

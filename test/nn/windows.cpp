@@ -157,7 +157,8 @@ TEST_CASE("a depthwise conv2d with any window, stride, padding and dilation") {
     suite::dice d(trial);
     const suite::tuning_scope sizes(suite::random_tuning(d));
     const auto from = [&](index_t least, index_t most) { return least + d.below(most - least + 1); };
-    const nn::conv2d_options o{{from(1, 2), from(1, 2)}, {from(0, 4), from(0, 4)}, {from(1, 2), from(1, 3)}, from(1, 4)};
+    const nn::conv2d_options o{
+        {from(1, 2), from(1, 2)}, {from(0, 4), from(0, 4)}, {from(1, 2), from(1, 3)}, from(1, 4)};
     check_convolution({from(0, 2), o.groups, from(1, 14), from(1, 30)}, {o.groups, 1, from(1, 7), from(1, 7)}, o);
   }
   if (suite::space::is_host) check_convolution({2, 1, 11, 1100}, {1, 1, 2, 3}, {.padding = 1});
