@@ -66,6 +66,7 @@ void check_convolution(const extents& x_shape, const extents& w_shape, const nn:
   const auto single = to_tensor<float, 4>;
   tensor<float, 4> other_y(y.shape[0], y.shape[3], y.shape[2], y.shape[1]),
       other_dx(x.shape[0], x.shape[2], x.shape[3], x.shape[1]);
+  other_dx = 9;  // pixels that no window reads must be written too
   el::permute<0, 3, 2, 1>(other_y) = nn::conv2d(single(x), single(w), o);
   el::permute<0, 3, 1, 2>(other_dx) = std::get<0>(nn::conv2d_backward(single(dy), single(x), single(w), o));
   check_close(to_array(el::permute<0, 3, 2, 1>(other_y)), y, 1e-4);
