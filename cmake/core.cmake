@@ -42,7 +42,7 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(flags_64 -mavx2 -mfma -mf16c -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512cd)
 endif()
 foreach(width IN LISTS widths)
-  foreach(name math stages sorting masks scans copies products)
+  foreach(name math stages sorting masks scans copies products narrow)
     set(wrapper ${PROJECT_BINARY_DIR}/lanes/${name}_${width}.cpp)
     file(CONFIGURE OUTPUT ${wrapper} @ONLY CONTENT "#define ETL_LIKE_COMPILED_BYTES @width@
 #include \"src/lanes/@name@.cpp\"  // NOLINT(bugprone-suspicious-include)
@@ -50,7 +50,7 @@ foreach(width IN LISTS widths)
     set(flags ${flags_${width}} -fvisibility-inlines-hidden)
     # A register tile is no tile unless it is optimised, so a debug build's products are fast too. With a sanitizer that
     # would take minutes to compile.
-    if(name STREQUAL "products" AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
+    if(name MATCHES "products|narrow" AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
       list(APPEND flags -O2 -ffp-contract=fast)
     elseif(name STREQUAL "copies" AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
       list(APPEND flags -O3)

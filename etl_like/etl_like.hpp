@@ -17,6 +17,7 @@
 #include "etl_like/expr/reductions.hpp"
 #include "etl_like/expr/reshape.hpp"
 #include "etl_like/memory/borrow.hpp"
+#include "etl_like/narrow/product.hpp"
 #include "etl_like/primitives/asum.hpp"
 #include "etl_like/primitives/bias_batch.hpp"
 #include "etl_like/primitives/scaled_sum.hpp"

@@ -10,6 +10,11 @@ class Timing:
     role: str  # "ours", "peer" or "limit"
     seconds: float
     ratio: float  # its time over ours
+    accuracy: str = ""
+
+    @property
+    def text(self) -> str:
+        return duration(self.seconds) + (f" ({self.accuracy})" if self.accuracy else "")
 
 
 @dataclass

@@ -14,7 +14,14 @@ from typing import Any
 from driver.results import Row, Timing
 
 MARK = "\x1f"
-PACKAGES = {"torch": "PyTorch", "jax": "JAX", "onnxruntime": "ONNX Runtime", "openvino": "OpenVINO", "numpy": "NumPy"}
+PACKAGES = {
+    "torch": "PyTorch",
+    "jax": "JAX",
+    "onnxruntime": "ONNX Runtime",
+    "openvino": "OpenVINO",
+    "llama_cpp": "llama-cpp-python",
+    "numpy": "NumPy",
+}
 
 
 class Session:
@@ -60,8 +67,8 @@ class Session:
         self.rows.append(Row(group, name))
         self.shared, self.calls = [], []
 
-    def on_result(self, name: str, role: str, seconds: str, ratio: str) -> None:
-        self.rows[-1].add(Timing(name, role, float(seconds), float(ratio)))
+    def on_result(self, name: str, role: str, seconds: str, ratio: str, accuracy: str) -> None:
+        self.rows[-1].add(Timing(name, role, float(seconds), float(ratio), accuracy))
 
     def on_memory(self, mib: str) -> None:
         self.rows[-1].extra_mib = float(mib)
@@ -103,7 +110,8 @@ class Session:
     def on_answer(self, number: str) -> None:
         import numpy as np
 
-        result = self.calls[int(number)]()
+        call = self.calls[int(number)]
+        result = getattr(call, "answer", call)()
         parts = result if isinstance(result, tuple) else (result,)
         np.save(
             Path(self.work, "answer.npy"), np.concatenate([np.asarray(part).ravel() for part in parts], dtype=float)

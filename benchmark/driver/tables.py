@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from driver.results import Row, by_group, duration, mean_speed
+from driver.results import Row, by_group, mean_speed
 
 LEGEND = "Speed is the fastest peer's time over ours. +MiB is the memory that our call takes beyond its operands."
 
@@ -23,7 +23,7 @@ def table(rows: list[Row]) -> str:
     names = sorted(roles, key=lambda name: roles[name] == "limit")
     lines = [["Row", *names, "Speed", "+MiB"], ["---", *["--:"] * (len(names) + 2)]]
     for row in rows:
-        times = [duration(row.timings[name].seconds) if name in row.timings else "" for name in names]
+        times = [row.timings[name].text if name in row.timings else "" for name in names]
         lines.append([row.name.replace("|", "\\|"), *times, f"**{row.speed:.2f}×**", f"{row.extra_mib:.0f}"])
     if len(rows) > 1:
         lines.append(["Geometric mean", *[""] * len(names), f"**{mean_speed(rows):.2f}×**", ""])

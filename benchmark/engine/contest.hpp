@@ -24,6 +24,7 @@ struct contender {
   std::string name;
   stopwatch time;
   std::function<void()> check;  // Throws wrong_answer. A limit of the machine has none, and is no peer.
+  std::string accuracy{};       // Shown beside its time.
 };
 
 // Ours comes first.

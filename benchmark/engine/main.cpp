@@ -47,7 +47,7 @@ void measure(contest all, int rounds) {
   const std::vector<figures> results = take_turns(watches, rounds, [](std::size_t) { wait_for_idle_threads(); });
   for (std::size_t i = 0; i < all.size(); ++i) {
     const char* role = i == 0 ? "ours" : all[i].check ? "peer" : "limit";
-    ask({"result", all[i].name, role, exactly(results[i].seconds), exactly(results[i].ratio)});
+    ask({"result", all[i].name, role, exactly(results[i].seconds), exactly(results[i].ratio), all[i].accuracy});
   }
 }
 

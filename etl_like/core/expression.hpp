@@ -49,13 +49,17 @@ template <class E>
 inline constexpr bool is_formula = false;
 
 template <class E>
+inline constexpr bool is_quantized = false;
+
+template <class E>
 inline constexpr bool is_variable = false;
 template <class T, int Rank, class Space>
 inline constexpr bool is_variable<variable<T, Rank, Space>> = true;
 
 // It stands for a node that it does not derive from, and assigning to it replaces that node.
 template <class E>
-concept node_handle = is_formula<std::remove_cvref_t<E>> || is_variable<std::remove_cvref_t<E>>;
+concept node_handle =
+    is_formula<std::remove_cvref_t<E>> || is_variable<std::remove_cvref_t<E>> || is_quantized<std::remove_cvref_t<E>>;
 
 // Whether E is a variable, or a gradient of E would reach one.
 template <class E>

@@ -15,6 +15,7 @@ struct product_form {
   axis_set uncut;                                       // which every tile must hold whole
   index_t depth;                                        // terms in each result
   index_t group = std::numeric_limits<index_t>::max();  // at most this many rows share the packed operand
+  index_t row_multiple = 1;                             // a tile is best if its rows are a multiple of this
 };
 
 // A box of a product's result, which is to be computed.

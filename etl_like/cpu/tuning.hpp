@@ -20,9 +20,10 @@ struct tuning {
   index_t least_tiles = 8;
   index_t task_elements = 32768;  // the least work that is worth waking a thread for
   index_t most_tasks = 128;
-  index_t block_elements = 4096;    // of a strided operand, gathered at a time
-  index_t stream_bytes = 16 << 20;  // from this size an output would only flush the cache
-  index_t register_bytes = 64;      // the widest that products, sorts and masks may use, if the processor has them
+  index_t block_elements = 4096;      // of a strided operand, gathered at a time
+  index_t stream_bytes = 16 << 20;    // from this size an output would only flush the cache
+  index_t register_bytes = 64;        // the widest that products, sorts and masks may use, if the processor has them
+  bool uses_dot_instructions = true;  // for narrow weights, likewise
 
   index_t product_vector_bytes = 64;        // a product's tiles are multiples of this on each side
   index_t product_depth = 768;              // terms that are summed in a register before they are added to a result

@@ -28,6 +28,9 @@ struct external_op {
 
   // Whether its code can read an operand as it lies. Any other is copied.
   static bool accepts(extents_ref /*shape*/, extents_ref /*strides*/) { return true; }
+  // Whether its first operand is never copied, whatever `accepts` says.
+  template <class Space>
+  static constexpr bool takes_first_as_it_lies = false;
 
   // The back end's way to run it on a tile, in place of its code, for these types of view.
   template <class Result, class... Operands>

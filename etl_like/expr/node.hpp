@@ -341,6 +341,9 @@ struct composite_node : lazy<composite_node<T, Rank, Space, Kind>, T, Rank, Spac
 // grad/variable.hpp defines it.
 template <class Variable>
 struct variable_nodes;
+// narrow/quantized.hpp defines it.
+template <class Quantized>
+struct quantized_nodes;
 
 template <class E>
 inline constexpr bool is_scalar_node = false;
@@ -374,6 +377,8 @@ auto as_node(E&& e) {
     return formula_node<value_t<E>, type::rank, typename type::space>(e.shape(), formula_access::body_of(e));
   } else if constexpr (is_variable<type>) {
     return variable_nodes<type>::of(e);
+  } else if constexpr (is_quantized<type>) {
+    return quantized_nodes<type>::of(e);
   } else if constexpr (requires { typename type::node; }) {
     return typename type::node(std::forward<E>(e));
   } else {

@@ -23,6 +23,8 @@ auto reindex(E&& x, const reindexing<From, To>& mapping) {
   }
 }
 
+consteval bool swaps_two_axes(const auto& sources) { return sources.size() == 2 && sources[0] == 1 && sources[1] == 0; }
+
 // Axis i of the result walks axis sources[i] of x, or is a new axis of extent 1 if that is negative.
 template <auto Sources, class E>
 auto rearrange(E&& x) {
@@ -38,7 +40,12 @@ auto rearrange(E&& x) {
   constexpr auto sources = Sources;
   for (int axis = 0; axis < rank; ++axis)
     mapping.walk(axis, sources[axis], sources[axis] < 0 ? 1 : x.shape()[sources[axis]]);
-  return reindex<varying>(std::forward<E>(x), mapping);
+  using source = std::remove_cvref_t<E>;
+  if constexpr (is_quantized<source> && rank_of<E> == 2 && swaps_two_axes(sources)) {
+    return quantized_nodes<source>::transposed(x, mapping);
+  } else {
+    return reindex<varying>(std::forward<E>(x), mapping);
+  }
 }
 
 template <auto Sources, class E>

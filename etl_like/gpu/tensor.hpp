@@ -64,6 +64,18 @@ tensor<value_t<E>, E::rank> to_device(const E& source) {
   return result;
 }
 
+/// A copy on the GPU of a quantised weight, in the same format.
+template <weight_format Format, int Rank>
+quantized<Format, Rank, device> to_device(const quantized<Format, Rank>& weight) {
+  return detail::moved_to<device>(weight);
+}
+
+/// A copy on the host of a quantised weight, in the same format. It waits for the current stream.
+template <weight_format Format, int Rank>
+quantized<Format, Rank> to_host(const quantized<Format, Rank, device>& weight) {
+  return detail::moved_to<host>(weight);
+}
+
 /// A copy on the host of a GPU tensor, view or expression. It waits for the current stream.
 template <expression E>
 etl_like::tensor<value_t<E>, E::rank> to_host(const E& source) {

@@ -13,7 +13,7 @@
 
 #include "etl_like/core/element.hpp"
 #include "etl_like/core/error.hpp"
-#include "etl_like/memory/buffer.hpp"
+#include "etl_like/narrow/layout.hpp"
 
 namespace etl_like {
 
@@ -55,6 +55,9 @@ struct save_source {
   dtype type;
   std::vector<index_t> shape;
   std::function<std::shared_ptr<const void>()> evaluate;
+  // If it is a weight in blocks of integers, this gives those, on the host.
+  std::function<narrow_weight()> narrow{};
+  narrow_format format{};
 };
 
 // An open file of named arrays, each known by its position in `names()`.
@@ -69,6 +72,8 @@ class archive {
   array_info info(std::string_view name) const;
   std::vector<array_info> list() const;
   void load(std::string_view name, const load_target& target) const;
+  // It also gives the shape, whose rank must be right.
+  narrow_weight load_narrow(std::string_view name, narrow_format format, std::span<index_t> shape) const;
   mapped_array map(std::string_view name, dtype type, std::size_t rank) const;
 
  protected:
@@ -80,6 +85,8 @@ class archive {
  private:
   virtual array_info info_at(std::size_t position) const = 0;
   virtual void load_at(std::size_t position, const load_target& target) const = 0;
+  // As they are stored, for a format that has quantised arrays.
+  virtual std::vector<std::byte> bytes_at(std::size_t, std::uint64_t /*count*/) const { return {}; }
   // Nothing if the elements do not lie in the file as they would in memory.
   virtual std::optional<mapped_array> map_at(std::size_t) const { return {}; }
   // Throws if `info_at` reads a file that has changed, which is no fault of one array.

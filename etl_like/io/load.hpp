@@ -75,6 +75,15 @@ class archive_file {
     return detail::load_tensor<T, Rank>(true, [&](const auto& target) { archive_->load(name, target); });
   }
 
+  /// Loads an array of floats as a weight in `q8` or `q4`. One that is stored in that format keeps its values, as Q4_0
+  /// and Q5_0 do in `q8`; any other is rounded as `quantize` rounds.
+  template <detail::one_of<q8, q4> Format, int Rank>
+  quantized<Format, Rank> load(std::string_view name) const {
+    shape_t<Rank> shape{};
+    const detail::narrow_weight weight = archive_->load_narrow(name, detail::format_of<Format>, shape);
+    return detail::narrow_access::make<quantized<Format, Rank>>(shape, weight);
+  }
+
  private:
   friend class gguf_file;
   friend class npz_file;

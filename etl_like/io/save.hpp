@@ -36,6 +36,20 @@ save_source source_of(std::string name, const E& e) {
   return source;
 }
 
+template <class Format, int Rank, class Space>
+save_source source_of(std::string name, const quantized<Format, Rank, Space>& weight) {
+  const auto on_host = [weight] { return moved_to<host>(weight); };
+  using type = std::conditional_t<std::same_as<Format, bfloat16>, bfloat16, float>;
+  save_source source{std::move(name), dtype_of<type>, {weight.shape().begin(), weight.shape().end()}, [on_host] {
+                       return share_on_host(view_of(eval(cast<type>(on_host()))));
+                     }};
+  if constexpr (!std::same_as<Format, bfloat16>) {
+    source.narrow = [on_host] { return narrow_weight(narrow_access::weight_of(on_host())); };
+    source.format = format_of<Format>;
+  }
+  return source;
+}
+
 }  // namespace detail::inline ETL_LIKE_ISA
 
 /// A name and an expression, for `save_npz` and `save_safetensors`. It shares the tensors that the expression reads,

@@ -10,14 +10,18 @@ template <conv_pass Pass>
 struct conv_op : on_dense_operands {
   convolution plan;
 
+  template <class Space>
+  static constexpr bool takes_first_as_it_lies = Space::is_host && Pass == conv_pass::forward;
+
   static const convolution& plan_in(const void* payload) { return static_cast<const conv_op*>(payload)->plan; }
 
   template <class T, class W>
   static constexpr cpu::tiled_operation on_tiles{
       dtype_of<T>, [](const void* payload) { return cpu::form_of(plan_in(payload), Pass); },
       [](const void* payload, const cpu::product_tile& tile, cpu::multiplier& engine) {
-        (Pass == conv_pass::forward ? cpu::convolve : cpu::convolve_to_input)(
-            plan_in(payload), {dtype_of<T>, dtype_of<W>, dtype_of<T>}, tile, engine);
+        const factor_types types{dtype_of<T>, dtype_of<W>, dtype_of<T>};
+        Pass == conv_pass::forward ? cpu::convolve(plan_in(payload), types, tile, engine)
+                                   : cpu::convolve_to_input(plan_in(payload), types, tile, engine);
       }};
 
   template <class Result, class A, class B>
@@ -34,7 +38,7 @@ struct conv_op : on_dense_operands {
     } else if constexpr (Pass == conv_pass::to_weight) {
       cpu::convolve_to_weight(plan, a.data(), b.data(), out.data());
     } else {
-      cpu::convolve_whole(on_tiles<T, T>, this, out.shape(), out.data(), a.data(), b.data());
+      cpu::convolve_whole(on_tiles<T, T>, plan, this, out.shape(), out.data(), a.data(), b.data());
     }
   }
 
@@ -54,6 +58,40 @@ struct conv_op : on_dense_operands {
   }
 };
 
+// The forward pass with quantised filters, on the host.
+template <class Weight>
+struct narrow_conv_op : external_op {
+  convolution plan;
+  Weight filters;
+
+  static const narrow_conv_op& in(const void* payload) { return **static_cast<const narrow_conv_op* const*>(payload); }
+
+  static constexpr cpu::tiled_operation on_tiles{
+      dtype::float32,
+      [](const void* payload) {
+        cpu::product_form form = cpu::form_of(in(payload).plan, conv_pass::forward);
+        form.row_multiple = cpu::narrow_tile_outputs;
+        return form;
+      },
+      [](const void* payload, const cpu::product_tile& tile, cpu::multiplier& engine) {
+        cpu::convolve(in(payload).plan, weight_in(in(payload).filters).matrix, tile, engine);
+      }};
+
+  template <class Result, class X>
+  static constexpr const void* tiles = &on_tiles;
+
+  // For `reference`.
+  template <class T, class X>
+  void operator()(const view<T, 4>& out, const X& x) const {
+    conv_op<conv_pass::forward>{{}, plan}(out, x, dense_form<host>(cast<T>(filters)));
+  }
+
+  template <int>
+  auto gradient(const auto& g, const auto& y, const auto& x) const {
+    return conv_op<conv_pass::forward>{{}, plan}.gradient<0>(g, y, x, filters);
+  }
+};
+
 // The sums, not yet rounded to the layer's type. Others are the layer's further operands.
 template <conv_pass Pass, class... Others, class A, class B>
 auto convolved(const char* name, const convolution& plan, const shape_t<4>& shape, const A& a, const B& b) {
@@ -62,6 +100,8 @@ auto convolved(const char* name, const convolution& plan, const shape_t<4>& shap
   using type = working_t<A, B, Others...>;
   if constexpr (Pass == conv_pass::to_weight) {
     return make_external<type>(name, shape, conv_op<Pass>{{}, plan}, cast_node<type>(a), cast_node<type>(b));
+  } else if constexpr (Pass == conv_pass::forward && narrow_beside<B, A, Others...>) {
+    return make_external<type>(name, shape, narrow_conv_op<B>{{}, plan, b}, cast_node<type>(a));
   } else {
     return make_external<type>(name, shape, conv_op<Pass>{{}, plan}, cast_node<type>(a), as_factor<type>(b));
   }
@@ -99,12 +139,22 @@ convolution plan_transpose2d(const char* layer, const X& x, const W& weight,
   return plan_transposed(layer, x.shape(), weight.shape(), options);
 }
 
+template <class W>
+auto filters_of_one_row(const W& weight) {
+  if constexpr (is_quantized<W>) {
+    return narrow_access::make<quantized<typename W::format, 4, typename W::space>>(
+        {weight.extent(0), weight.extent(1), 1, weight.extent(2)}, weight_in(weight));
+  } else {
+    return expand_dims<2>(weight);
+  }
+}
+
 // A line is an image of one row.
 template <class X, class W, class... Bias>
 auto convolve_lines(const X& x, const W& weight, const nn::conv1d_options& options, const Bias&... bias) {
   const auto plan = plan_conv1d("conv1d", x, weight, options);
   return squeeze<2>(convolution_layer<conv_pass::forward>("conv1d", plan, plan.result_shape(), expand_dims<2>(x),
-                                                          expand_dims<2>(weight), bias...));
+                                                          filters_of_one_row(weight), bias...));
 }
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA

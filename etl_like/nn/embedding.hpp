@@ -23,7 +23,13 @@ namespace etl_like::nn::inline ETL_LIKE_ISA {
 template <expression Indices, expression W>
 auto embedding(const Indices& indices, const W& weight) {
   static_assert(W::rank == 2, "etl_like: embedding takes indices and then weight [rows, width]");
-  return take<0>(weight, detail::checked_indices("embedding", "index", indices, weight.extent(0)));
+  const auto rows = detail::checked_indices("embedding", "index", indices, weight.extent(0));
+  if constexpr (detail::is_quantized<W>) {
+    return detail::widened(weight, expand_dims<-1>(rows),
+                           detail::flat_index("embedding", shape_t<1>{weight.extent(1)}));
+  } else {
+    return take<0>(weight, rows);
+  }
 }
 
 /// The gradient of `weight`, of which only the shape is read. A row's terms are added in the order of `indices`, so

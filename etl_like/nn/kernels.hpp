@@ -7,15 +7,16 @@
 namespace etl_like::detail {
 namespace cpu {
 
-// Tiles of the forward pass, from x and the filters, and of the input's gradient, from dy and the filters. Both
-// operands are dense, and the first has the type of the sums.
+// Tiles of the forward pass, from x and the filters, and of the input's gradient, from dy and the filters. The first
+// operand has the type of the sums. All but x are dense.
 product_form form_of(const convolution& c, conv_pass pass);
 void convolve(const convolution& c, const factor_types& types, const product_tile& tile, multiplier& engine);
+void convolve(const convolution& c, const narrow_matrix& filters, const product_tile& tile, multiplier& engine);
 void convolve_to_input(const convolution& c, const factor_types& types, const product_tile& tile, multiplier& engine);
 
-// Either of those as one tile, with all three in the type of the sums.
-void convolve_whole(const tiled_operation& operation, const void* payload, const shape_t<4>& shape, void* result,
-                    const void* a, const void* b);
+// Either pass as one tile, with all three dense and in the type of the sums.
+void convolve_whole(const tiled_operation& operation, const convolution& c, const void* payload,
+                    const shape_t<4>& shape, void* result, const void* a, const void* b);
 
 // For float and double.
 template <class T>

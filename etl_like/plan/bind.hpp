@@ -7,6 +7,7 @@
 #include "etl_like/plan/formula_body.hpp"
 #include "etl_like/plan/identity.hpp"
 #include "etl_like/plan/program.hpp"
+#include "etl_like/plan/scaled_integers.hpp"
 #include "etl_like/plan/stage_types.hpp"
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
@@ -226,7 +227,8 @@ struct binder {
     using inside = binder<typename Context::fresh>;
     return once(p, e.args, [&](const Args&... args) {
       const int first = p.pending();
-      ((inside::stored(p, args), p.hand_over(stage::type, args.shape())), ...);
+      [[maybe_unused]] bool as_it_lies = Op::template takes_first_as_it_lies<space>;
+      ((inside::stored(p, args), p.hand_over(stage::type, args.shape(), std::exchange(as_it_lies, false))), ...);
       const Op* op = &e.operation();
       op->hand_over(p, stage::type, e.shape());
       p.close_external(first, stage::type, stage::holds_op ? static_cast<const void*>(op) : &op, e.name, e.shape());
@@ -250,6 +252,49 @@ struct binder {
                               typename decltype(inside::stored(p, b))::stages{});
       return bound<std::conditional_t<float16<T>, call<T, cast_fn<T>, read<sums>>, read<T>>, stages>{};
     });
+  }
+
+  template <int Rank, class Op, class A, class B>
+    requires(Op::does == role::multiplies && backend<space>::template contracts<float> && Rank < max_rank &&
+             is_scaled_integer<B> && B::rank > 1)
+  static auto bind_stage(program& p, const external_node<float, Rank, Op, A, B>& e) {
+    using inside = binder<typename Context::fresh>;
+    return once(p, e.args, [&](const A& a, const B& b) {
+      inside::stored(p, a);
+      [[maybe_unused]] auto sample = inside::integers_and_scale(p, b);
+      using integer = decltype(sample);
+      p.close_scaled_contraction(
+          backend<space>::contraction_type(dtype::float32), {dtype_of<value_t<A>>, dtype_of<integer>, dtype::float32},
+          {scaling<value_t<A>>, scaling<integer>, scaling<float>}, a.shape(), b.shape(), e.shape());
+      return bound<read<float>>{};
+    });
+  }
+
+  // The stage that multiplies a T by a float.
+  template <class T>
+  static constexpr const stage_type* scaling =
+      &type_of_stage<space, map_stage<call<float, multiply_fn, call<float, cast_fn<float>, read<T>>, read<float>>>>;
+
+  // Pushes the two, and returns a value of the integers' type.
+  template <class A, class B>
+  static auto integers_and_scale(program& p, const map_node<float, multiply_fn, A, B>& e) {
+    const auto push = [&]<class Op, class Integers>(const map_node<float, Op, Integers>& widened, const auto& scale) {
+      stored(p, widened.args.get().first);
+      stored(p, scale);
+      return value_t<Integers>{};
+    };
+    if constexpr (is_widened_integer<A>) {
+      return push(e.args.get().first, e.args.get().second);
+    } else {
+      return push(e.args.get().second, e.args.get().first);
+    }
+  }
+  template <int Rank, axis_set Varying, class Arg>
+  static auto integers_and_scale(program& p, const reindex_node<Rank, Varying, Arg>& e) {
+    const int first = p.pending();
+    const auto integer = integers_and_scale(p, e.arg);
+    p.reindex(first, e.mapping.start, e.mapping.shape, e.mapping.source, e.mapping.step);
+    return integer;
   }
 
   // Adds the stage that writes `e`, converted and broadcast, to `to`. Returns the types of the stages.

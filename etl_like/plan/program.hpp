@@ -82,8 +82,12 @@ class program {
   // The matrix product of the last two operands, which have the shapes `a` and `b`.
   void close_contraction(const stage_type& type, const factor_types& types, extents_ref a, extents_ref b,
                          extents_ref shape);
+  // The same where the second is the last operand but one, times the last. `scalings` has a map of the two, with no
+  // constants, for each of the `types`.
+  void close_scaled_contraction(const stage_type& type, factor_types types, std::array<const stage_type*, 3> scalings,
+                                extents_ref a, extents_ref b, extents_ref shape);
   // Each operand must have been handed over as soon as it was pushed.
-  void hand_over(const stage_type& external, extents_ref shape);
+  void hand_over(const stage_type& external, extents_ref shape, bool as_it_lies = false);
   // Replaces the last `operands` that a join was handed by these runs of them.
   void cut_into_runs(const stage_type& join, int operands, std::span<const axis_run> runs);
   void close_external(int first, const stage_type& type, const void* payload, const char* name, extents_ref shape);

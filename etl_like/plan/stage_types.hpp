@@ -80,8 +80,9 @@ struct external_stage {
     return own;
   }();
 
+  static constexpr int payload_bytes = holds_op ? sizeof(Op) : sizeof(void*);
   static constexpr stage_type type{
-      stage_kind::external, &external, list_constants, "", sizeof(payload_type), sizeof(typename Result::value_type),
+      stage_kind::external, &external, list_constants, "", payload_bytes, sizeof(typename Result::value_type),
       cost::heavy};
 };
 

@@ -99,7 +99,8 @@ E without_widening(E e) {
   return e;
 }
 template <floating T, class Arg>
-  requires(floating<value_t<Arg>> && sizeof(value_t<Arg>) < sizeof(T) && !is_provisional<Arg>)
+  requires((floating<value_t<Arg>> && sizeof(value_t<Arg>) < sizeof(T) && !is_provisional<Arg>) ||
+           (std::same_as<T, float> && short_integer<value_t<Arg>>))
 Arg without_widening(map_node<T, cast_fn<T>, Arg> e) {
   return e.args.get().first;
 }
@@ -114,6 +115,8 @@ template <class T, expression E>
 auto as_factor(const E& e) {
   if constexpr (floating<T> && floating<value_t<E>> && !is_provisional<node_t<E>>) {
     return without_widening(as_node(e));
+  } else if constexpr (std::same_as<T, float> && short_integer<value_t<E>>) {
+    return as_node(e);
   } else {
     return cast_node<T>(e);
   }
@@ -125,8 +128,8 @@ namespace etl_like::inline ETL_LIKE_ISA {
 
 /// The matrix product, as in NumPy, in the operands' promoted type. The last two axes are matrices and the others
 /// broadcast; a vector is a row on the left and a column on the right, and its axis is dropped from the result.
-/// Views are read in place, and so is an operand of a narrower floating type. Integers wrap, and 16-bit floats are
-/// summed in `float`.
+/// Views are read in place, and so is an operand of a narrower floating type, or of 8-bit integers beside `float`.
+/// Integers wrap, and 16-bit floats are summed in `float`.
 template <expression A, expression B>
 auto matmul(const A& a, const B& b) {
   static_assert(A::rank > 0 && B::rank > 0, "etl_like: matmul needs operands of rank 1 or more; use * for a scalar");

@@ -5,7 +5,8 @@
 
 namespace models {
 
-template <class Space = el::host>
+// Its layers' matrices are in this format.
+template <class Space = el::host, class Format = float>
 class bert {
   template <int Rank>
   using weights = el::view<const float, Rank, Space>;
@@ -18,12 +19,20 @@ class bert {
     return std::as_const(values);
   }
 
+  static weight_t<Format, 2, Space> load_matrix(const folder& f, const std::string& name) {
+    if constexpr (el::weight_format<Format>) {
+      return samples::placed<Space>(f.weight<weight_t<Format, 2>>(name));
+    } else {
+      return load<2>(f, name);
+    }
+  }
+
   struct linear {
-    weights<2> weight;
+    weight_t<Format, 2, Space> weight;
     weights<1> bias;
 
     linear(const folder& f, const std::string& name)
-        : weight(load<2>(f, name + ".weight")), bias(load<1>(f, name + ".bias")) {}
+        : weight(load_matrix(f, name + ".weight")), bias(load<1>(f, name + ".bias")) {}
     auto operator()(const auto& x) const { return nn::dense(x, weight, bias); }
   };
 

@@ -31,6 +31,9 @@ class settings {
     if (!values_.is_structured()) refuse("it is not a JSON object or list");
   }
 
+  // Settings that a file of another kind stands for.
+  settings(std::filesystem::path path, json values) : path_(std::move(path)), values_(std::move(values)) {}
+
   bool has(const std::string& name) const { return values_.contains(at(name)) && !values_[at(name)].empty(); }
 
   template <class T>
@@ -70,12 +73,39 @@ class settings {
   json values_;
 };
 
+// What a model holds its weights as. Format is float, or one that el::quantize takes.
+template <class Format, int Rank, class Space = el::host>
+struct held_as {
+  using type = el::view<const Format, Rank, Space>;
+};
+template <el::weight_format Format, int Rank, class Space>
+struct held_as<Format, Rank, Space> {
+  using type = el::quantized<Format, Rank, Space>;
+};
+template <class Format, int Rank, class Space = el::host>
+using weight_t = typename held_as<Format, Rank, Space>::type;
+
+// Weight is a view or a quantized, on the host. The file has it as `stored`, and the model as `name`.
+template <class Weight>
+Weight load_weight(const auto& model, const el::archive_file& file, const std::string& stored,
+                   const std::string& name) {
+  if constexpr (!requires { typename Weight::format; }) {
+    return model.template array<el::value_t<Weight>, Weight::rank>(name);
+  } else if constexpr (std::same_as<typename Weight::format, el::bfloat16>) {
+    return el::quantize<el::bfloat16>(file.load<float, Weight::rank>(stored, el::convert));
+  } else {
+    return file.load<typename Weight::format, Weight::rank>(stored);
+  }
+}
+
 class folder {
  public:
   // Throws unless config.json has the settings that are `needed`, or leaves them out. A model that was saved with a
   // head has `prefix` before the names of its other arrays.
   folder(const std::filesystem::path& path, const json& needed, std::string prefix = "")
       : config_(read_config(path, needed)), weights_(path), prefix_(std::move(prefix)) {}
+
+  static constexpr bool pairs_neighbours = false;  // see gguf_llama
 
   const settings& config() const { return config_; }
   const el::safetensors_file& weights() const { return weights_; }
@@ -90,6 +120,11 @@ class folder {
     const auto copy =
         type == el::dtype::float64 ? weights_.load<T, Rank>(stored, el::convert) : weights_.load<T, Rank>(stored);
     return copy;
+  }
+
+  template <class Weight>
+  Weight weight(const std::string& name) const {
+    return load_weight<Weight>(*this, weights_, stored_name(name), name);
   }
 
  private:
@@ -112,6 +147,20 @@ class folder {
   el::safetensors_file weights_;
   std::string prefix_;
 };
+
+// Takes "--weights FORMAT" from the end of the arguments, and returns the format, or else "".
+inline std::string take_format(int& argc, char** argv) {
+  return argc > 2 && argv[argc - 2] == std::string_view("--weights") ? argv[(argc -= 2) + 1] : "";
+}
+
+// Calls run(std::type_identity<Format>), where "" stands for float.
+auto with_format(const std::string& name, const auto& run) {
+  if (name == "q8") return run(std::type_identity<el::q8>{});
+  if (name == "q4") return run(std::type_identity<el::q4>{});
+  if (name == "bf16") return run(std::type_identity<el::bfloat16>{});
+  if (!name.empty()) throw std::invalid_argument("--weights takes q8, q4 or bf16, and not " + name);
+  return run(std::type_identity<float>{});
+}
 
 // The body of `main`: checks the number of arguments, and turns an exception into a message.
 template <class Run>

@@ -26,9 +26,6 @@ class greedy {
   // Whether the model's makers would draw each token at random instead.
   bool prefers_sampling() const { return prefers_sampling_; }
 
- private:
-  static constexpr const char* own_file = "generation_config.json";
-
   explicit greedy(const settings& config)
       : penalty_(config.get("repetition_penalty", 1.F)), prefers_sampling_(config.get("do_sample", false)) {
     for (const char* name : {"num_beams", "guidance_scale", "encoder_repetition_penalty"}) config.require({{name, 1}});
@@ -47,6 +44,9 @@ class greedy {
       ends_.insert(config.get<index_t>("eos_token_id"));
     }
   }
+
+ private:
+  static constexpr const char* own_file = "generation_config.json";
 
   float penalty_;
   bool prefers_sampling_;

@@ -71,6 +71,13 @@ def fetch(model: str, *weights: str) -> Path:
         )
 
 
+def find_tokenizer(model: str) -> Path:
+    folder = Path(model) if Path(model).is_dir() else fetch(model)
+    if not (folder / "tokenizer.json").is_file():
+        raise ValueError(f"{model} has no tokenizer.json")
+    return folder
+
+
 def find_model(model: str, companion: str) -> Path:
     """The folder itself, or the one that a model of this name is downloaded to. It has `companion`, and weights."""
     local = Path(model).is_dir()

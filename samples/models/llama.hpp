@@ -1,10 +1,11 @@
-// A Llama decoder with a key cache, such as HuggingFaceTB/SmolLM2-135M-Instruct. Its weights stay in the mapped file as
-// bfloat16, half or float, and what flows between them is float.
+// A Llama decoder with a key cache, such as HuggingFaceTB/SmolLM2-135M-Instruct. Its matrices stay as they are
+// stored, unless a narrow format is asked for, and what flows between them is float.
 #pragma once
 
 #include <numbers>
 #include <variant>
 
+#include "gguf_llama.hpp"
 #include "greedy.hpp"
 
 namespace models {
@@ -37,24 +38,28 @@ inline el::tensor<float, 1> rope_frequencies(const settings& config, index_t wid
   return frequencies;
 }
 
-// The model, for matrices of one type.
-template <class T>
+// The model, for one type of matrix in its layers and one for its vocabulary.
+template <class Matrix, class Vocabulary = Matrix>
 class decoder {
-  using weights = el::view<const T, 2>;
   using gains = el::view<const float, 1>;
 
   struct layer {
     gains attention_norm, mlp_norm;
-    weights query, key, value, mix, gate, up, down;
+    Matrix query, key, value, mix, gate, up, down;
     el::tensor<float, 3> keys, values;  // the cache: [key heads, places, width]
   };
 
  public:
-  decoder(const folder& f, index_t places)
-      : words_(shared_matrix(f, "embed_tokens.weight", "lm_head.weight")),
-        output_(shared_matrix(f, "lm_head.weight", "embed_tokens.weight")),
-        last_norm_(f.array<float, 1>("norm.weight")),
-        eps_(f.config().get("rms_norm_eps", 1e-6)) {
+  // From a folder or a gguf_llama.
+  template <class Source>
+  decoder(const Source& f, index_t places)
+      : words_(f.template weight<Vocabulary>(name_of_words(f))),
+        output_(f.contains("lm_head.weight") && f.contains("embed_tokens.weight")
+                    ? f.template weight<Vocabulary>("lm_head.weight")
+                    : words_),
+        last_norm_(f.template array<float, 1>("norm.weight")),
+        eps_(f.config().get("rms_norm_eps", 1e-6)),
+        pairs_neighbours_(Source::pairs_neighbours) {
     const settings& config = f.config();
     for (const std::string limit : {"max_position_embeddings", "sliding_window"}) {
       if (const index_t most = config.get(limit, places); places > most)
@@ -64,10 +69,11 @@ class decoder {
     const auto heads = config.get<index_t>("num_attention_heads");
     const index_t width = config.get("head_dim", words_.extent(1) / std::max<index_t>(heads, 1));
     frequencies_ = rope_frequencies(config, width);
+    if (f.contains("rope_freqs.weight")) frequencies_ /= f.template array<float, 1>("rope_freqs.weight");
     for (int i = 0; i < config.get<int>("num_hidden_layers"); ++i) {
       const std::string at = "layers." + std::to_string(i) + ".";
-      const auto gain = [&](const char* name) { return f.array<float, 1>(at + name + ".weight"); };
-      const auto weight = [&](const char* name) { return f.array<T, 2>(at + name + "_proj.weight"); };
+      const auto gain = [&](const char* name) { return f.template array<float, 1>(at + name + ".weight"); };
+      const auto weight = [&](const char* name) { return f.template weight<Matrix>(at + name + "_proj.weight"); };
       const el::tensor<float, 3> cache(config.get("num_key_value_heads", heads), places, width);
       layers_.push_back({gain("input_layernorm"), gain("post_attention_layernorm"), weight("self_attn.q"),
                          weight("self_attn.k"), weight("self_attn.v"), weight("self_attn.o"), weight("mlp.gate"),
@@ -84,6 +90,9 @@ class decoder {
     const auto by_head = [&](el::tensor<float, 2>& x) {
       return el::permute<1, 0, 2>(el::reshape(x, count, -1, width));
     };
+    const auto in_halves = [&](const el::tensor<float, 2>& x) {
+      return el::reshape(el::matrix_transpose(el::reshape(x, -1, width / 2, 2)), x.shape());
+    };
     const el::tensor<float, 2> mask =
         el::triu(el::full(-std::numeric_limits<float>::infinity(), count, end), start + 1);
     const float scale = 1 / std::sqrt(static_cast<float>(width));
@@ -92,6 +101,7 @@ class decoder {
     for (layer& l : layers_) {
       x = nn::rms_norm(h, l.attention_norm, eps_);
       el::tie(q, k, v) = std::tuple{nn::dense(x, l.query), nn::dense(x, l.key), nn::dense(x, l.value)};
+      if (pairs_neighbours_) q = in_halves(q), k = in_halves(k);
       el::slice<1>(l.keys, start, end) = nn::rope(by_head(k), cos, sin);
       el::slice<1>(l.values, start, end) = by_head(v);
 
@@ -113,34 +123,28 @@ class decoder {
 
  private:
   // Tied matrices are saved once, under either name.
-  static weights shared_matrix(const folder& f, const std::string& name, const std::string& twin) {
-    if (f.contains(name) || !f.contains(twin)) return f.array<T, 2>(name);
-    if (!f.config().get("tie_word_embeddings", false))
-      f.config().refuse("tie_word_embeddings is not true, but the weights lack " + name);
-    return f.array<T, 2>(twin);
+  static std::string name_of_words(const auto& f) {
+    const std::string words = "embed_tokens.weight", output = "lm_head.weight";
+    if (f.contains(words) != f.contains(output) && !f.config().get("tie_word_embeddings", false))
+      f.config().refuse("tie_word_embeddings is not true, but the weights lack " +
+                        (f.contains(words) ? output : words));
+    return f.contains(output) && !f.contains(words) ? output : words;
   }
 
-  weights words_, output_;
+  Vocabulary words_, output_;
   gains last_norm_;
   double eps_;
+  bool pairs_neighbours_;
   el::tensor<float, 1> frequencies_;
   std::vector<layer> layers_;
 };
 
 class llama : public greedy {
  public:
-  // With room for this many tokens.
-  llama(const std::filesystem::path& path, index_t places)
-      : llama(path,
-              folder(path,
-                     {{"model_type", "llama"},
-                      {"hidden_act", "silu"},
-                      {"attention_bias", false},
-                      {"mlp_bias", false},
-                      {"is_causal", true},
-                      {"rope_interleaved", false}},
-                     "model."),
-              places) {}
+  // From a folder or a GGUF file, with room for this many tokens. `format` is "q8", "q4" or "bf16", if it is not empty.
+  llama(const std::filesystem::path& path, index_t places, const std::string& format = "")
+      : llama(std::filesystem::is_regular_file(path) ? from_file(path, places, format)
+                                                     : from_folder(path, places, format)) {}
 
   // Reads tokens that follow the first `start` of those already read, and scores each token of the vocabulary as the
   // next.
@@ -149,19 +153,52 @@ class llama : public greedy {
   }
 
  private:
-  using any_decoder = std::variant<decoder<el::bfloat16>, decoder<el::half>, decoder<float>>;
+  template <class T>
+  using as_stored = decoder<el::view<const T, 2>>;
+  // In 4 bits the vocabulary would cost more accuracy than any other matrix.
+  template <class Format>
+  using narrow = decoder<el::quantized<Format, 2>,
+                         el::quantized<std::conditional_t<std::same_as<Format, el::q4>, el::q8, Format>, 2>>;
+  using any_decoder = std::variant<as_stored<el::bfloat16>, as_stored<el::half>, as_stored<float>, narrow<el::q8>,
+                                   narrow<el::q4>, narrow<el::bfloat16>>;
 
-  llama(const std::filesystem::path& path, const folder& f, index_t places) : greedy(path), decoder_(open(f, places)) {}
+  llama(greedy chooser, any_decoder model) : greedy(std::move(chooser)), decoder_(std::move(model)) {}
 
-  // Matrices of mixed types are widened to float.
-  static any_decoder open(const folder& f, index_t places) {
-    const auto all_are = [arrays = f.weights().list()](el::dtype type) {
-      return std::ranges::all_of(arrays,
-                                 [&](const el::array_info& a) { return a.shape.size() != 2 || a.type == type; });
-    };
-    if (all_are(el::dtype::bfloat16)) return decoder<el::bfloat16>(f, places);
-    if (all_are(el::dtype::float16)) return decoder<el::half>(f, places);
-    return decoder<float>(f, places);
+  static llama from_folder(const std::filesystem::path& path, index_t places, const std::string& format) {
+    const folder f(path,
+                   {{"model_type", "llama"},
+                    {"hidden_act", "silu"},
+                    {"attention_bias", false},
+                    {"mlp_bias", false},
+                    {"is_causal", true},
+                    {"rope_interleaved", false}},
+                   "model.");
+    return {greedy(path), open(f, places, format)};
+  }
+
+  static llama from_file(const std::filesystem::path& path, index_t places, const std::string& format) {
+    const gguf_llama f(path);
+    return {greedy(f.config()), open(f, places, format)};
+  }
+
+  // Matrices of mixed types become float, or q8 if some are quantised.
+  static any_decoder open(const auto& f, index_t places, std::string format) {
+    std::set<std::string> types, in_layers;
+    for (const el::array_info& array : f.weights().list()) {
+      if (array.shape.size() == 2) types.insert(array.stored_type);
+      if (array.shape.size() == 2 && array.name.starts_with("blk.")) in_layers.insert(array.stored_type);
+    }
+    if (format.empty() && std::ranges::any_of(types, [](const std::string& type) { return type.starts_with('Q'); }))
+      format = in_layers == std::set<std::string>{"Q4_0"} ? "q4" : "q8";
+    return with_format(format, [&]<class Format>(std::type_identity<Format>) -> any_decoder {
+      if constexpr (el::weight_format<Format>) {
+        return narrow<Format>(f, places);
+      } else {
+        if (types == std::set<std::string>{"BF16"}) return as_stored<el::bfloat16>(f, places);
+        if (types == std::set<std::string>{"F16"}) return as_stored<el::half>(f, places);
+        return as_stored<float>(f, places);
+      }
+    });
   }
 
   any_decoder decoder_;

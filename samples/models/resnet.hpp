@@ -5,21 +5,23 @@
 
 namespace models {
 
+// Its filters are in this format.
+template <class Format = float>
 class resnet {
   using images = el::tensor<float, 4>;
 
   // A convolution, then a batch norm.
   struct unit {
-    images weight;
+    weight_t<Format, 4> weight;
     el::tensor<float, 1> mean, var, gamma, beta;
     index_t stride;
 
-    unit(const el::safetensors_file& file, const std::string& name, index_t step)
-        : weight(file.load<float, 4>(name + ".convolution.weight")),
-          mean(file.load<float, 1>(name + ".normalization.running_mean")),
-          var(file.load<float, 1>(name + ".normalization.running_var")),
-          gamma(file.load<float, 1>(name + ".normalization.weight")),
-          beta(file.load<float, 1>(name + ".normalization.bias")),
+    unit(const folder& f, const std::string& name, index_t step)
+        : weight(f.weight<weight_t<Format, 4>>(name + ".convolution.weight")),
+          mean(f.array<float, 1>(name + ".normalization.running_mean")),
+          var(f.array<float, 1>(name + ".normalization.running_var")),
+          gamma(f.array<float, 1>(name + ".normalization.weight")),
+          beta(f.array<float, 1>(name + ".normalization.bias")),
           stride(step) {}
 
     auto operator()(const images& x) const {
@@ -57,21 +59,19 @@ class resnet {
 
  private:
   explicit resnet(const folder& f)
-      : stem_(f.weights(), "resnet.embedder.embedder", 2),
+      : stem_(f, "resnet.embedder.embedder", 2),
         weight_(f.weights().load<float, 2>("classifier.1.weight")),
         bias_(f.weights().load<float, 1>("classifier.1.bias")) {
     for (index_t i = 0; i < bias_.size(); ++i)
       labels_.push_back(f.config().get("id2label/" + std::to_string(i), "LABEL_" + std::to_string(i)));
-    const auto& file = f.weights();
     const auto depths = f.config().get<std::vector<int>>("depths");
     for (std::size_t stage = 0; stage < depths.size(); ++stage) {
       for (int i = 0; i < depths[stage]; ++i) {
         const std::string at = "resnet.encoder.stages." + std::to_string(stage) + ".layers." + std::to_string(i);
         const index_t stride = stage > 0 && i == 0 ? 2 : 1;
-        blocks_.push_back(
-            {{file, at + ".layer.0", 1}, {file, at + ".layer.1", stride}, {file, at + ".layer.2", 1}, {}});
-        if (file.contains(at + ".shortcut.convolution.weight"))
-          blocks_.back().shortcut.emplace(file, at + ".shortcut", stride);
+        blocks_.push_back({{f, at + ".layer.0", 1}, {f, at + ".layer.1", stride}, {f, at + ".layer.2", 1}, {}});
+        if (f.contains(at + ".shortcut.convolution.weight"))
+          blocks_.back().shortcut.emplace(f, at + ".shortcut", stride);
       }
     }
   }

@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from hub import FetchError, find_model
+from hub import FetchError, find_model, find_tokenizer
 from inputs import chat_text, image_pixels, read_text, sentence_tokens, tokenizer_in
 from tokenizers.decoders import DecodeStream
 
@@ -21,11 +21,15 @@ MODELS = {
 }
 
 
+def format_of(args: argparse.Namespace) -> list[str]:
+    return ["--weights", args.weights] if args.weights else []
+
+
 def embed(args: argparse.Namespace, work: Path) -> None:
     folder = find_model(args.model, "tokenizer.json")
     np.save(work / "tokens.npy", sentence_tokens(folder, args.inputs, args.prompt))
     result = args.save or work / "embeddings.npy"
-    subprocess.run([args.programs / "embed", folder, work / "tokens.npy", result], check=True)
+    subprocess.run([args.programs / "embed", folder, work / "tokens.npy", result, *format_of(args)], check=True)
     vectors = np.load(result)
     vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
     print("How alike each sentence is to each, from -1 to 1:")
@@ -38,11 +42,20 @@ def classify(args: argparse.Namespace, work: Path) -> None:
     for name in args.inputs:
         np.save(work / "image.npy", image_pixels(folder, name))
         print(name, flush=True)
-        subprocess.run([args.programs / "classify", folder, work / "image.npy"], check=True)
+        subprocess.run([args.programs / "classify", folder, work / "image.npy", *format_of(args)], check=True)
 
 
 def generate(args: argparse.Namespace, work: Path) -> None:
-    folder = find_model(args.model, "tokenizer.json")
+    is_file = Path(args.model).is_file()
+    if not is_file and args.model.lower().endswith(".gguf"):
+        raise ValueError(f"there is no file {args.model}")
+    model = folder = Path(args.model) if is_file else find_model(args.model, "tokenizer.json")
+    if args.tokenizer:
+        folder = find_tokenizer(args.tokenizer)
+    elif is_file:
+        from gguf_tokenizer import write_tokenizer
+
+        folder = write_tokenizer(model, work)
     tokenizer = tokenizer_in(folder)
     text = " ".join(args.inputs)
     if not args.raw:
@@ -51,7 +64,7 @@ def generate(args: argparse.Namespace, work: Path) -> None:
     # A template writes the special tokens itself.
     np.save(work / "prompt.npy", np.array(tokenizer.encode(text, add_special_tokens=args.raw).ids, np.int64))
     stream = DecodeStream(skip_special_tokens=True)
-    command = [args.programs / "generate", folder, work / "prompt.npy", str(args.tokens)]
+    command = [args.programs / "generate", model, work / "prompt.npy", str(args.tokens), *format_of(args)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as program:
         assert program.stdout and program.stderr
         for line in program.stdout:
@@ -93,14 +106,20 @@ def main() -> None:
     ]:
         task = tasks.add_parser(run.__name__, help=purpose)
         task.add_argument("inputs", nargs="+", metavar=inputs)
+        kinds = "a folder, a GGUF file" if run is generate else "a folder"
         task.add_argument(
-            "--model", default=MODELS[run.__name__], help="a folder, or a name on Hugging Face (default: %(default)s)"
+            "--model", default=MODELS[run.__name__], help=f"{kinds}, or a name on Hugging Face (default: %(default)s)"
         )
+        if run is not finetune:
+            task.add_argument("--weights", choices=["q8", "q4", "bf16"], help="run faster, and less exactly")
         task.set_defaults(run=run)
     tasks.choices["embed"].add_argument("--save", type=Path, metavar="FILE.npy", help="also save the embeddings")
     tasks.choices["embed"].add_argument("--prompt", metavar="NAME", help="one of the model's prompts, such as query")
     tasks.choices["generate"].add_argument(
         "--tokens", type=int, default=200, help="the most to generate (default: 200)"
+    )
+    tasks.choices["generate"].add_argument(
+        "--tokenizer", metavar="MODEL", help="take the tokenizer and chat template from this folder or name"
     )
     manner = tasks.choices["generate"].add_mutually_exclusive_group()
     manner.add_argument("--raw", action="store_true", help="continue the text, and do not chat")

@@ -64,16 +64,17 @@ class product_shaper {
       lanes = std::max(lanes, thinnest);
     }
     lanes = lay(form_.lanes, lanes, vector_);
-    index_t rows = lay(form_.rows, std::max(results / lanes, vector_), vector_);
+    const index_t row_multiple = std::max(vector_, form_.row_multiple);
+    index_t rows = lay(form_.rows, std::max(results / lanes, vector_), row_multiple);
     index_t batch = lay(batch_axes_, results / (rows * lanes), 1);
 
     const auto shrink = [&](axis_set axes, index_t& count, index_t least, index_t multiple, index_t enough) {
       while (tiles() < enough && count > least) lay(axes, count = std::max(count / 2, least), multiple);
     };
     shrink(batch_axes_, batch, 1, 1, wanted_);
-    shrink(form_.rows, rows, form_.group <= streaming_rows ? vector_ : panel, vector_, wanted_);
+    shrink(form_.rows, rows, form_.group <= streaming_rows ? vector_ : panel, row_multiple, wanted_);
     shrink(form_.lanes, lanes, least_lanes, vector_, packs_strips() ? std::min(wanted_, sizes_.least_tiles) : wanted_);
-    shrink(form_.rows, rows, least_vectors * vector_, vector_, wanted_);
+    shrink(form_.rows, rows, least_vectors * vector_, row_multiple, wanted_);
     const index_t least_tiles = std::min(wanted_, sizes_.least_tiles);
     tile_[own_.rank - 1] = own_.contracts() ? split_depth(streams_lanes, least_tiles) : tile_[own_.rank - 1];
     if (!streams_lanes)

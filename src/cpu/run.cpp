@@ -101,7 +101,8 @@ void extend_key(const program& p, plan_key& key) {
       for (const dtype type : {types.a, types.b}) key.push_back(static_cast<index_t>(type));
     } else if (p[s].is_product()) {
       const product_form form = form_of(p, p[s]);
-      for (const index_t word : shape_t<5>{form.rows, form.lanes, form.uncut, form.depth, form.group})
+      for (const index_t word :
+           shape_t<6>{form.rows, form.lanes, form.uncut, form.depth, form.group, form.row_multiple})
         key.push_back(word);
     }
   }

@@ -100,6 +100,16 @@ input_file::input_file(const fs::path& path, use kind)
   if (kind == kept_open) wait_for_tick_after(touched_at(opened_));
 }
 
+std::vector<std::byte> input_file::bytes_from(std::uint64_t offset, std::uint64_t count) const {
+  return read_unchanged([&] {
+    file_source source(*this, offset);
+    source.require(count, "the data");
+    std::vector<std::byte> bytes(count);
+    source.read(bytes.data(), count, "the data");
+    return bytes;
+  });
+}
+
 buffer input_file::map() const {
   void* const pages = ::mmap(nullptr, size(), PROT_READ, MAP_PRIVATE, number(), 0);
   if (pages == MAP_FAILED) fail("cannot map");  // NOLINT(performance-no-int-to-ptr)

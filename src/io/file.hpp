@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <string>
 #include <type_traits>
+#include <vector>
 
 #include "etl_like/memory/buffer.hpp"
 #include "failure.hpp"
@@ -67,6 +68,8 @@ class input_file {
   int number() const { return descriptor_.get(); }
   // Enough of the first bytes to tell one format from another.
   std::string start() const;
+
+  std::vector<std::byte> bytes_from(std::uint64_t offset, std::uint64_t count) const;
 
   // The whole file, read-only. It outlives this object.
   buffer map() const;

@@ -35,6 +35,10 @@ class open_gguf_file final : public gguf_archive {
     file_.read_unchanged([&] { read_gguf_array(source, own.info, own.type, target); });
   }
 
+  std::vector<std::byte> bytes_at(std::size_t position, std::uint64_t count) const override {
+    return file_.bytes_from(header_.entries()[position].begin, count);
+  }
+
   input_file file_;
   gguf_header header_;
 };

@@ -107,8 +107,12 @@ constexpr gguf_type gguf_types[] = {
 // The bytes of the floats that some blocks stand for.
 class decoded_source final : public byte_source {
  public:
-  decoded_source(byte_source& blocks, const gguf_type& type, std::uint64_t bytes)
-      : byte_source(bytes), blocks_(blocks), type_(type), blocks_left_(bytes / sizeof(float) / type.block_elements) {
+  decoded_source(byte_source& blocks, const gguf_type& type, std::uint64_t bytes, std::uint64_t rows)
+      : byte_source(bytes),
+        blocks_(blocks),
+        type_(type),
+        row_(bytes == 0 ? 0 : bytes / sizeof(float) / rows),
+        blocks_left_((row_ + type.block_elements - 1) / type.block_elements * rows) {
     blocks.require(blocks_left_ * type.block_bytes, "the data");
   }
 
@@ -128,14 +132,19 @@ class decoded_source final : public byte_source {
     stored_.resize(count * type_.block_bytes);
     values_.resize(count * type_.block_elements);
     blocks_.read(stored_.data(), stored_.size(), "the data");
-    for (std::size_t i = 0; i < count; ++i)
-      type_.decode(&stored_[i * type_.block_bytes], &values_[i * type_.block_elements]);
-    unread_ = std::as_bytes(std::span(values_));
+    std::size_t decoded = 0;
+    for (std::size_t i = 0; i < count; ++i) {
+      type_.decode(&stored_[i * type_.block_bytes], &values_[decoded]);
+      const std::size_t kept = std::min<std::uint64_t>(type_.block_elements, row_ - place_);
+      decoded += kept;
+      place_ = (place_ + kept) % row_;
+    }
+    unread_ = std::as_bytes(std::span(values_).first(decoded));
   }
 
   byte_source& blocks_;
   const gguf_type& type_;
-  std::uint64_t blocks_left_;
+  std::uint64_t row_, blocks_left_, place_ = 0;  // the elements of a row, and how many of them are decoded
   std::vector<block_byte> stored_;
   std::vector<float> values_;
   std::span<const std::byte> unread_;
@@ -148,6 +157,11 @@ const gguf_type* gguf_type_numbered(std::uint32_t number) {
   return found == std::end(gguf_types) ? nullptr : found;
 }
 
+const gguf_type* gguf_type_named(std::string_view name) {
+  const gguf_type* found = std::ranges::find(gguf_types, name, &gguf_type::name);
+  return found == std::end(gguf_types) ? nullptr : found;
+}
+
 void read_gguf_array(byte_source& source, const array_info& info, const gguf_type* type, const load_target& target) {
   if (!info.type) {
     std::string others;
@@ -157,7 +171,8 @@ void read_gguf_array(byte_source& source, const array_info& info, const gguf_typ
     throw failure("holds " + info.stored_type + ", which cannot be loaded; the quantised types that can are " + others);
   }
   if (type->decode == nullptr) return read_array(source, {info}, target);
-  decoded_source floats(source, *type, byte_count(info.shape, dtype::float32));
+  decoded_source floats(source, *type, byte_count(info.shape, dtype::float32),
+                        info.shape.size() < 2 ? 1 : static_cast<std::uint64_t>(info.shape[0]));
   read_array(floats, {info}, target);
 }
 

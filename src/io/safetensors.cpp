@@ -4,8 +4,8 @@
 #include <mutex>
 
 #include "failure.hpp"
+#include "narrow.hpp"
 #include "replacement.hpp"
-#include "safetensors_header.hpp"
 #include "shard_index.hpp"
 
 namespace etl_like::detail {
@@ -18,6 +18,7 @@ class shard {
   explicit shard(const std::filesystem::path& path) : file_(path, input_file::kept_open) {
     file_source source(file_);
     header_ = file_.read_unchanged([&] { return read_header(source); });
+    apply_notes(header_);
     data_offset_ = file_.size() - source.remaining();
   }
 
@@ -25,13 +26,17 @@ class shard {
 
   void load(const safetensors_entry& entry, const load_target& target) const {
     file_source source(file_, data_offset_ + entry.begin);
-    file_.read_unchanged([&] { read_array(source, {entry.info}, target); });
+    file_.read_unchanged([&] { read_entry(source, entry, target); });
+  }
+
+  std::vector<std::byte> bytes(const safetensors_entry& entry) const {
+    return file_.bytes_from(data_offset_ + entry.begin, entry.end - entry.begin);
   }
 
   // A bool that is neither 0 nor 1 must be mended as it is read.
   std::optional<mapped_array> map(const safetensors_entry& entry) const {
     const std::uint64_t start = data_offset_ + entry.begin;
-    if (entry.info.type == dtype::boolean || start % size_of(*entry.info.type) != 0) return {};
+    if (entry.info.type == dtype::boolean || has_blocks(entry) || start % size_of(*entry.info.type) != 0) return {};
     file_.require_unchanged();
     std::call_once(mapped_once_, [&] { mapping_ = file_.map(); });
     return mapped_array{static_cast<const char*>(mapping_.data()) + start, entry.info.shape, mapping_};
@@ -102,6 +107,11 @@ class safetensors_archive final : public archive {
     about_shard(at.shard_name, [&] { at.file->load(*at.entry, target); });
   }
 
+  std::vector<std::byte> bytes_at(std::size_t position, std::uint64_t) const override {
+    const place& at = places_[position];
+    return about_shard(at.shard_name, [&] { return at.file->bytes(*at.entry); });
+  }
+
   std::optional<mapped_array> map_at(std::size_t position) const override {
     const place& at = places_[position];
     return about_shard(at.shard_name, [&] { return at.file->map(*at.entry); });
@@ -126,14 +136,16 @@ void write_safetensors(const std::filesystem::path& path, std::span<const save_s
                        const file_metadata& metadata) {
   io::about_file(path, [&] {
     io::check_distinct_names(arrays);
+    file_metadata with_notes = metadata;
+    const std::vector<save_source> stored = io::in_stored_form(arrays, with_notes);
     // With the widest elements first, every array is aligned for readers that map the file.
     std::vector<const save_source*> order;
     order.reserve(arrays.size());
-    for (const save_source& array : arrays) order.push_back(&array);
+    for (const save_source& array : stored) order.push_back(&array);
     std::stable_sort(order.begin(), order.end(),
                      [](const save_source* a, const save_source* b) { return size_of(a->type) > size_of(b->type); });
 
-    const std::string header = io::make_safetensors_header(order, metadata);
+    const std::string header = io::make_safetensors_header(order, with_notes);
     io::replacement file(path);
     file.write(header.data(), header.size());
     for (const save_source* array : order)

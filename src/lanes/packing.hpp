@@ -59,9 +59,7 @@ ETL_LIKE_FLATTEN void pack_from(const matrix to, const matrix from, index_t rows
 
 template <class T>
 void pack(const matrix& to, const matrix& from, index_t rows, index_t columns) {
-  with_floating(from.type, [&]<class Stored>(Stored) {
-    if constexpr (sizeof(Stored) <= sizeof(T)) pack_from<T, Stored>(to, from, rows, columns);
-  });
+  with_factor<T>(from.type, [&]<class Stored>(Stored) { pack_from<T, Stored>(to, from, rows, columns); });
 }
 
 template <class T>

@@ -7,12 +7,6 @@ ETL_LIKE_BEGIN_INTRINSICS
 
 namespace etl_like::detail::cpu::inline ETL_LIKE_ISA {
 
-#if ETL_LIKE_VECTOR_BYTES == 64 || defined(__aarch64__)
-inline constexpr int register_count = 32;
-#else
-inline constexpr int register_count = 16;
-#endif
-
 // The sums take three quarters of the registers, and leave one for each vector of b and one for an element of a.
 inline constexpr int panel_vectors = register_count / 8;
 constexpr int tile_height(int vectors) { return vectors == panel_vectors ? 6 : 8; }
@@ -98,7 +92,7 @@ __attribute__((noinline)) ETL_LIKE_FLATTEN void multiply_dot_tile(const matrices
       const int i = group * lanes_of<T> + lane;
       own[lane] = i < count ? total[i / Columns][i % Columns] : vector_of<T>(0);
     });
-    store_at(as_address(sums + group * lanes), sums_of_lanes<T>(own));
+    store_at(as_address(sums + group * lanes), fold_lanes<T>(own, std::plus<>()));
   });
   const index_t c = p.c.at + top * p.c.row + left * p.c.column, c_row = apart * p.c.row, c_column = p.c.column;
   const bool add = p.add;
@@ -124,10 +118,8 @@ void multiply_dots_in_tiles(const matrices& p) {
 
 template <class T>
 void multiply_dots(const matrices& p) {
-  with_floating(p.a.type, [&]<class Stored>(Stored) {
-    if constexpr (sizeof(Stored) <= sizeof(T)) {
-      p.n == 1 ? multiply_dots_in_tiles<T, Stored, 8, 1>(p) : multiply_dots_in_tiles<T, Stored, 4, panel_vectors>(p);
-    }
+  with_factor<T>(p.a.type, [&]<class Stored>(Stored) {
+    p.n == 1 ? multiply_dots_in_tiles<T, Stored, 8, 1>(p) : multiply_dots_in_tiles<T, Stored, 4, panel_vectors>(p);
   });
 }
 

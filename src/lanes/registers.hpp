@@ -1,6 +1,8 @@
 // Whole registers at addresses, for the kernels of products.
 #pragma once
 
+#include <functional>
+
 #include "etl_like/core/unrolled.hpp"
 #include "etl_like/cpu/kernel_table.hpp"
 #include "etl_like/simd/load_as.hpp"
@@ -10,6 +12,12 @@
 ETL_LIKE_BEGIN_INTRINSICS
 
 namespace etl_like::detail::cpu::inline ETL_LIKE_ISA {
+
+#if ETL_LIKE_VECTOR_BYTES == 64 || defined(__aarch64__)
+inline constexpr int register_count = 32;
+#else
+inline constexpr int register_count = 16;
+#endif
 
 template <class T>
 inline constexpr int lanes_of = simd::vector_bytes / sizeof(T);
@@ -27,12 +35,18 @@ ETL_LIKE_INLINE void with_constant(index_t count, const F& f) {
   f(std::integral_constant<int, Most>{});
 }
 
-template <class F>
-ETL_LIKE_INLINE void with_floating(dtype type, const F& f) {
-  if (type == dtype::float32) return f(float{});
-  if (type == dtype::float64) return f(double{});
-  if (type == dtype::bfloat16) return f(bfloat16{});
-  f(half{});
+// Calls f with a value of a type that sums in T take.
+template <class T, class F>
+ETL_LIKE_INLINE void with_factor(dtype type, const F& f) {
+  if (type == dtype_of<T>) return f(T{});
+  if constexpr (std::same_as<T, float>) {
+    if (type == dtype::int8) return f(std::int8_t{});
+    if (type == dtype::uint8) return f(std::uint8_t{});
+    if (type == dtype::int16) return f(std::int16_t{});
+  } else if (type == dtype::float32) {
+    return f(float{});
+  }
+  type == dtype::bfloat16 ? f(bfloat16{}) : f(half{});
 }
 
 // Into the first cache, or with Level 2 the second. GCC would take a lambda that only prefetches for one with no
@@ -127,17 +141,17 @@ ETL_LIKE_INLINE void transpose_registers(vector_of<T>* rows) {
   if constexpr (Half > 1) transpose_registers<T, Half / 2>(rows);
 }
 
-// Lane i is the sum of the lanes of rows[i]. It spoils the rows.
-template <class T, int Half = lanes_of<T> / 2>
-ETL_LIKE_INLINE vector_of<T> sums_of_lanes(vector_of<T>* rows) {
+// Lane i is the lanes of rows[i], combined. It spoils the rows.
+template <class T, int Half = lanes_of<T> / 2, class Combine>
+ETL_LIKE_INLINE vector_of<T> fold_lanes(vector_of<T>* rows, Combine combine) {
   if constexpr (Half == 0) {
     return rows[0];
   } else {
     unrolled<Half>([&](int i) {
       swap_runs<Half>(rows[i], rows[i + Half], std::make_index_sequence<lanes_of<T>>{});
-      rows[i] += rows[i + Half];
+      rows[i] = combine(rows[i], rows[i + Half]);
     });
-    return sums_of_lanes<T, Half / 2>(rows);
+    return fold_lanes<T, Half / 2>(rows, combine);
   }
 }
 

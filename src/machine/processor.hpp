@@ -6,12 +6,29 @@
 #include "etl_like/core/config.hpp"
 #include "etl_like/core/element.hpp"
 
+// Whether Arm's `sdot` can be assembled, after ETL_LIKE_ALLOW_ARM_DOTS, and Linux can be asked for it.
+#if defined(__ARM_FEATURE_DOTPROD)
+#define ETL_LIKE_ARM_DOTS 1
+#define ETL_LIKE_ALLOW_ARM_DOTS ""
+#elif defined(__aarch64__) && defined(__linux__) && (!defined(__clang__) || __clang_major__ >= 17)
+#define ETL_LIKE_ARM_DOTS 1
+#define ETL_LIKE_ALLOW_ARM_DOTS ".arch_extension dotprod\n"
+#else
+#define ETL_LIKE_ARM_DOTS 0
+#endif
+
 namespace etl_like::detail::cpu {
 
 // At most what the environment's ETL_LIKE_WIDEST names. Throws std::invalid_argument if that names nothing.
 int widest_register_bytes();
 // Lowers that for the whole program, and returns it. The code that cmake/dispatch_link.cmake writes calls it.
 int cap_register_bytes(int most);
+
+// Whether it has instructions for the dot products of these, on registers of a width that it runs.
+struct dot_instructions {
+  bool bytes = false, bfloat16s = false;
+};
+dot_instructions dot_instructions_on(int register_bytes);
 
 // Calls `f` with the widest Compiled<Bytes> that this processor runs, up to `most_bytes`.
 template <template <int> class Compiled, class F>

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "../product/jobs.hpp"
+#include "../product/narrow.hpp"
 #include "depthwise.hpp"
 #include "windows.hpp"
 
@@ -14,6 +15,7 @@ constexpr int column_axis = 0, row_axis = 1, channel_axis = 2, image_axis = 3;
 constexpr axis_set plane_axes = 1U << column_axis | 1U << row_axis, channel_axes = 1U << channel_axis;
 
 constexpr index_t least_block_windows = 128;
+constexpr index_t least_narrow_outputs = 8;  // of a group; with fewer, most of a panel would be idle
 constexpr index_t partials_bytes = 32 << 20, enough_weight_jobs = 16;
 
 index_t taps_of(const convolution& c) { return c.down.kernel * c.across.kernel; }
@@ -57,6 +59,34 @@ index_t block_windows(const convolution& c, index_t rows, index_t size, const tu
   return round_up(ceil_divide(c.windows(), ceil_divide(c.windows(), most)), cache_line / size);
 }
 
+// Calls multiply(the first filter, the product but for its a, the source of its b or else null, how often b is read)
+// for each product that a tile of the forward pass is made of.
+template <class Multiply>
+void each_product(const convolution& c, dtype type, const product_tile& tile, multiplier& engine,
+                  const Multiply& multiply) {
+  const index_t together = rows_together(tile, c.across.output);
+  const bool is_one_product = tile.extents[image_axis] == 1 && together == tile.extents[row_axis];
+  window_matrix& windows = engine.companion<window_matrix>(c, tile.operands[0], type);
+  const bool reads_pixels = is_pointwise(c) && windows.images().has_even_pixels();
+  each_sheet(c, c.outputs, tile, [&](index_t sheet, index_t first, index_t count, index_t result) {
+    const index_t planes = windows.images().sheet_at(sheet);
+    for (index_t row = 0; row < tile.extents[row_axis]; row += together) {
+      const index_t window = (tile.start[row_axis] + row) * c.across.output + tile.start[column_axis];
+      const matrices p{
+          count,
+          together * tile.extents[column_axis],
+          c.depth(),
+          {},
+          // With a source, b only tells one run of windows from another.
+          reads_pixels ? windows.images().pixels_at(planes).from(0, window) : matrix{planes, window, 0, type},
+          {result + row * tile.result.strides[row_axis], tile.result.strides[channel_axis],
+           pixel_step(tile, c.across.output), type}};
+      multiply(sheet % c.groups * c.outputs + first, p, reads_pixels ? nullptr : &windows.aim(planes, window),
+               is_one_product && count < c.outputs ? tile.times : 1);
+    }
+  });
+}
+
 }  // namespace
 
 product_form form_of(const convolution& c, conv_pass pass) {
@@ -68,28 +98,32 @@ product_form form_of(const convolution& c, conv_pass pass) {
 
 void convolve(const convolution& c, const factor_types& types, const product_tile& tile, multiplier& engine) {
   if (convolve_depthwise(c, types, tile, engine)) return;
-  const access &x = tile.operands[0], &w = tile.operands[1];
-  const index_t size = x.bytes, together = rows_together(tile, c.across.output);
-  const bool is_one_product = tile.extents[image_axis] == 1 && together == tile.extents[row_axis];
-  window_matrix& windows = engine.companion<window_matrix>(c);
-  each_sheet(c, c.outputs, tile, [&](index_t sheet, index_t first, index_t count, index_t result) {
-    const index_t planes = x.origin + sheet * c.inputs * c.pixels() * size, filter_bytes = c.depth() * w.bytes;
-    for (index_t row = 0; row < tile.extents[row_axis]; row += together) {
-      const index_t window = (tile.start[row_axis] + row) * c.across.output + tile.start[column_axis];
-      const matrices p{
-          count,
-          together * tile.extents[column_axis],
-          c.depth(),
-          {w.origin + (sheet % c.groups * c.outputs + first) * filter_bytes, filter_bytes, w.bytes, types.b},
-          // Unless it is pointwise, b only tells one run of windows from another.
-          is_pointwise(c) ? matrix{planes + window * size, c.pixels() * size, size, types.a}
-                          : matrix{planes, window, 0, types.a},
-          {result + row * tile.result.strides[row_axis], tile.result.strides[channel_axis],
-           pixel_step(tile, c.across.output), types.sums}};
-      const index_t times = is_one_product && count < c.outputs ? tile.times : 1;
-      is_pointwise(c) ? engine.multiply(p, {1, times}) : engine.multiply(p, windows.aim(planes, window), times);
-    }
+  const access& w = tile.operands[1];
+  const matrix filters{w.origin, c.depth() * w.bytes, w.bytes, types.b};
+  each_product(c, types.sums, tile, engine, [&](index_t first, matrices p, panel_source* windows, index_t times) {
+    p.a = filters.from(first, 0);
+    windows == nullptr ? engine.multiply(p, {1, times}) : engine.multiply(p, *windows, times);
   });
+}
+
+void convolve(const convolution& c, const narrow_matrix& filters, const product_tile& tile, multiplier& engine) {
+  if (c.groups == 1 || c.outputs >= least_narrow_outputs) {
+    return each_product(c, dtype::float32, tile, engine,
+                        [&](index_t first, const matrices& p, panel_source* windows, index_t) {
+                          engine.multiply({filters, first, p.m, p.n, p.b.transposed(), p.c.transposed()}, windows);
+                        });
+  }
+  constexpr index_t size = sizeof(float);
+  const index_t first = tile.start[channel_axis], count = tile.extents[channel_axis];
+  std::vector<float> own(static_cast<std::size_t>(count * c.depth() + cache_line));
+  const matrix widened{as_address(own.data()), c.depth() * size, size, dtype::float32};
+  widened_weight source(filters, 0, engine.sizes());
+  // Each row's last vector runs over into the next, so they are written in order.
+  for (index_t i = 0; i < count; ++i)
+    source.pack(engine.kernels(dtype::float32), widened.from(i, 0), first + i, 1, 0, c.depth());
+  product_tile in_float = tile;
+  in_float.operands[1] = {widened.from(-first, 0).at, access::memory, size, {}};
+  convolve(c, {dtype::float32, dtype::float32, dtype::float32}, in_float, engine);
 }
 
 // The terms of a block of windows are one product, which is then added to the pixels.
@@ -98,7 +132,7 @@ void convolve_to_input(const convolution& c, const factor_types& types, const pr
   const access &dy = tile.operands[0], &w = tile.operands[1];
   const index_t size = dy.bytes, taps = taps_of(c), together = rows_together(tile, c.across.input);
   const product_kernels& kernels = engine.kernels(types.sums);
-  window_matrix& windows = engine.companion<window_matrix>(c);
+  window_matrix& windows = engine.companion<window_matrix>(c, access{}, types.sums);
   each_sheet(c, c.inputs, tile, [&](index_t sheet, index_t first, index_t count, index_t result) {
     const index_t block = block_windows(c, count * taps, size, engine.sizes()), plane_bytes = c.pixels() * size;
     const index_t with_margins = round_up(count * plane_bytes, cache_line) + 2 * scatter_margin;
@@ -144,7 +178,7 @@ void convolve_to_weight(const convolution& c, const T* dy, const T* x, T* dw) {
     const matrix total{as_address((part == 0 ? dw : &partials(part - 1, 0)) + group * c.outputs * c.depth() + top),
                        c.depth() * size, size, dtype_of<T>};
     const matrix windows{engine.scratch(band * block * size), block * size, size, dtype_of<T>};
-    window_matrix& source = engine.companion<window_matrix>(c);
+    window_matrix& source = engine.companion<window_matrix>(c, dense_images(c, x, dtype_of<T>), dtype_of<T>);
     for (index_t term = first; term < terms * (part + 1) / parts && rows > 0; ++term) {
       const index_t sheet = term / blocks * c.groups + group, window = term % blocks * block;
       const index_t width = std::min(block, c.windows() - window);
@@ -162,13 +196,13 @@ void convolve_to_weight(const convolution& c, const T* dy, const T* x, T* dw) {
 template void convolve_to_weight(const convolution&, const float*, const float*, float*);
 template void convolve_to_weight(const convolution&, const double*, const double*, double*);
 
-void convolve_whole(const tiled_operation& operation, const void* payload, const shape_t<4>& shape, void* result,
-                    const void* a, const void* b) {
+void convolve_whole(const tiled_operation& operation, const convolution& c, const void* payload,
+                    const shape_t<4>& shape, void* result, const void* a, const void* b) {
   const auto size = static_cast<int>(size_of(operation.sums));
   product_tile tile{{},
                     {},
                     {as_address(result), access::memory, size, {}},
-                    {{as_address(a), access::memory, size, {}}, {as_address(b), access::memory, size, {}}},
+                    {dense_images(c, a, operation.sums), {as_address(b), access::memory, size, {}}},
                     1};
   std::ranges::reverse_copy(shape, tile.extents.begin());
   std::ranges::transform(dense_strides(shape), tile.result.strides.rend() - 4,

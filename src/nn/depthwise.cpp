@@ -9,6 +9,7 @@
 #include "../machine/copy.hpp"
 #include "../machine/elements.hpp"
 #include "../product/jobs.hpp"
+#include "planes.hpp"
 
 namespace etl_like::detail::cpu {
 namespace {
@@ -24,10 +25,6 @@ bool is_depthwise(const convolution& c) {
   return c.inputs == 1 && c.outputs == 1 && std::max(c.down.stride, c.across.stride) <= most_stride &&
          std::max(reach_of(c.down), reach_of(c.across)) <= most_reach;
 }
-
-struct window_run {
-  index_t first, count;
-};
 
 // Where the pixels that a box of windows reads lie in scratch memory.
 class phased_plane {
@@ -193,8 +190,14 @@ void filter_planes(const convolution& c, dtype stored, const product_tile& tile,
   taps.reserve(layout.offsets().size());
   each_tap_downwards(c, [&](index_t tap) { taps.push_back({tap, layout.offsets()[tap]}); });
   stacked_filter filter(std::move(taps), layout.rows_at(0).row_step);
+  image_planes images(c, tile.operands[0], dtype_of<T>);
+  image_planes::found some{};
   each_plane(c, tile, [&](index_t plane, index_t channel, const block_operand& result) {
-    layout.fill(phases, tile.operands[0].origin + plane * c.pixels() * index_t{sizeof(T)});
+    if (channel % kernels.lanes == 0) {
+      some = images.planes(kernels, images.sheet_at(plane), {0, std::min(kernels.lanes, tile.extents[2] - channel)},
+                           {tile.start[1], tile.extents[1]}, {tile.start[0], tile.extents[0]});
+    }
+    layout.fill(phases, some.at + channel % kernels.lanes * some.step);
     filter.apply(kernels, &filters[channel * count_taps(c)], phases, result, tile.extents[1], tile.extents[0],
                  phases + layout.bytes());
   });

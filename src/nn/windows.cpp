@@ -88,30 +88,34 @@ window_matrix::found_moves window_matrix::moves_for(const product_kernels& kerne
     known->first_tap = tap_starts_.size();
     add_moves(kernels.lanes, to, wanted.window, width);
   }
-  return {planes_ + rows_on * down.stride * c_.across.input * to.column, &tap_starts_[known->first_tap]};
+  return {rows_on * down.stride * c_.across.input * to.column, &tap_starts_[known->first_tap]};
 }
 
 void window_matrix::pack(const product_kernels& kernels, const matrix& to, index_t top, index_t depth, index_t left,
                          index_t width) {
-  const auto [origin, all_starts] = moves_for(kernels, to, first_ + left, width);
-  const index_t taps = c_.down.kernel * c_.across.kernel, plane_bytes = c_.pixels() * to.column;
+  const index_t window = first_ + left, taps = c_.down.kernel * c_.across.kernel, line = c_.across.output;
+  const auto [offset, all_starts] = moves_for(kernels, to, window, width);
+  const window_run channels{top / taps, ceil_divide(top + depth, taps) - top / taps};
+  const window_run down{window / line, ceil_divide(window + width, line) - window / line};
+  const auto [origin, plane_bytes] = images_.planes(
+      kernels, planes_, channels, down, down.count == 1 ? window_run{window % line, width} : window_run{0, line});
   // The rows may start and end within a channel.
   for (index_t row = top; row < top + depth;) {
     const index_t channel = row / taps, tap = row % taps, count = std::min(taps - tap, top + depth - row);
     const index_t planes = count < taps ? 1 : (top + depth - row) / taps;
     const std::size_t* starts = all_starts + tap;
-    kernels.gather_windows({to.from(channel * taps - top, 0).at, taps * to.row, origin + channel * plane_bytes,
-                            plane_bytes, planes, c_.across.stride, moves_.data() + starts[0],
-                            moves_.data() + starts[count]});
+    kernels.gather_windows({to.from(channel * taps - top, 0).at, taps * to.row,
+                            origin + offset + (channel - channels.first) * plane_bytes, plane_bytes, planes,
+                            c_.across.stride, moves_.data() + starts[0], moves_.data() + starts[count]});
     row += planes * count;
   }
 }
 
 void window_matrix::add_to_pixels(const product_kernels& kernels, const matrix& from, index_t channels, index_t width) {
   const index_t taps = c_.down.kernel * c_.across.kernel;
-  const auto [origin, starts] = moves_for(kernels, from, first_, width);
-  kernels.scatter_windows({from.at, taps * from.row, origin, c_.pixels() * from.column, channels, c_.across.stride,
-                           moves_.data() + starts[0], moves_.data() + starts[taps]});
+  const auto [offset, starts] = moves_for(kernels, from, first_, width);
+  kernels.scatter_windows({from.at, taps * from.row, planes_ + offset, c_.pixels() * from.column, channels,
+                           c_.across.stride, moves_.data() + starts[0], moves_.data() + starts[taps]});
 }
 
 }  // namespace etl_like::detail::cpu

@@ -5,13 +5,15 @@
 #include <vector>
 
 #include "../product/multiplier.hpp"
-#include "etl_like/nn/window.hpp"
+#include "planes.hpp"
 
 namespace etl_like::detail::cpu {
 
 class window_matrix final : public panel_source {
  public:
-  explicit window_matrix(const convolution& c) : c_(c) {}
+  window_matrix(const convolution& c, const access& x, dtype type) : c_(c), images_(c, x, type) {}
+
+  image_planes& images() { return images_; }
 
   // `planes` is the address of one group's channels of one image. Column 0 is the window numbered `first`.
   window_matrix& aim(index_t planes, index_t first);
@@ -19,8 +21,8 @@ class window_matrix final : public panel_source {
   void pack(const product_kernels& kernels, const matrix& to, index_t top, index_t depth, index_t left,
             index_t width) override;
 
-  // The transpose of packing: adds each element of `from`, which has adjacent rows, to its pixel. The planes need
-  // scatter_margin on each side.
+  // The transpose of packing: adds each element of `from`, which has adjacent rows, to its pixel. The planes are dense,
+  // and need scatter_margin on each side.
   void add_to_pixels(const product_kernels& kernels, const matrix& from, index_t channels, index_t width);
 
  private:
@@ -31,7 +33,7 @@ class window_matrix final : public panel_source {
   };
 
   struct found_moves {
-    index_t planes;  // the address that they are from
+    index_t offset;  // of the pixel that they are from
     const std::size_t* tap_starts;
   };
 
@@ -39,6 +41,7 @@ class window_matrix final : public panel_source {
   void add_moves(index_t lanes, const matrix& to, index_t window, index_t width);
 
   const convolution& c_;
+  image_planes images_;
   index_t planes_ = 0, first_ = 0;
   std::vector<recipe> recipes_;
   std::vector<window_move> moves_;

@@ -256,11 +256,11 @@ void program::close_copy(extents_ref shape) {
   close_map(pending() - 1, tiler_->copy_type(pending_.back().bytes), nullptr, shape, true);
 }
 
-void program::hand_over(const stage_type& external, extents_ref shape) {
+void program::hand_over(const stage_type& external, extents_ref shape, bool as_it_lies) {
   const auto accepts = static_cast<const external_type*>(external.kernels)->accepts;
   if (std::ranges::count(shape, 0) > 0) {
     pending_.back() = {0, access::memory, pending_.back().bytes, {}};
-  } else if (accepts != nullptr) {
+  } else if (accepts != nullptr && !as_it_lies) {
     axis_array strides = in_shape_order(pending_.back(), shape.size());
     for (std::size_t axis = 0; axis < shape.size(); ++axis) strides[axis] /= pending_.back().bytes;
     if (!accepts(shape, std::span(strides).first(shape.size()))) close_copy(shape);
@@ -323,6 +323,38 @@ void program::close_contraction(const stage_type& type, const factor_types& type
   checked_count("matmul", std::span(loop).first(rank + 1));
   add_stage(first, type, &types, std::span(loop).first(rank + 1), 1U << rank);
   push_result(false);
+}
+
+void program::close_scaled_contraction(const stage_type& type, factor_types types,
+                                       std::array<const stage_type*, 3> scalings, extents_ref a, extents_ref b,
+                                       extents_ref shape) {
+  const access scale = last();
+  const auto moves_only_along = [&](int axis) {
+    return std::ranges::count(scale.strides, 0) + (scale.strides[axis] != 0 ? 1 : 0) == max_rank;
+  };
+  const auto scale_last = [&](const stage_type& scaling, index_t step, extents_ref extents) {
+    const payload_chunk nothing{};
+    push({scale.origin, scale.producer, scale.bytes, {step}});
+    close_map(pending() - 2, scaling, &nothing, extents);
+  };
+  if (moves_only_along(0)) {
+    pop();
+    close_contraction(type, types, a, b, shape);
+    return scale_last(*scalings[2], scale.strides[0], shape);
+  }
+  if (moves_only_along(1)) {
+    pop();
+    const access integers = last();
+    pop();
+    scale_last(*scalings[0], scale.strides[1], a);
+    push(integers);
+    types.a = types.sums;
+  } else {
+    const payload_chunk nothing{};
+    close_map(pending() - 2, *scalings[1], &nothing, b);
+    types.b = types.sums;
+  }
+  close_contraction(type, types, a, b, shape);
 }
 
 void program::close_output(const stage_type& type, const void* payload, void* data, extents_ref shape,

@@ -77,19 +77,20 @@ struct filter_taps {
   index_t count, length;  // of the taps, and of the elements
 };
 
-// For one type of sum. Unless it says otherwise, each takes only that type.
+// For one type of sum. Unless it says otherwise, each takes only that type. A factor may also have a narrower
+// floating type, or beside float a short_integer's.
 struct product_kernels {
   index_t lanes;    // in a register
   index_t vectors;  // in the widest panel
 
   // A strip by a panel: m is at most strip_rows, n is whole vectors, and the rows of b and c are adjacent.
   void (*multiply_strip)(const matrices&, const look_ahead&);
-  // With lanes along k, on which a and b are adjacent. a may have any floating type.
+  // With lanes along k, on which a and b are adjacent. a may have any factor's type.
   void (*multiply_dots)(const matrices&);
   // With nothing packed. The rows of c are adjacent, and k is at most small_depth.
   void (*multiply_small)(const matrix_series&);
 
-  // From any floating type and layout to adjacent rows, which are filled out with zeros to whole vectors.
+  // From any factor's type and layout to adjacent rows, which are filled out with zeros to whole vectors.
   void (*pack)(const matrix& to, const matrix& from, index_t rows, index_t columns);
   // From adjacent rows to any layout.
   void (*unpack)(const matrix& to, const matrix& from, index_t rows, index_t columns, bool add);

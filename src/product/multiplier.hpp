@@ -8,6 +8,8 @@
 
 namespace etl_like::detail::cpu {
 
+struct narrow_product;
+
 // Stands for a product's b, where that is no matrix in memory.
 class panel_source {
  public:
@@ -31,11 +33,13 @@ class multiplier {
  public:
   explicit multiplier(const tuning& sizes) : sizes_(sizes) {}
 
-  // c is float, double or complex. a and b are floating and no wider than a real c, or have a complex c's type.
+  // c is float, double or complex. a and b have a factor's type for a real c, or have a complex c's type.
   void multiply(const matrices& p, reuse times = {});
   void multiply(const matrix_series& series, reuse times = {});
   // p.b only tells one source from another.
   void multiply(const matrices& p, panel_source& b, index_t times);
+  // With a source, which packs the transpose of x, p.x only tells one from another. x stays unchanged, as above.
+  void multiply(const narrow_product& p, panel_source* x);
 
   // Call it when an operand that was to be read again has changed.
   void forget() { kept_ = {}; }
@@ -58,6 +62,7 @@ class multiplier {
 
  private:
   class panel_walk;
+  class narrow_walk;
 
   struct room {
     buffer memory;

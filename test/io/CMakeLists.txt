@@ -3,8 +3,8 @@ if(NOT TARGET etl_like::io)
   return()
 endif()
 
-etl_like_add_test(io SOURCES changed.cpp gguf.cpp killed.cpp npy.cpp npz.cpp safetensors.cpp save.cpp shards.cpp
-                  LIBRARIES etl_like::io APART owner unnamed)
+etl_like_add_test(io SOURCES changed.cpp gguf.cpp killed.cpp narrow.cpp npy.cpp npz.cpp safetensors.cpp save.cpp
+                  shards.cpp LIBRARIES etl_like::io APART owner unnamed)
 etl_like_add_test(io_no_memory SOURCES no_memory.cpp LIBRARIES etl_like::io)
 
 add_executable(copy_arrays copy_arrays.cpp)

@@ -9,8 +9,9 @@ from pathlib import Path
 try:
     import gguf
     import numpy as np
+    import safetensors.numpy
 except ImportError as missing:
-    print(f"Skipped: {missing}. Run `pip install gguf`.")
+    print(f"Skipped: {missing}. Run `pip install gguf safetensors`.")
     sys.exit(77)
 
 PROGRAM = sys.argv.pop(1)
@@ -52,6 +53,27 @@ class Gguf(unittest.TestCase):
                 for name, (blocks, kind) in arrays.items():
                     with self.subTest(name=name, shape=shape):
                         np.testing.assert_array_equal(found[name], gguf.dequantize(blocks, kind), strict=True)
+
+    def test_weights_are_rounded_as_the_package_rounds_them(self):
+        self.copy = self.copy.with_suffix(".safetensors")
+        values = np.random.default_rng(0).standard_normal((37, 512), np.float32)
+        values[:9] = np.round(values[:9] * 20)  # ties
+        for own, kind in [("q8", TYPES.Q8_0), ("q4", TYPES.Q4_0)]:
+            self.assertEqual(self.copied({"w": (values, None)}, own).stderr, "")
+            np.testing.assert_array_equal(safetensors.numpy.load_file(self.copy)["w"], gguf.quantize(values, kind))
+
+    def test_blocks_load_as_q8(self):
+        self.copy = self.copy.with_suffix(".safetensors")
+        for name in ["Q8_0", "Q4_0", "Q5_0", "Q4_K", "Q5_K", "Q6_K"]:
+            with self.subTest(name):
+                blocks, is_exact = random_blocks(TYPES[name], (19, 512)), name.endswith("_0")
+                blocks[:, 1::2] &= 0x3F if not is_exact else 0xFF  # so that the scales are finite
+                self.assertEqual(self.copied({"w": (blocks, TYPES[name])}, "q8").stderr, "")
+                with np.errstate(all="ignore"):
+                    found = gguf.dequantize(safetensors.numpy.load_file(self.copy)["w"], TYPES.Q8_0)
+                    wanted = gguf.dequantize(blocks, TYPES[name])
+                rounded = wanted if is_exact else gguf.dequantize(gguf.quantize(wanted, TYPES.Q8_0), TYPES.Q8_0)
+                np.testing.assert_array_equal(found, rounded)
 
     def test_other_plain_types_keep_their_own(self):
         arrays = {name: (np.arange(-3, 3, dtype=kind).reshape(2, 3), None) for name, kind in PLAIN.items()}

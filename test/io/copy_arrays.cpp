@@ -1,5 +1,6 @@
 // Loads every array of one file and saves them as another, for the comparisons in the Python tests.
-// Usage: copy_arrays FROM TO [TYPE]. The endings choose the formats, and TYPE is an element type to convert to.
+// Usage: copy_arrays FROM TO [TYPE]. The endings choose the formats, and TYPE is an element type to convert to, or
+// q8 or q4.
 #include <etl_like/core/shape.hpp>
 #include <etl_like/io/formats.hpp>
 #include <iostream>
@@ -24,6 +25,12 @@ el::detail::save_source load(const el::array_info& info, const std::string& type
   return {info.name, type, info.shape, [bytes] { return std::shared_ptr<const void>(bytes, bytes->data()); }};
 }
 
+el::detail::save_source load_narrow(const el::detail::archive& file, el::array_info info,
+                                    el::detail::narrow_format to) {
+  const el::detail::narrow_weight weight = file.load_narrow(info.name, to, info.shape);
+  return {info.name, el::dtype::float32, info.shape, {}, [weight] { return weight; }, to};
+}
+
 void copy(const path& from, const path& to, const std::string& type) {
   using target = const el::detail::load_target&;
   std::vector<el::detail::save_source> arrays;
@@ -36,7 +43,10 @@ void copy(const path& from, const path& to, const std::string& type) {
                                                     : el::detail::open_safetensors(from);
     metadata = file->metadata();
     for (const std::string& name : file->names()) {
-      arrays.push_back(load(file->info(name), type, [&](target t) { file->load(name, t); }));
+      using format = el::detail::narrow_format;
+      arrays.push_back(type.starts_with('q')
+                           ? load_narrow(*file, file->info(name), type == "q8" ? format::bytes : format::nibbles)
+                           : load(file->info(name), type, [&](target t) { file->load(name, t); }));
     }
   }
   if (to.extension() == ".npy") return el::detail::write_npy(to, arrays.at(0));

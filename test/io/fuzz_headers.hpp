@@ -7,8 +7,8 @@
 
 #include "../../src/io/failure.hpp"
 #include "../../src/io/gguf_header.hpp"
+#include "../../src/io/narrow.hpp"
 #include "../../src/io/npy_header.hpp"
-#include "../../src/io/safetensors_header.hpp"
 
 namespace fuzzing {
 
@@ -85,8 +85,12 @@ inline int load_all(std::string_view bytes) {
       load(data(), array, type);
       return 1;
     }
-    for (const io::safetensors_entry& entry : io::read_safetensors_header(source).entries) {
-      load(data().substr(entry.begin), {entry.info}, type);
+    io::safetensors_header header = io::read_safetensors_header(source);
+    io::apply_notes(header);
+    for (const io::safetensors_entry& entry : header.entries) {
+      memory_source own(data().substr(entry.begin));
+      std::vector<char> memory;
+      io::read_entry(own, entry, target_in(memory, type, entry.info.shape.size(), 2 * bytes.size()));
       ++loaded;
     }
   } catch (const io::failure&) {

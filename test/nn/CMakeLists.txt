@@ -6,7 +6,7 @@ if(NOT TARGET etl_like::nn)
 endif()
 
 include(sources.cmake)
-set(long_running "/(matmul|windows|attention)[.]cpp$")
+set(long_running "/(matmul|narrow|windows|attention)[.]cpp$")
 set(optimised ${nn_tests})
 list(FILTER optimised INCLUDE REGEX ${long_running})
 list(FILTER nn_tests EXCLUDE REGEX ${long_running})

@@ -1,7 +1,7 @@
 # The layers' tests that every back end runs, and the checks that they share.
 
-set(nn_tests activations.cpp attention.cpp edges.cpp graph.cpp losses.cpp matmul.cpp models.cpp norms.cpp
-    optimizers.cpp own_layer.cpp recurrent.cpp resize.cpp state.cpp training.cpp windows.cpp)
+set(nn_tests activations.cpp attention.cpp edges.cpp graph.cpp losses.cpp matmul.cpp models.cpp narrow.cpp
+    norms.cpp optimizers.cpp own_layer.cpp recurrent.cpp resize.cpp state.cpp training.cpp windows.cpp)
 list(TRANSFORM nn_tests PREPEND ${CMAKE_CURRENT_LIST_DIR}/)
 
 if(NOT TARGET nn_test_arrays)

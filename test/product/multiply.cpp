@@ -35,6 +35,9 @@ TEST_CASE("products of mixed types") {
   check_products<float, el::bfloat16, float>(150);
   check_products<el::half, float, float>(100);
   check_products<el::bfloat16, el::half, float>(50);
+  check_products<float, std::int8_t, float>(100);
+  check_products<std::uint8_t, float, float>(50);
+  check_products<float, std::int16_t, float>(50);
   check_products<float, double, double>(50);
   check_products<double, el::bfloat16, double>(50);
 }

@@ -43,6 +43,7 @@ inline el::detail::cpu::tuning random_tuning(dice& d) {
   sizes.product_kept_bytes = d.pick({0, sizes.product_kept_bytes, sizes.product_kept_bytes});
   sizes.product_tile_bytes = d.pick({16, 256, 4096, sizes.product_tile_bytes});
   sizes.task_multiplies = d.pick({1, 200, 5000, sizes.task_multiplies});
+  sizes.uses_dot_instructions = !d.one_in(3);
   return sizes;
 }
 
