@@ -7,6 +7,9 @@
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
+template <bool ToOutputs, class X>
+auto narrow_product(const X& x, const narrow_weight& weight);
+
 // It sums over the weight's terms, or else over its outputs. Each is the other's gradient.
 template <bool ToOutputs>
 struct narrow_product_op : external_op {
@@ -47,18 +50,18 @@ struct narrow_product_op : external_op {
     }
   }
 
-  template <class X>
-  auto of(const X& x) const {
-    auto shape = x.shape();
-    shape.back() = ToOutputs ? weight.matrix.outputs : weight.matrix.terms;
-    return make_external<float>("matmul", shape, *this, cast_node<float>(x));
-  }
-
   template <int>
   auto gradient(const auto& g, const auto&, const auto&) const {
-    return narrow_product_op<!ToOutputs>{{}, weight}.of(g);
+    return narrow_product<!ToOutputs>(g, weight);
   }
 };
+
+template <bool ToOutputs, class X>
+auto narrow_product(const X& x, const narrow_weight& weight) {
+  auto shape = x.shape();
+  shape.back() = ToOutputs ? weight.matrix.outputs : weight.matrix.terms;
+  return make_external<float>("matmul", shape, narrow_product_op<ToOutputs>{{}, weight}, cast_node<float>(x));
+}
 
 template <class W>
 inline constexpr bool is_transposed_weight = false;
@@ -90,7 +93,7 @@ template <expression X, expression W>
 auto matmul(const X& x, const W& w) {
   shape_t<X::rank> shape{};
   detail::product_shape(x.shape(), w.shape(), shape);
-  return detail::narrow_product_op<detail::is_transposed_weight<W>>{{}, detail::weight_in(w)}.of(x);
+  return detail::narrow_product<detail::is_transposed_weight<W>>(x, detail::weight_in(w));
 }
 
 /// The same with the weight on the left.
@@ -99,11 +102,11 @@ template <expression W, expression X>
 auto matmul(const W& w, const X& x) {
   shape_t<X::rank> shape{};
   detail::product_shape(w.shape(), x.shape(), shape);
-  const detail::narrow_product_op<detail::is_quantized<W>> op{{}, detail::weight_in(w)};
+  constexpr bool to_outputs = detail::is_quantized<W>;
   if constexpr (X::rank == 1) {
-    return op.of(x);
+    return detail::narrow_product<to_outputs>(x, detail::weight_in(w));
   } else {
-    return matrix_transpose(op.of(matrix_transpose(x)));
+    return matrix_transpose(detail::narrow_product<to_outputs>(matrix_transpose(x), detail::weight_in(w)));
   }
 }
 

@@ -41,6 +41,20 @@ auto finite(const E& x) {
   return minimum(above_minus_infinity(x), std::numeric_limits<value_t<E>>::max());
 }
 
+// One function, so that it is one stage however often a formula names it.
+struct gelu_fn : functor<rule::inexact, normal_below_fn::cost + cost::cheap, domain::real> {
+  template <class L>
+  ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L x) const {
+    return simd::maximum(x, L(least<simd::scalar_t<L>>)) * simd::normal_below(x);
+  }
+  static constexpr auto slopes(auto, auto x) {
+    return normal_below(x) + finite(x) * (exp(-0.5 * square(x)) * (std::numbers::inv_sqrtpi / std::numbers::sqrt2));
+  }
+
+  template <class T>
+  static constexpr T least = std::numeric_limits<T>::lowest();
+};
+
 // (1 + tanh(u)) / 2 is sigmoid(2 u), which keeps the digits of the lower tail. For gelu_tanh, 2 u = a x + b x^3.
 inline constexpr double gelu_linear = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi,
                         gelu_cubic = 0.044715 * gelu_linear;
@@ -100,17 +114,14 @@ auto tanh_backward(const DY& dy, const Y& y) {
 /// `x` times the normal distribution's probability below `x`: the exact form.
 template <expression X>
 auto gelu(const X& x) {
-  const auto z = detail::working(x);
-  return detail::cast_node<detail::layer_t<X>>(detail::above_minus_infinity(z) * detail::normal_below(z));
+  return detail::cast_node<detail::layer_t<X>>(detail::apply<detail::gelu_fn>("gelu", detail::working(x)));
 }
 
 /// The gradient of `gelu`, from its input.
 template <expression DY, expression X>
 auto gelu_backward(const DY& dy, const X& x) {
   detail::require_shape("gelu_backward", "dy", dy.shape(), x.shape());
-  const auto z = detail::working(x);
-  const auto density = exp(-0.5 * square(z)) * (std::numbers::inv_sqrtpi / std::numbers::sqrt2);
-  return detail::cast_node<detail::layer_t<DY, X>>(dy * (detail::normal_below(z) + detail::finite(z) * density));
+  return detail::cast_node<detail::layer_t<DY, X>>(dy * detail::gelu_fn::slopes(0, detail::working(x)));
 }
 
 /// The approximation x (1 + tanh(sqrt(2 / pi) (x + 0.044715 x^3))) / 2, which GPT-2 and others were trained with.

@@ -17,6 +17,16 @@ auto dense_shape(const char* layer, const X& x, const W& weight) {
   return shape;
 }
 
+// A model that decodes would spend a few percent of its time on making the transposes of quantised weights.
+template <class X, class W>
+auto times_transpose(const X& x, const W& weight) {
+  if constexpr (is_quantized<W> && narrow_beside<W, X>) {
+    return narrow_product<true>(x, weight_in(weight));
+  } else {
+    return matmul(x, transpose(weight));
+  }
+}
+
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA
 
 namespace etl_like::nn::inline ETL_LIKE_ISA {
@@ -26,14 +36,14 @@ template <expression X, expression W, expression B>
 auto dense(const X& x, const W& weight, const B& bias) {
   detail::dense_shape("dense", x, weight);
   detail::require_shape("dense", "bias", bias.shape(), shape_t<1>{weight.extent(0)});
-  return matmul(x, transpose(weight)) + bias;
+  return detail::times_transpose(x, weight) + bias;
 }
 
 /// The same with no bias.
 template <expression X, expression W>
 auto dense(const X& x, const W& weight) {
   detail::dense_shape("dense", x, weight);
-  return matmul(x, transpose(weight));
+  return detail::times_transpose(x, weight);
 }
 
 /// The gradients of `x`, `weight` and `bias`.

@@ -174,6 +174,18 @@ ETL_LIKE_INLINE L horner(L x, scalar_t<L> leading, Coefficients... rest) {
   return sum;
 }
 
+#if ETL_LIKE_AVX512_INTRINSICS
+// x times 2^n.
+template <int N>
+ETL_LIKE_INLINE pack<float, N> scaled_by_powers(pack<float, N> x, pack<float, N> n) {
+  if constexpr (is_split<float, N>) {
+    return {scaled_by_powers(x.lo, n.lo), scaled_by_powers(x.hi, n.hi)};
+  } else {
+    return pack<float, N>::of(_mm512_maskz_scalef_ps(0xffff, x.v, n.v));
+  }
+}
+#endif
+
 // Our own, because softmax lives on it and xsimd's overflows early and flushes subnormal results. With x = n ln 2 + r,
 // it is 2^n times a Chebyshev fit of exp(r).
 template <std::floating_point T, int N>
@@ -199,6 +211,9 @@ ETL_LIKE_INLINE pack<T, N> exp(pack<T, N> x) {
                0x1.a01a01a7c41d5p-13, 0x1.6c16c1788bd90p-10, 0x1.11111111109b3p-7, 0x1.5555555553d63p-5,
                0x1.5555555555556p-3, 0x1.0000000000001p-1, 1.0, 1.0);
   }
+#if ETL_LIKE_AVX512_INTRINSICS
+  if constexpr (single && N % 16 == 0) return scaled_by_powers(p, n);
+#endif
   // 2^n comes in two factors, each of which is a normal number even when the result overflows or is subnormal.
   const auto both = reinterpret<unsigned_t<sizeof(T)>>(offset);
   const auto first = both >> 1;

@@ -93,9 +93,6 @@ class decoder {
     const auto in_halves = [&](const el::tensor<float, 2>& x) {
       return el::reshape(el::matrix_transpose(el::reshape(x, -1, width / 2, 2)), x.shape());
     };
-    const el::tensor<float, 2> mask =
-        el::triu(el::full(-std::numeric_limits<float>::infinity(), count, end), start + 1);
-    const float scale = 1 / std::sqrt(static_cast<float>(width));
 
     el::tensor<float, 2> h = nn::embedding(tokens, words_), x, q, k, v;
     for (layer& l : layers_) {
@@ -104,15 +101,8 @@ class decoder {
       if (pairs_neighbours_) q = in_halves(q), k = in_halves(k);
       el::slice<1>(l.keys, start, end) = nn::rope(by_head(k), cos, sin);
       el::slice<1>(l.values, start, end) = by_head(v);
-
-      // The queries of all the heads that share a key head are one matrix.
-      const el::tensor<float, 3> turned = nn::rope(by_head(q), cos, sin);
-      const auto grouped = el::reshape(turned, l.keys.extent(0), -1, count, width);
-      const auto seen = [&](const el::tensor<float, 3>& cache) {
-        return el::expand_dims<1>(el::slice<1>(cache, 0, end));
-      };
-      const auto scores = el::matmul(grouped, el::matrix_transpose(seen(l.keys))) * scale + mask;
-      el::reshape(by_head(q), grouped.shape()) = el::matmul(nn::softmax<-1>(scores), seen(l.values));
+      by_head(q) = nn::attention(nn::rope(by_head(q), cos, sin), el::slice<1>(l.keys, 0, end),
+                                 el::slice<1>(l.values, 0, end), {.causal = true});
       h += nn::dense(q, l.mix);
 
       x = nn::rms_norm(h, l.mlp_norm, eps_);

@@ -5,7 +5,7 @@
 
 namespace models {
 
-// Its filters are in this format.
+// Its weights are in this format.
 template <class Format = float>
 class resnet {
   using images = el::tensor<float, 4>;
@@ -60,7 +60,7 @@ class resnet {
  private:
   explicit resnet(const folder& f)
       : stem_(f, "resnet.embedder.embedder", 2),
-        weight_(f.weights().load<float, 2>("classifier.1.weight")),
+        weight_(f.weight<weight_t<Format, 2>>("classifier.1.weight")),
         bias_(f.weights().load<float, 1>("classifier.1.bias")) {
     for (index_t i = 0; i < bias_.size(); ++i)
       labels_.push_back(f.config().get("id2label/" + std::to_string(i), "LABEL_" + std::to_string(i)));
@@ -78,7 +78,7 @@ class resnet {
 
   unit stem_;
   std::vector<block> blocks_;
-  el::tensor<float, 2> weight_;
+  weight_t<Format, 2> weight_;
   el::tensor<float, 1> bias_;
   std::vector<std::string> labels_;
 };

@@ -129,8 +129,7 @@ void direct_program::close(int first, inner_stage next, extents_ref result_shape
 void direct_program::run_gathered(void (*kernel)(const block&), block whole, std::span<const int> bytes,
                                   int result_bytes) {
   const index_t room = round_up(
-      whole.rows * whole.columns * std::ranges::max({result_bytes, bytes.empty() ? 0 : std::ranges::max(bytes)}),
-      cache_line);
+      whole.rows * whole.columns * std::max({result_bytes, bytes.empty() ? 0 : std::ranges::max(bytes)}), cache_line);
   scratch_memory memory;
   index_t next = as_address(memory.at_least(room * (std::ssize(bytes) + 1)));
   const auto in_scratch = [&](const block_operand& own, int size) {

@@ -36,6 +36,7 @@ class product_shaper {
         whole_(whole | form_.uncut),
         size_(own_.type->result_bytes),
         vector_(std::max<index_t>(sizes.product_vector_bytes / size_, 1)) {
+    form_.depth = std::max<index_t>(form_.depth, 1);
     // The side that may be cut is the one to measure in vectors.
     if ((form_.lanes & whole_) != 0 && (form_.rows & whole_) == 0 && own_.contracts())
       std::swap(form_.rows, form_.lanes);

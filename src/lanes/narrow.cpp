@@ -8,6 +8,8 @@ namespace etl_like::detail::cpu {
 namespace {
 
 constexpr bool has_many_registers = register_count == 32;
+// With so few rows the time is that of reading the weight, which is then one stream, fetched this far ahead.
+constexpr index_t streamed_rows = 2, stream_distance = 8192;
 constexpr std::int32_t low_nibbles = 0x0f0f0f0f;
 
 // One block of a register tile's operands.
@@ -129,12 +131,15 @@ struct brain_float_tile {
   }
 };
 
-// The weights come from memory, so those of the next tiles are fetched, a few lines with each block.
+// Weights come from memory, so those of the next tiles are fetched, some with each block.
 struct weight_fetcher {
-  index_t next, lines;
+  index_t next, bytes;
 
+  // Into the first cache if they are read only once.
+  template <int Level>
   ETL_LIKE_INLINE void step() {
-    for (index_t i = 0; i < lines; ++i, next += cache_line) fetch<2>(next);
+    for (index_t passed = 0; passed < bytes; passed += cache_line) fetch<Level>(next + passed);
+    next += bytes;
   }
 };
 
@@ -152,7 +157,7 @@ __attribute__((noinline)) ETL_LIKE_FLATTEN void multiply_tile(const narrow_job& 
   floats total[Rows][Vectors];
   unrolled<Rows * Vectors>([&](int i) { total[i / Vectors][i % Vectors] = 0, fetch(result(i)); });
   for (index_t blocks = w.blocks(); blocks > 0; --blocks) {
-    ahead.step();
+    ahead.step<Rows <= streamed_rows ? 1 : 2>();
     Tile::add_block(total, at);
     at.x += Tile::rounding::bytes, at.numbers += w.block_bytes(), at.scales += scales_bytes;
   }
@@ -168,13 +173,16 @@ void multiply_rows(const narrow_job& job, index_t top, index_t left, weight_fetc
 
 template <class Tile, int Vectors = Tile::vectors>
 void multiply_from(const narrow_job& job, index_t left) {
-  constexpr index_t width = Vectors * word_lanes, panels = ceil_divide(width, panel_outputs);
+  constexpr index_t width = Vectors * word_lanes;
   const narrow_matrix& w = job.weight;
+  const bool streams = job.rows <= streamed_rows;
+  const index_t output_bytes = w.panel_bytes() / panel_outputs;
   const index_t steps = std::max<index_t>(w.blocks(), 1) * ceil_divide(job.rows, Tile::rows);
-  const index_t lines = ceil_divide(w.panel_bytes() * width / panel_outputs, steps * cache_line);
-  for (; left + width <= job.panels * panel_outputs; left += width) {
-    const index_t next = (job.first_panel + panels) * panel_outputs + left;
-    weight_fetcher ahead{as_address(w.data) + next * w.panel_bytes() / panel_outputs, next < w.outputs ? lines : 0};
+  const index_t bytes = ceil_divide(width * output_bytes, steps);
+  const index_t distance = streams ? stream_distance : std::max(width, panel_outputs) * output_bytes;
+  for (; left + width <= job.panels * panel_outputs && !(streams && width > panel_outputs); left += width) {
+    const index_t next = (job.first_panel * panel_outputs + left) * output_bytes + distance;
+    weight_fetcher ahead{as_address(w.data) + next, next < w.bytes() ? bytes : 0};
     multiply_rows<Tile, Vectors>(job, 0, left, ahead);
   }
   if constexpr (width > panel_outputs) multiply_from<Tile, Vectors / 2>(job, left);

@@ -104,16 +104,20 @@ ETL_LIKE_INLINE vector_of<T> even_lanes(vector_of<T> low, vector_of<T> high, std
 
 template <class T>
 ETL_LIKE_FLATTEN void gather_windows(const window_moves& request) {
-  constexpr index_t lanes = lanes_of<T>, size = sizeof(T), planes_ahead = 4;
+  constexpr index_t lanes = lanes_of<T>, size = sizeof(T);
   const window_moves w = request;
+  // Planes are innermost, so that a move's lanes stay in a register.
   const auto each_move = [&](const auto& load) {
-    for (index_t plane = 0, to = w.to, from = w.from; plane < w.planes; ++plane, to += w.to_step, from += w.from_step) {
-      // Not past the last plane, where a page that is not there would be sought again and again.
-      const index_t ahead = from + lesser(planes_ahead, w.planes - 1 - plane) * w.from_step;
-      for (const window_move* move = w.first; move != w.last; ++move) {
-        fetch(ahead + move->from);
-        const vector_of<T> x = load(from + move->from, move->lanes);
-        store_at(to + move->to, move->merges ? x | load_at<T>(to + move->to) : x);
+    for (const window_move* next = w.first; next != w.last; ++next) {
+      const window_move move = *next;
+      index_t to = w.to + move.to, from = w.from + move.from;
+      if (move.merges) {
+        for (index_t left = w.planes; left > 0; --left, to += w.to_step, from += w.from_step)
+          store_at(to, load(from, move.lanes) | load_at<T>(to));
+      } else {
+#pragma GCC unroll 2
+        for (index_t left = w.planes; left > 0; --left, to += w.to_step, from += w.from_step)
+          store_at(to, load(from, move.lanes));
       }
     }
   };

@@ -1,8 +1,6 @@
 // Rounds the other operand of a narrow product, a block of 32 terms at a time.
 #pragma once
 
-#include <cmath>
-
 #include "dots.hpp"
 #include "src/product/narrow_kernels.hpp"
 
@@ -13,69 +11,83 @@ namespace etl_like::detail::cpu::inline ETL_LIKE_ISA {
 inline constexpr int block_vectors = block_terms / word_lanes;
 
 // Each way to round has these members:
-//   bytes                 of a rounded block
-//   along(to, from, n)    rounds n blocks, at most `word_lanes`, each of which is adjacent at from[i], to to[i]
-//   across(to, term)      rounds a block of `word_lanes` rows. term(k) has a lane for each row, and word w of the rows'
-//                         blocks goes to to[w]
+//   bytes                   of a rounded block
+//   along(to, from)         rounds `word_lanes` blocks, each of which is adjacent at from[i], to to[i]
+//   across(to, from, step)  rounds a block of `word_lanes` rows. Each term has a lane for each row, and is `step` bytes
+//                           past the last. Word w of the rows' blocks goes to to[w]
 
 // Signed bytes, their scale, and what the weights' zero point adds to a dot product with them, negated.
 template <int ZeroPoint>
 struct to_bytes {
   static constexpr index_t scale_at = block_terms, offset_at = scale_at + 4, bytes = offset_at + 4;
 
-  static ETL_LIKE_INLINE void along(const index_t* to, const index_t* from, index_t count) {
-    const auto term = [&](int i, int v) { return load_at<float>(from[i] + v * simd::vector_bytes); };
+  static ETL_LIKE_INLINE void along(const index_t* to, const index_t* from) {
     words each[word_lanes];
     unrolled<word_lanes>([&](int i) {
-      each[i] = magnitude(term(i, 0));
-      unrolled<block_vectors - 1>([&](int v) { each[i] = simd::greater(each[i], magnitude(term(i, v + 1))); });
+      each[i] = magnitude(load_at<float>(from[i]));
+      unrolled<block_vectors - 1>([&](int v) {
+        each[i] = simd::greater(each[i], magnitude(load_at<float>(from[i] + (v + 1) * simd::vector_bytes)));
+      });
     });
     const words peaks = fold_lanes<std::int32_t>(each, [](words a, words b) { return simd::greater(a, b); });
-    const steps own(peaks);
-    const bool is_wild = simd::any(peaks >= infinite);
-    alignas(floats) float inverses[word_lanes], scales[word_lanes];
-    alignas(words) std::int32_t offsets[word_lanes], tops[word_lanes];
-    store_at(as_address(inverses), own.inverse);
-    store_at(as_address(scales), own.scale);
-    store_at(as_address(tops), peaks);
-    unrolled<word_lanes>([&](int i) {
-      words numbers[block_vectors];
-      unrolled<block_vectors>([&](int v) { numbers[v] = biased(term(i, v), inverses[i]); });
-      if (is_wild) unrolled<block_vectors>([&](int v) { numbers[v] = tamed(numbers[v], term(i, v), tops[i]); });
-      each[i] = 0;
-      unrolled<block_vectors>([&](int v) { each[i] += numbers[v]; });
-      store_low_bytes(to[i], numbers);
-    });
-    store_at(as_address(offsets), offset_of(fold_lanes<std::int32_t>(each, std::plus<>())));
-    for (index_t i = 0; i < count; ++i) {
-      simd::store<float>(to_pointer(to[i] + scale_at), scales[i]);
-      simd::store<std::int32_t>(to_pointer(to[i] + offset_at), offsets[i]);
-    }
+    read_again();
+    simd::any(peaks >= infinite) ? round_blocks<true>(to, from, peaks) : round_blocks<false>(to, from, peaks);
   }
 
-  template <class Term>
-  static ETL_LIKE_INLINE void across(words* to, const Term& term) {
-    words of_parity[2] = {0, 0};
-    unrolled<block_terms>([&](int k) { of_parity[k % 2] = simd::greater(of_parity[k % 2], magnitude(term(k))); });
-    const words peaks = simd::greater(of_parity[0], of_parity[1]);
-    const steps own(peaks);
-    const bool is_wild = simd::any(peaks >= infinite);
-    words total = 0;
-    unrolled<block_terms / 4>([&](int w) {
-      words numbers[4];
-      unrolled<4>([&](int i) { numbers[i] = biased(term(4 * w + i), own.inverse); });
-      if (is_wild) unrolled<4>([&](int i) { numbers[i] = tamed(numbers[i], term(4 * w + i), peaks); });
-      total += (numbers[0] + numbers[1]) + (numbers[2] + numbers[3]);
-      const auto join = [](words low, words high, int bits) {
-        return (low & ((1 << bits) - 1)) | shifted_up(high, bits);
-      };
-      to[w] = join(join(numbers[0], numbers[1], 8), join(numbers[2], numbers[3], 8), 16);
-    });
-    to[scale_at / 4] = bits_as<words>(own.scale);
-    to[offset_at / 4] = offset_of(total);
+  static ETL_LIKE_INLINE void across(words* to, index_t from, index_t step) {
+    words tops[4] = {0, 0, 0, 0};
+#pragma GCC unroll 2
+    for (index_t w = 0, at = from; w < block_terms / 4; ++w, at += 4 * step)
+      unrolled<4>([&](int i) { tops[i] = simd::greater(tops[i], magnitude(load_at<float>(at + i * step))); });
+    const words peaks = simd::greater(simd::greater(tops[0], tops[1]), simd::greater(tops[2], tops[3]));
+    read_again();
+    simd::any(peaks >= infinite) ? round_terms<true>(to, from, step, peaks) : round_terms<false>(to, from, step, peaks);
   }
 
  private:
+  // Loading a block twice is quicker than what the compiler does to keep it.
+  static ETL_LIKE_INLINE void read_again() { asm volatile("" ::: "memory"); }
+
+  // IsWild says that some peak is not finite.
+  template <bool IsWild>
+  static ETL_LIKE_INLINE void round_blocks(const index_t* to, const index_t* from, words peaks) {
+    const steps own(peaks);
+    words each[word_lanes];
+    unrolled<word_lanes>([&](int i) {
+      words numbers[block_vectors];
+      each[i] = 0;
+      unrolled<block_vectors>([&](int v) {
+        numbers[v] = biased<IsWild>(load_at<float>(from[i] + v * simd::vector_bytes), own.inverse.v[i], peaks.v[i]);
+        each[i] += numbers[v];
+      });
+      store_low_bytes(to[i], numbers);
+    });
+    const words offsets = (words(bias_bits) * block_terms - fold_lanes<std::int32_t>(each, std::plus<>())) * ZeroPoint;
+    constexpr auto lanes = std::make_index_sequence<word_lanes>{};
+    const auto scales = bits_as<words>(own.scale).v;
+    const decltype(scales) tails[] = {simd::interleave<0>(scales, offsets.v, lanes),
+                                      simd::interleave<word_lanes / 2>(scales, offsets.v, lanes)};
+    for (int i = 0; i < word_lanes; ++i)
+      std::memcpy(to_pointer(to[i] + scale_at), to_pointer(as_address(tails) + 8 * i), 8);
+  }
+
+  template <bool IsWild>
+  static ETL_LIKE_INLINE void round_terms(words* to, index_t from, index_t step, words peaks) {
+    const steps own(peaks);
+    const auto join = [](words low, words high, int bits) {
+      return (low & ((1 << bits) - 1)) | shifted_up(high, bits);
+    };
+    shorts total = 0;
+    unrolled<block_terms / 4>([&](int w) {
+      const auto number = [&](int i) { return biased<IsWild>(load_at<float>(from + i * step), own.inverse, peaks); };
+      to[w] = join(join(number(0), number(1), 8), join(number(2), number(3), 8), 16);
+      total += nibble_products(0x01010101, to[w]);
+      from += 4 * step;
+    });
+    to[scale_at / 4] = bits_as<words>(own.scale);
+    to[offset_at / 4] = sum_pairs<-ZeroPoint>(total);
+  }
+
   static constexpr std::int32_t infinite = 0x7f800000;
   // Beside this number a float's last place is 1, so adding it rounds, and leaves the integer in the lowest byte.
   static constexpr float bias = 0x1.8p23F;
@@ -95,20 +107,13 @@ struct to_bytes {
     }
   };
 
-  static ETL_LIKE_INLINE words biased(floats x, floats inverse) {
+  // A block whose scale is not finite keeps only the signs of its infinities.
+  template <bool IsWild>
+  static ETL_LIKE_INLINE words biased(floats x, floats inverse, words peaks) {
     floats sum = bias;
     add_product(sum, x, inverse);
-    return bits_as<words>(sum);
-  }
-
-  // A block whose scale is not finite keeps only the signs of its infinities.
-  static ETL_LIKE_INLINE words tamed(words number, floats x, words peaks) {
-    const words sign = shifted_down(bits_as<words>(x), 31) | 1;
-    return simd::select(peaks < infinite, number, simd::select(magnitude(x) == infinite, sign, words(0)) + bias_bits);
-  }
-
-  static ETL_LIKE_INLINE words offset_of(words biased_total) {
-    return (words(bias_bits) * block_terms - biased_total) * ZeroPoint;
+    const words sign = simd::select(magnitude(x) == infinite, shifted_down(bits_as<words>(x), 31) | 1, words(0));
+    return IsWild ? simd::select(peaks < infinite, bits_as<words>(sum), sign + bias_bits) : bits_as<words>(sum);
   }
 
   static ETL_LIKE_INLINE void store_low_bytes(index_t to, const words* numbers) {
@@ -126,15 +131,16 @@ struct to_bytes {
 struct to_brain_floats {
   static constexpr index_t bytes = 2 * block_terms;
 
-  static ETL_LIKE_INLINE void along(const index_t* to, const index_t* from, index_t count) {
-    for (index_t i = 0; i < count; ++i)
+  static ETL_LIKE_INLINE void along(const index_t* to, const index_t* from) {
+    for (index_t i = 0; i < word_lanes; ++i)
       store_at(to[i], to_bfloat16(load_at<float>(from[i]), load_at<float>(from[i] + simd::vector_bytes)));
   }
 
-  template <class Term>
-  static ETL_LIKE_INLINE void across(words* to, const Term& term) {
+  static ETL_LIKE_INLINE void across(words* to, index_t from, index_t step) {
     unrolled<block_terms / 2>([&](int w) {
-      to[w] = interleaved(to_bfloat16(term(2 * w), term(2 * w + 1)), std::make_index_sequence<2 * word_lanes>{});
+      to[w] = interleaved(to_bfloat16(load_at<float>(from), load_at<float>(from + step)),
+                          std::make_index_sequence<2 * word_lanes>{});
+      from += 2 * step;
     });
   }
 
@@ -149,13 +155,12 @@ struct to_brain_floats {
 struct unrounded {
   static constexpr index_t bytes = 4 * block_terms;
 
-  static ETL_LIKE_INLINE void along(const index_t* to, const index_t* from, index_t count) {
-    for (index_t i = 0; i < count; ++i) std::memcpy(to_pointer(to[i]), to_pointer(from[i]), bytes);
+  static ETL_LIKE_INLINE void along(const index_t* to, const index_t* from) {
+    for (index_t i = 0; i < word_lanes; ++i) std::memcpy(to_pointer(to[i]), to_pointer(from[i]), bytes);
   }
 
-  template <class Term>
-  static ETL_LIKE_INLINE void across(words* to, const Term& term) {
-    unrolled<block_terms>([&](int k) { to[k] = bits_as<words>(term(k)); });
+  static ETL_LIKE_INLINE void across(words* to, index_t from, index_t step) {
+    unrolled<block_terms>([&](int k) { to[k] = load_words(from + k * step); });
   }
 };
 
@@ -181,7 +186,7 @@ __attribute__((noinline)) ETL_LIKE_FLATTEN void round_along(rounded_rows to, mat
       left > block_terms ? ++block : (block = 0, ++row);
     }
     for (index_t i = count; i < word_lanes; ++i) sources[i] = sources[0], targets[i] = targets[0];
-    Way::along(targets, sources, count);
+    Way::along(targets, sources);
   }
 }
 
@@ -191,22 +196,22 @@ __attribute__((noinline)) ETL_LIKE_FLATTEN void round_across(rounded_rows to, ma
                                                              index_t terms) {
   constexpr int squares = ceil_divide(Way::bytes, simd::vector_bytes);
   constexpr index_t size = sizeof(float);
+  const bool is_far = from.column != round_up(rows * size, 2 * cache_line);  // and so no gathered part
   floats block[block_terms];
   for (index_t first = 0; first < terms; first += block_terms, to.at += Way::bytes) {
     for (index_t top = 0; top < rows; top += word_lanes) {
-      index_t at = from.at + top * size + first * from.column;
-      if (top + word_lanes <= rows && first + block_terms <= terms) {
-        const index_t ahead = first + block_terms < terms ? block_terms * from.column : 0;
-#pragma GCC unroll 8
-        for (index_t k = 0; k < block_terms; ++k, at += from.column)
-          fetch<2>(at + ahead), block[k] = load_at<float>(at);
-      } else {
-        for (index_t k = 0; k < block_terms; ++k, at += from.column)
-          block[k] = first + k < terms ? load_some<float>(at, rows - top) : floats(0);
+      index_t at = from.at + top * size + first * from.column, step = from.column;
+      if (top + word_lanes > rows || first + block_terms > terms) {
+        for (index_t k = 0; k < block_terms; ++k)
+          block[k] = first + k < terms ? load_some<float>(at + k * step, rows - top) : floats(0);
+        at = as_address(block), step = simd::vector_bytes;
+      }
+      if (is_far && first + block_terms < terms) {
+        for (index_t k = block_terms; k < 2 * block_terms; ++k) fetch(from.at + top * size + (first + k) * from.column);
       }
       words own[squares * word_lanes];
       unrolled<squares * word_lanes - Way::bytes / 4>([&](int w) { own[Way::bytes / 4 + w] = 0; });
-      Way::across(own, [&](int k) { return block[k]; });
+      Way::across(own, at, step);
       unrolled<squares>([&](int square) {
         transpose_registers<std::int32_t>(own + square * word_lanes);
         unrolled<word_lanes>([&](int i) {

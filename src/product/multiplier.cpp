@@ -283,6 +283,8 @@ void multiplier::multiply(const matrix_series& series, reuse times) {
   }
 }
 
-void multiplier::multiply(const matrices& p, panel_source& b, index_t times) { panel_walk(*this, p, &b, times).run(); }
+void multiplier::multiply(const matrices& p, panel_source& b, index_t times) {
+  p.k == 0 ? multiply(p) : panel_walk(*this, p, &b, times).run();
+}
 
 }  // namespace etl_like::detail::cpu

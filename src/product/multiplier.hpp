@@ -8,7 +8,7 @@
 
 namespace etl_like::detail::cpu {
 
-struct narrow_product;
+struct narrow_matrices;
 
 // Stands for a product's b, where that is no matrix in memory.
 class panel_source {
@@ -39,7 +39,7 @@ class multiplier {
   // p.b only tells one source from another.
   void multiply(const matrices& p, panel_source& b, index_t times);
   // With a source, which packs the transpose of x, p.x only tells one from another. x stays unchanged, as above.
-  void multiply(const narrow_product& p, panel_source* x);
+  void multiply(const narrow_matrices& p, panel_source* x);
 
   // Call it when an operand that was to be read again has changed.
   void forget() { kept_ = {}; }

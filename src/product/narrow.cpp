@@ -90,7 +90,7 @@ void widened_weight::pack(const product_kernels& kernels, const matrix& to, inde
 
 class multiplier::narrow_walk {
  public:
-  narrow_walk(multiplier& owner, const narrow_product& p, panel_source* source)
+  narrow_walk(multiplier& owner, const narrow_matrices& p, panel_source* source)
       : owner_(owner),
         p_(p),
         source_(source),
@@ -159,7 +159,7 @@ class multiplier::narrow_walk {
   }
 
   multiplier& owner_;
-  const narrow_product& p_;
+  const narrow_matrices& p_;
   panel_source* source_;
   const narrow_kernels& narrow_;
   const product_kernels& floats_;
@@ -167,12 +167,12 @@ class multiplier::narrow_walk {
   const index_t row_bytes_;  // an odd number of cache lines, so that a tile's rows do not evict each other
 };
 
-void multiplier::multiply(const narrow_product& p, panel_source* x) { narrow_walk(*this, p, x).run(); }
+void multiplier::multiply(const narrow_matrices& p, panel_source* x) { narrow_walk(*this, p, x).run(); }
 
 void multiply_to_outputs(const narrow_matrix& weight, int rank, const product_tile& tile, multiplier& engine) {
   each_run_of_rows(rank, tile, [&](matrix x, const matrix& c, index_t rows) {
     if (weight.terms == 1) x.column = float_bytes;
-    engine.multiply(narrow_product{weight, tile.start[0], tile.extents[0], rows, x, c}, nullptr);
+    engine.multiply(narrow_matrices{weight, tile.start[0], tile.extents[0], rows, x, c}, nullptr);
   });
 }
 
@@ -180,8 +180,7 @@ void multiply_to_terms(const narrow_matrix& weight, int rank, const product_tile
   widened_weight source(weight, tile.start[0], engine.sizes());
   each_run_of_rows(rank, tile, [&](const matrix& x, const matrix& c, index_t rows) {
     const matrix columns{as_address(weight.data), tile.start[0], 0, dtype::float32};
-    const matrices p{rows, tile.extents[0], weight.outputs, x, columns, c};
-    p.k == 0 ? engine.multiply(p) : engine.multiply(p, source, tile.times);
+    engine.multiply(matrices{rows, tile.extents[0], weight.outputs, x, columns, c}, source, tile.times);
   });
 }
 

@@ -7,7 +7,7 @@
 namespace etl_like::detail::cpu {
 
 // c[rows, outputs] = x[rows, terms] · the transpose of the weight's outputs from `first` on, in float.
-struct narrow_product {
+struct narrow_matrices {
   narrow_matrix weight;
   index_t first, outputs, rows;
   matrix x, c;
