@@ -20,7 +20,9 @@ struct measure {
   double limit;
 };
 
-double least_cosine(const rows_of_numbers& a, const rows_of_numbers& b) {
+// Without each row's mean, which would flatter a classifier's scores.
+double least_cosine(const rows_of_numbers& got, const rows_of_numbers& exact) {
+  const el::tensor<double, 2> a = got - el::mean<1>(got, el::keepdims), b = exact - el::mean<1>(exact, el::keepdims);
   return el::min(el::sum<1>(a * b) / el::sqrt(el::sum<1>(a * a) * el::sum<1>(b * b)));
 }
 

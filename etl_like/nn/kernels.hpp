@@ -33,6 +33,13 @@ void max_pool_pairs(const pooling& p, const T* x, T* y);
 template <class T>
 void max_unpool_pairs(const pooling& p, const T* x, const T* dy, T* dx);
 
+// Max pooling of other windows that lie close, likewise.
+inline bool pools_lines(const pooling& p, index_t element_bytes) {
+  return p.across.stride <= 2 && p.across.output * element_bytes >= paired_bytes && p.pixels() > 0;
+}
+template <class T>
+void max_pool_lines(const pooling& p, const T* x, T* y);
+
 }  // namespace cpu
 
 inline namespace ETL_LIKE_ISA {

@@ -13,6 +13,7 @@ struct max_pool_op : on_dense_operands {
   void operator()(const view<T, 4, Space>& y, const X& x) const {
     if constexpr (Space::is_host && one_of<T, float, double>) {
       if (cpu::pools_pairs(plan, sizeof(T))) return cpu::max_pool_pairs(plan, x.data(), y.data());
+      if (cpu::pools_lines(plan, sizeof(T))) return cpu::max_pool_lines(plan, x.data(), y.data());
     }
     each_window<Space>(plan, max_pool_body<T>{plan, x.data(), y.data()});
   }

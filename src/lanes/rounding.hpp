@@ -196,7 +196,7 @@ __attribute__((noinline)) ETL_LIKE_FLATTEN void round_across(rounded_rows to, ma
                                                              index_t terms) {
   constexpr int squares = ceil_divide(Way::bytes, simd::vector_bytes);
   constexpr index_t size = sizeof(float);
-  const bool is_far = from.column != round_up(rows * size, 2 * cache_line);  // and so no gathered part
+  const bool is_far = from.column > 2 * cache_line;  // then the processor does not foresee the next terms
   floats block[block_terms];
   for (index_t first = 0; first < terms; first += block_terms, to.at += Way::bytes) {
     for (index_t top = 0; top < rows; top += word_lanes) {
