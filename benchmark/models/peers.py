@@ -77,7 +77,9 @@ def in_onnx_runtime(name: str, precision: str, x: Array) -> Call:
     if is_text(x):
         optimize_model(path).save_model_to_file(path := "optimized.onnx")
     if precision == "int8" and is_text(x):
-        quantization.quantize_dynamic(path, path := "int8.onnx", per_channel=True, extra_options={"DefaultTensorType": 1})
+        quantization.quantize_dynamic(
+            path, path := "int8.onnx", per_channel=True, extra_options={"DefaultTensorType": 1}
+        )
     elif precision == "int8":
         quantization.quant_pre_process(path, "prepared.onnx", skip_symbolic_shape=True)
         unsigned = quantization.QuantType.QUInt8

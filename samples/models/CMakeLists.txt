@@ -12,6 +12,7 @@ endforeach()
 
 if(COMMAND etl_like_add_python_test)
   etl_like_add_python_test(sample.models ../../test/samples/models.py ${CMAKE_CURRENT_BINARY_DIR})
+  etl_like_add_python_test(sample.narrow_models ../../test/samples/narrow_models.py ${CMAKE_CURRENT_BINARY_DIR})
   etl_like_add_python_test(sample.saved_models ../../test/samples/saved_models.py ${CMAKE_CURRENT_BINARY_DIR})
   etl_like_add_python_test(sample.fetching ../../test/samples/fetching.py ${CMAKE_CURRENT_BINARY_DIR})
   etl_like_add_python_test(sample.minilm ../../test/samples/minilm.py $<TARGET_FILE:embed>)

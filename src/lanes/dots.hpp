@@ -43,8 +43,18 @@ ETL_LIKE_INLINE void add_byte_dots([[maybe_unused]] words& sum, [[maybe_unused]]
   asm("vpdpbusd %2, %1, %0" : "+v"(sum.v) : "v"(weights.v), "v"(x.v));
 #elif ETL_LIKE_AVX2_INTRINSICS
   asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sum.v) : "x"(weights.v), "x"(x.v));
+#elif ETL_LIKE_ARM_DOTS && defined(__ARM_FEATURE_DOTPROD)
+  asm("sdot %0.4s, %1.16b, %2.16b" : "+w"(sum.v) : "w"(weights.v), "w"(x.v));
 #elif ETL_LIKE_ARM_DOTS
-  asm(ETL_LIKE_ALLOW_ARM_DOTS "sdot %0.4s, %1.16b, %2.16b" : "+w"(sum.v) : "w"(weights.v), "w"(x.v));
+  // The assembler would refuse that name, so this is its encoding, with a symbol for each register's number.
+  asm(".ifndef .Lnumber_of_v0\n"
+      ".irp i,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31\n"
+      ".set .Lnumber_of_v\\i, \\i\n"
+      ".endr\n"
+      ".endif\n"
+      ".inst 0x4e809400 + .Lnumber_of_%0 + 32 * .Lnumber_of_%1 + 65536 * .Lnumber_of_%2"
+      : "+w"(sum.v)
+      : "w"(weights.v), "w"(x.v));
 #endif
 }
 

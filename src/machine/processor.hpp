@@ -6,13 +6,9 @@
 #include "etl_like/core/config.hpp"
 #include "etl_like/core/element.hpp"
 
-// Whether Arm's `sdot` can be assembled, after ETL_LIKE_ALLOW_ARM_DOTS, and Linux can be asked for it.
-#if defined(__ARM_FEATURE_DOTPROD)
+// Whether Arm's `sdot` is known to be there, or Linux can be asked for it.
+#if defined(__aarch64__) && (defined(__ARM_FEATURE_DOTPROD) || defined(__linux__))
 #define ETL_LIKE_ARM_DOTS 1
-#define ETL_LIKE_ALLOW_ARM_DOTS ""
-#elif defined(__aarch64__) && defined(__linux__) && (!defined(__clang__) || __clang_major__ >= 17)
-#define ETL_LIKE_ARM_DOTS 1
-#define ETL_LIKE_ALLOW_ARM_DOTS ".arch_extension dotprod\n"
 #else
 #define ETL_LIKE_ARM_DOTS 0
 #endif

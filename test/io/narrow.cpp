@@ -39,6 +39,15 @@ TEST_CASE_TEMPLATE("a quantised weight is saved in its format", Format, el::q8, 
   }
 }
 
+TEST_CASE("the manual's example of saving a quantised weight") {
+  const scratch_folder folder;
+  const auto path = folder / "w.safetensors";
+  const auto w = el::quantize<el::q8>(el::tensor<float, 2>{{127, 3}});
+  el::save_safetensors(path, {{"w", w}});
+  const el::quantized<el::q8, 2> again = el::safetensors_file(path).load<el::q8, 2>("w");
+  CHECK(again(0, 1).item() == 3);
+}
+
 TEST_CASE("the stored form of a quantised weight") {
   const scratch_folder folder;
   const auto w = el::safetensors_file(folder.write(one_block())).load<el::q8, 2>("w");

@@ -43,6 +43,19 @@ TEST_CASE("gradients flow through a quantised weight, which they keep alive") {
 
 #if !defined(ETL_LIKE_TEST_GPU)
 
+TEST_CASE("the manual's examples of narrow weights") {
+  const el::tensor<float, 2> weight{{127, -3}}, x{{127, 1}}, scales{{0.5}};
+  const el::tensor<std::int8_t, 2> integers{{2, -4}};
+  const el::tensor<float, 1> bias{1};
+  el::tensor<float, 2> y;
+  const el::quantized<el::q8, 2> w = el::quantize<el::q8>(weight);  // weight is [outputs, inputs]
+  y = nn::gelu(nn::dense(x, w, bias));                              // x and y are float
+  const el::tensor<float, 2> back = w;                              // the values that w holds
+  CHECK((y(0, 0) == 127 * 127 - 2 && back(0, 1) == -3));
+  y = nn::dense(x, integers * scales);  // scales is [outputs, 1]
+  CHECK(y(0, 0) == 125);
+}
+
 // A row for each window of each group, with the terms in the filters' order.
 oracle::array windows_of(const oracle::array& x, const oracle::extents& w, const oracle::extents& y,
                          const nn::conv2d_options& o) {

@@ -220,7 +220,8 @@ TEST_CASE_TEMPLATE("pooling agrees with plain loops", T, float, double, el::bflo
     const bool in_pairs = trial % 5 == 0;
     if (in_pairs) o = {.kernel = {o.kernel[0], 2}, .stride = {o.kernel[0] + from(0, 1), 2}};
     const nn::conv2d_options motion{.stride = o.stride, .padding = o.padding};
-    array values = pattern({from(in_pairs ? 1 : 0, 3), from(1, 7), from(4, 9), from(4, 9) + (in_pairs ? 6 : 0)}, trial);
+    array values = pattern(
+        {from(in_pairs ? 1 : 0, 3), from(1, 7), from(4, 9), from(4, 9) + (in_pairs ? 6 : trial % 2 * 30)}, trial);
     // A plain cast would make every bool true, and leave an integer three values.
     if constexpr (std::is_integral_v<T>) {
       for (double& value : values.values) value = std::same_as<T, bool> ? value > 1 : value * 60;
@@ -254,6 +255,9 @@ TEST_CASE("max pooling spreads NaN, and its padding never wins") {
   const tensor<float, 4> y = nn::max_pool2d(x, {.kernel = {1, 2}, .padding = {0, 1}});
   for (const index_t plane : {0, 8})
     check_values(el::slice<1>(y, plane, plane + 1), {-infinity, not_a_number, not_a_number});
+  const auto rows = to_tensor<float, 4>({{1, 1, 2, 5}, {-2, -3, -4, -5, not_a_number, -infinity, -9, -1, -9, -9}});
+  check_values(nn::max_pool2d(rows, {.kernel = {2, 3}, .stride = 1, .padding = {0, 1}}),
+               {-2, -1, -1, not_a_number, not_a_number});
 }
 
 TEST_CASE("windows that do not fit are refused") {

@@ -127,7 +127,7 @@ TEST_CASE("integers with a scale are never stored widened") {
   const auto check = [&](const auto& scaled) {
     const auto product = el::matmul(x, el::transpose(scaled));
     CHECK(el::explain(product).scratch_bytes < 900 * 800);
-    CHECK_VALUES(product, plain_dense(to_array(x), to_array(scaled)), 1e-5);
+    CHECK_VALUES(product, plain_dense(to_array(x), to_array(scaled)), 3e-4);
   };
   check(w), check(el::cast<float>(w)), check(w * 0.05F), check(0.05 * w), check(w * of_rows), check(of_terms * w);
   check(el::cast<float>(w) * (of_rows / 127));

@@ -32,5 +32,10 @@ with tempfile.TemporaryDirectory() as work:
     np.save(Path(work, "tokens.npy"), TOKENS)
     subprocess.run([sys.argv[1], FOLDER, Path(work, "tokens.npy"), Path(work, "embeddings.npy")], check=True)
     embeddings = np.load(Path(work, "embeddings.npy"))
+    for weights, least, most in [("q8", 0.999, 0.99999), ("q4", 0.9, 0.999), ("bf16", 0.9999, 1.0001)]:
+        files = [Path(work, "tokens.npy"), Path(work, "narrow.npy")]
+        subprocess.run([sys.argv[1], FOLDER, *files, "--weights", weights], check=True)
+        cosines = (np.load(files[1]) * embeddings).sum(1)
+        assert least < cosines.min() < most, (weights, cosines)
 np.testing.assert_allclose(embeddings[:, ::48], PYTORCH, atol=3e-6)
 np.testing.assert_allclose(embeddings[0] @ embeddings[1], LIKENESS, atol=3e-6)

@@ -72,6 +72,8 @@ class Models(unittest.TestCase):
         done = self.run_program("classify", images, self.folder / "scores.npy")
         np.testing.assert_allclose(np.load(self.folder / "scores.npy"), scores, atol=1e-5)
         self.assertEqual(done.stdout.split()[1], "abc"[scores[0].argmax()])
+        self.run_program("classify", images, self.folder / "scores.npy", "--weights", "q8")
+        self.assertTrue(1e-5 < abs(np.load(self.folder / "scores.npy") - scores).max() < 0.01)
 
     def next_token(self, tokens):
         def norm(x, name):
