@@ -63,7 +63,7 @@ def in_torch(name: str, x: Array) -> Call:
     return lambda: finished(model(given)[0].numpy(), x)
 
 
-class Samples(quantization.CalibrationDataReader):  # type: ignore[misc]
+class Samples(quantization.CalibrationDataReader):
     def __init__(self, feed: dict[str, Array]) -> None:
         self.left = [feed]
 

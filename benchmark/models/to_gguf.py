@@ -8,8 +8,6 @@ from typing import Any
 import gguf
 import numpy as np
 
-TYPES = gguf.GGMLQuantizationType
-
 
 def add_tokenizer(writer: gguf.GGUFWriter, folder: Path) -> None:
     """As SmolLM2's."""
@@ -44,7 +42,10 @@ def write_gguf(folder: Path, weights: Mapping[str, np.typing.NDArray[Any]], kind
         single = values.astype(np.float32)
         if "q_proj" in name or "k_proj" in name:
             single = single.reshape(-1, 2, half, single.shape[1]).swapaxes(1, 2).reshape(single.shape)
-        own = TYPES["F32" if single.ndim == 1 else "Q8_0" if "layers" not in name and kind[0] == "Q" else kind]
+        own = getattr(
+            gguf.GGMLQuantizationType,
+            "F32" if single.ndim == 1 else "Q8_0" if "layers" not in name and kind[0] == "Q" else kind,
+        )
         writer.add_tensor(names.get_name(name, [".weight"]) or name, gguf.quantize(single, own), raw_dtype=own)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()

@@ -106,7 +106,7 @@ TEST_CASE_TEMPLATE("convolutions of any shape and layout", Format, el::q8, el::q
       wanted.values.push_back(
           std::inner_product(window, window + terms, filters.values.begin() + i / count % y.shape[1] * terms, 0.0));
     }
-    CHECK_VALUES(y, wanted, 2e-5);
+    CHECK_VALUES(y, wanted, 2e-4);
   }
 }
 

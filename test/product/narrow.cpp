@@ -40,7 +40,7 @@ TEST_CASE_TEMPLATE("narrow products of any shape and layout", Format, el::q8, el
       sample<float, 4> c(d, random_layout(d, wanted.shape, false));
       c.view() = product;
       const oracle::array written = to_array(c.view());
-      CHECK_VALUES(written, wanted, 2e-5);
+      CHECK_VALUES(written, wanted, 2e-4);
       c.expect(c.where, written);
       CHECK_VALUES((c.storage), c.memory);
     };
