@@ -109,7 +109,7 @@ class safetensors_file : public archive_file {
   explicit safetensors_file(const std::filesystem::path& path) : archive_file(detail::open_safetensors(path)) {}
 
   /// One array as a read-only view of the mapped file, which stays mapped while the view or a formula of it lives. Its
-  /// type must be `T` exactly. One that is `bool`, or that lies unaligned, is copied instead.
+  /// type must be `T` exactly. One that is `bool`, quantised or unaligned is copied instead.
   ///
   /// The file may be replaced or deleted meanwhile, as this library's saves replace it. If it is written in place the
   /// values may change, and if it is cut short, reading them kills the process with SIGBUS.

@@ -20,7 +20,7 @@ def write_tokenizer(model: Path, folder: Path) -> Path:
     try:
         fields = gguf.GGUFReader(model).fields
     except (ValueError, IndexError, KeyError) as cause:
-        raise ValueError(f"{model} is neither a folder nor a whole GGUF file: {cause}") from cause
+        raise ValueError(f"{model} is no GGUF file, or is damaged or cut short") from cause
 
     def setting(name: str, otherwise: Any = None) -> Any:
         return fields[f"tokenizer.{name}"].contents() if f"tokenizer.{name}" in fields else otherwise

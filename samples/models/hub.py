@@ -80,6 +80,8 @@ def find_tokenizer(model: str) -> Path:
 
 def find_model(model: str, companion: str) -> Path:
     """The folder itself, or the one that a model of this name is downloaded to. It has `companion`, and weights."""
+    if Path(model).is_file():
+        raise ValueError(f"{model} is a file, but this task takes a folder; only generate takes a GGUF file")
     local = Path(model).is_dir()
     folder = Path(model) if local else fetch(model)
     for name in ["config.json", companion]:

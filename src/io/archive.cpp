@@ -48,8 +48,10 @@ mapped_array archive::map(std::string_view name, dtype type, std::size_t rank) c
       const array_info stored = info_at(position);
       io::check_loadable(stored, target);
       if (stored.type != type) {
-        throw io::failure(std::string("holds ") + name_of(*stored.type) + ", so it cannot be mapped as " +
-                          name_of(type) + "; map it as that and cast it, or load it");
+        throw io::failure("holds " +
+                          (stored.stored_type.starts_with('Q') ? stored.stored_type + ", which loads as " : "") +
+                          name_of(*stored.type) + ", so it cannot be mapped as " + name_of(type) +
+                          "; map it as that and cast it, or load it");
       }
       if (std::optional<mapped_array> mapped = map_at(position)) return *std::move(mapped);
       load_at(position, target);

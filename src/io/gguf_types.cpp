@@ -37,6 +37,16 @@ void decode_q5_0(const block_byte* block, float* to) {
     to[i] = scale * static_cast<float>(nibble(block + 6, i, 16) + 16 * (block[2 + i / 8] >> i % 8 & 1) - 16);
 }
 
+// A scale, an offset, and then as above but with no zero point.
+template <int Bits>
+void decode_with_offset(const block_byte* block, float* to) {
+  const float scale = half_at(block), offset = half_at(block + 2);
+  for (int i = 0; i < 32; ++i) {
+    const int top = Bits == 5 ? block[4 + i / 8] >> i % 8 & 1 : 0;
+    to[i] = scale * static_cast<float>(nibble(block + (Bits == 5 ? 8 : 4), i, 16) + 16 * top) + offset;
+  }
+}
+
 // Each of eight runs has a scale and an offset of 6 bits, which multiply the block's two halves. Those of the last four
 // runs have their top bits above those of the first four.
 template <int Bits>
@@ -77,13 +87,13 @@ constexpr gguf_type gguf_types[] = {
     {26, "I32", dtype::int32, 1, 4},
     {27, "I64", dtype::int64, 1, 8},
     {2, "Q4_0", dtype::float32, 32, 18, decode_q4_0},
+    {3, "Q4_1", dtype::float32, 32, 20, decode_with_offset<4>},
     {6, "Q5_0", dtype::float32, 32, 22, decode_q5_0},
+    {7, "Q5_1", dtype::float32, 32, 24, decode_with_offset<5>},
     {8, "Q8_0", dtype::float32, 32, 34, decode_q8_0},
     {12, "Q4_K", dtype::float32, 256, 144, decode_with_offsets<4>},
     {13, "Q5_K", dtype::float32, 256, 176, decode_with_offsets<5>},
     {14, "Q6_K", dtype::float32, 256, 210, decode_q6_k},
-    {3, "Q4_1"},
-    {7, "Q5_1"},
     {9, "Q8_1"},
     {10, "Q2_K"},
     {11, "Q3_K"},

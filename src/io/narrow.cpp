@@ -37,7 +37,7 @@ array_info described_by(const std::string& note, const array_info& stored) {
   return own;
 }
 
-// Blocks of 32 small integers with one scale are Q8_0's, but for their layout.
+// The blocks of Q4_0 and Q5_0 are Q8_0's, but for their layout.
 std::vector<std::byte> as_q8_0(const std::vector<std::byte>& blocks, const gguf_type& type) {
   std::vector<std::byte> wide;
   wide.reserve(blocks.size() / type.block_bytes * gguf_type_of(narrow_format::bytes).block_bytes);
@@ -116,7 +116,7 @@ narrow_weight archive::load_narrow(std::string_view name, narrow_format format, 
           return bytes_at(position, io::byte_count(io::shape_of_blocks(shape, *type), dtype::uint8));
         };
         if (type == &io::gguf_type_of(format)) return weight_from_blocks(format, blocks().data(), shape);
-        if (type != nullptr && type->block_elements == block_terms && format == narrow_format::bytes)
+        if (type != nullptr && stored.stored_type.ends_with("_0") && format == narrow_format::bytes)
           return weight_from_blocks(format, io::as_q8_0(blocks(), *type).data(), shape);
       }
       load_at(position, floats);

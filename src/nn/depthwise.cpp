@@ -193,11 +193,12 @@ void filter_planes(const convolution& c, dtype stored, const product_tile& tile,
   image_planes images(c, tile.operands[0], dtype_of<T>);
   image_planes::found some{};
   each_plane(c, tile, [&](index_t plane, index_t channel, const block_operand& result) {
-    if (channel % kernels.lanes == 0) {
+    if (some.channels == 0) {
       some = images.planes(kernels, images.sheet_at(plane), {0, std::min(kernels.lanes, tile.extents[2] - channel)},
                            {tile.start[1], tile.extents[1]}, {tile.start[0], tile.extents[0]});
     }
-    layout.fill(phases, some.at + channel % kernels.lanes * some.step);
+    layout.fill(phases, some.at);
+    some.at += some.step, --some.channels;
     filter.apply(kernels, &filters[channel * count_taps(c)], phases, result, tile.extents[1], tile.extents[0],
                  phases + layout.bytes());
   });

@@ -8,6 +8,8 @@
 namespace etl_like::detail::cpu {
 namespace {
 
+constexpr index_t most_turned_bytes = 1 << 20;
+
 window_run pixels_under(const sliding& axis, window_run windows) {
   const index_t first = std::max<index_t>(axis.start(windows.first), 0);
   const index_t last = axis.start(windows.first + windows.count - 1) + (axis.kernel - 1) * axis.dilation;
@@ -38,22 +40,24 @@ index_t image_planes::sheet_at(index_t sheet) const {
 image_planes::found image_planes::planes(const product_kernels& kernels, index_t sheet_at, window_run channels,
                                          window_run down, window_run across) {
   const index_t size = x_.bytes, row_bytes = c_.across.input * size, first = sheet_at + channels.first * x_.strides[2];
-  if (has_even_pixels_ && pixel_step_ == size) return {first, x_.strides[2]};
+  if (has_even_pixels_ && pixel_step_ == size) return {first, x_.strides[2], channels.count};
   const window_run rows = pixels_under(c_.down, down), columns = pixels_under(c_.across, across);
   // Packing fills out a row's last vector.
-  const index_t step = ((ceil_divide(rows.count * row_bytes, cache_line) + 1) | 1) * cache_line;
+  const index_t span = std::max<index_t>(rows.count - 1, 0) * row_bytes + columns.count * size;
+  const index_t step = ((ceil_divide(span, cache_line) + 1) | 1) * cache_line;
+  channels.count = std::clamp<index_t>(most_turned_bytes / step, 1, channels.count);
   if (channels.count * step > turned_bytes_) {
     turned_ = host::allocate(static_cast<std::size_t>(channels.count * step));
     turned_bytes_ = channels.count * step;
   }
-  const index_t at = as_address(turned_.data()) - rows.first * row_bytes;
+  const index_t at = as_address(turned_.data()) - rows.first * row_bytes - columns.first * size;
   for (index_t y = rows.first; y < rows.first + rows.count && columns.count > 0; ++y) {
     if (!is_read(c_.down, down, y)) continue;
     kernels.pack({at + y * row_bytes + columns.first * size, step, size, type_},
                  {first + y * x_.strides[1] + columns.first * x_.strides[0], x_.strides[2], x_.strides[0], type_},
                  channels.count, columns.count);
   }
-  return {at, step};
+  return {at, step, channels.count};
 }
 
 access dense_images(const convolution& c, const void* x, dtype type) {

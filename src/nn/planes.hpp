@@ -14,9 +14,9 @@ struct window_run {
 
 class image_planes {
  public:
-  // Of the first channel's first pixel, and from channel to channel.
   struct found {
-    index_t at, step;
+    index_t at, step;  // of the first channel's first pixel, and from channel to channel
+    index_t channels;
   };
 
   // `x` is [images, channels, height, width].
@@ -28,7 +28,8 @@ class image_planes {
   bool has_even_pixels() const { return has_even_pixels_; }
   matrix pixels_at(index_t sheet_at) const { return {sheet_at, x_.strides[2], pixel_step_, type_}; }
 
-  // Only the pixels that these windows read are there, and only until the next call.
+  // Only the pixels that these windows read are there, and only until the next call. So that they stay in the cache, it
+  // may give fewer channels than it is asked for.
   found planes(const product_kernels& kernels, index_t sheet_at, window_run channels, window_run down,
                window_run across);
 

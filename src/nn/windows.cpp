@@ -95,19 +95,18 @@ void window_matrix::pack(const product_kernels& kernels, const matrix& to, index
                          index_t width) {
   const index_t window = first_ + left, taps = c_.down.kernel * c_.across.kernel, line = c_.across.output;
   const auto [offset, all_starts] = moves_for(kernels, to, window, width);
-  const window_run channels{top / taps, ceil_divide(top + depth, taps) - top / taps};
   const window_run down{window / line, ceil_divide(window + width, line) - window / line};
-  const auto [origin, plane_bytes] = images_.planes(
-      kernels, planes_, channels, down, down.count == 1 ? window_run{window % line, width} : window_run{0, line});
+  const window_run across = down.count == 1 ? window_run{window % line, width} : window_run{0, line};
   // The rows may start and end within a channel.
   for (index_t row = top; row < top + depth;) {
     const index_t channel = row / taps, tap = row % taps, count = std::min(taps - tap, top + depth - row);
-    const index_t planes = count < taps ? 1 : (top + depth - row) / taps;
+    const image_planes::found planes =
+        images_.planes(kernels, planes_, {channel, count < taps ? 1 : (top + depth - row) / taps}, down, across);
     const std::size_t* starts = all_starts + tap;
-    kernels.gather_windows({to.from(channel * taps - top, 0).at, taps * to.row,
-                            origin + offset + (channel - channels.first) * plane_bytes, plane_bytes, planes,
-                            c_.across.stride, moves_.data() + starts[0], moves_.data() + starts[count]});
-    row += planes * count;
+    kernels.gather_windows({to.from(channel * taps - top, 0).at, taps * to.row, planes.at + offset, planes.step,
+                            planes.channels, c_.across.stride, moves_.data() + starts[0],
+                            moves_.data() + starts[count]});
+    row += planes.channels * count;
   }
 }
 

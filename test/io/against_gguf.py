@@ -16,7 +16,7 @@ except ImportError as missing:
 
 PROGRAM = sys.argv.pop(1)
 TYPES = gguf.GGMLQuantizationType
-FLOATS = ["F32", "F16", "BF16", "Q8_0", "Q4_0", "Q5_0", "Q4_K", "Q5_K", "Q6_K"]
+FLOATS = ["F32", "F16", "BF16", "Q8_0", "Q4_0", "Q4_1", "Q5_0", "Q5_1", "Q4_K", "Q5_K", "Q6_K"]
 PLAIN = {"F64": np.float64, "I8": np.int8, "I16": np.int16, "I32": np.int32, "I64": np.int64}
 
 
@@ -64,7 +64,7 @@ class Gguf(unittest.TestCase):
 
     def test_blocks_load_as_q8(self):
         self.copy = self.copy.with_suffix(".safetensors")
-        for name in ["Q8_0", "Q4_0", "Q5_0", "Q4_K", "Q5_K", "Q6_K"]:
+        for name in ["Q8_0", "Q4_0", "Q4_1", "Q5_0", "Q5_1", "Q4_K", "Q5_K", "Q6_K"]:
             with self.subTest(name):
                 blocks, is_exact = random_blocks(TYPES[name], (19, 512)), name.endswith("_0")
                 blocks[:, 1::2] &= 0x3F if not is_exact else 0xFF  # so that the scales are finite

@@ -39,10 +39,10 @@ std::string small_model() {
   for (int i = 0; i < 32; ++i) data += static_cast<char>(i - 3);
   data.resize(128 + 84);
   return gguf(
-      {pair_of("general.alignment", 4, little_endian(64, 4)), pair_of("name", 8, counted("tiny")),
-       pair_of("tokens", 9, list_of(8, 2, counted("a") + counted(""))), pair_of("theta", 6, bytes_of<float>({0.1F})),
-       pair_of("kinds", 9, list_of(5, 2, bytes_of<int>({-1, 300}))), pair_of("tied", 7, "\1"),
-       pair_of("nested", 9, list_of(9, 1, list_of(0, 2, "ab"))),
+      {pair_of("general.alignment", 4, little_endian(64, 4)), pair_of("general.name", 8, counted("tiny")),
+       pair_of("tokenizer.ggml.tokens", 9, list_of(8, 2, counted("a") + counted(""))),
+       pair_of("theta", 6, bytes_of<float>({0.1F})), pair_of("kinds", 9, list_of(5, 2, bytes_of<int>({-1, 300}))),
+       pair_of("tied", 7, "\1"), pair_of("nested", 9, list_of(9, 1, list_of(0, 2, "ab"))),
        pair_of("large", 10, little_endian((1ULL << 60) + 1, 8))},
       {entry_of("w", {3, 2}, 0, 0), entry_of("q", {32}, 8, 64), entry_of("two", {256}, 10, 128),
        entry_of("new", {1}, 77, 192)},
@@ -73,8 +73,8 @@ TEST_CASE("GGUF metadata come as any type that holds them exactly") {
   const scratch_folder folder;
   const auto path = folder.write(small_model(), "model.gguf");
   const el::gguf_file file(path);
-  const auto name = file.metadata<std::string>("name");
-  const auto tokens = file.metadata<std::vector<std::string>>("tokens");
+  const auto name = file.metadata<std::string>("general.name");
+  const auto tokens = file.metadata<std::vector<std::string>>("tokenizer.ggml.tokens");
   const auto w = file.load<float, 2>("w");
   CHECK((name == "tiny" && w.extent(0) == 2));
   CHECK(file.metadata<int>("general.alignment") == 64);
@@ -85,8 +85,9 @@ TEST_CASE("GGUF metadata come as any type that holds them exactly") {
   CHECK(file.metadata<bool>("tied"));
   CHECK((file.keys().size() == 8 && file.has_key("nested") && !file.has_key("w")));
   check_refused(path, "key 'w': it is not among", [&] { file.metadata<int>("w"); });
-  check_refused(path, "it holds text, but a number", [&] { file.metadata<int>("name"); });
-  check_refused(path, "it holds a list of text, but text", [&] { file.metadata<std::string>("tokens"); });
+  check_refused(path, "it holds text, but a number", [&] { file.metadata<int>("general.name"); });
+  check_refused(path, "it holds a list of text, but text",
+                [&] { file.metadata<std::string>("tokenizer.ggml.tokens"); });
   check_refused(path, "it holds a list of lists", [&] { file.metadata<std::vector<int>>("nested"); });
   check_refused(path, "does not fit int32", [&] { file.metadata<int>("theta"); });
   check_refused(path, "does not fit uint32", [&] { file.metadata<std::vector<unsigned>>("kinds"); });

@@ -138,5 +138,7 @@ void misuse() {
   el::nn::parameters(with_spans{});
 #elif CASE == 38  // expect: adds members to a base class
   el::nn::parameters(beyond_a_pointer{});
+#elif CASE == 39  // expect: write el::stop_gradient
+  el::quantize<el::q8>(m);
 #endif
 }

@@ -125,6 +125,17 @@ TEST_CASE("images whose channels come last are not copied") {
   check(el::quantize<el::q8>(patterned<float>(2, 16, 32, 3, 3)), 1);
 }
 
+TEST_CASE("channels that come last are turned a few at a time if their rows are long") {
+  const auto photos = patterned<float>(1, 1, 4, 6000, 24);
+  const auto x = el::permute<0, 3, 1, 2>(photos);
+  for (const index_t groups : {1, 24}) {
+    const auto w = patterned<float>(2, groups, 24 / groups, 3, 3);
+    CHECK(
+        el::max(el::abs(nn::conv2d(x, w, {.groups = groups}) - nn::conv2d(el::eval(x), w, {.groups = groups}))).item() <
+        1e-4);
+  }
+}
+
 TEST_CASE("a NaN pixel reaches only the windows that hold it") {
   const auto w = el::quantize<el::q8>(patterned<float>(2, 4, 8, 3));
   auto x = patterned<float>(1, 1, 8, 40);

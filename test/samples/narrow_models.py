@@ -76,7 +76,7 @@ class NarrowModels(unittest.TestCase):
 
     def test_what_cannot_run_is_named(self):
         self.assertIn("--weights takes q8, q4 or bf16", self.generate(self.folder, "--weights", "q5").stderr)
-        self.assertIn("holds Q4_1, which cannot be loaded", self.generate(self.as_gguf("Q4_1")).stderr)
+        self.assertIn("holds MXFP4, which cannot be loaded", self.generate(self.as_gguf("MXFP4")).stderr)
         self.weights["blk.0.attn_q.bias"] = np.zeros(64)
         self.assertIn("it holds blk.0.attn_q.bias", self.generate(self.as_gguf("F32")).stderr)
 
