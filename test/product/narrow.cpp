@@ -80,15 +80,15 @@ TEST_CASE_TEMPLATE("what is not finite reaches only its own row", Format, el::q8
   el::tensor<float, 2> x = bell(2, 19, 70);
   const el::tensor<float, 2> tame = x;
   x(1, 69) = suite::nan, x(3, 0) = inf, x(4, 40) = -inf, x(17, 1) = inf, x(17, 65) = -inf;
-  x[5] = 0, x[6] *= 1e34F, x[7] *= 1e-28F;
+  x[5] = 0, x[6] *= 0x1p112F, x[7] *= 0x1p-90F;
   const el::tensor<float, 2> turned = el::transpose(x);
   on_each_kernel([&] {
     el::tensor<float, 2> wanted = el::matmul(tame, el::transpose(w));
     wanted[1] = suite::nan, wanted[3] = inf, wanted[4] = -inf, wanted[17] = suite::nan, wanted[5] = 0;
     for (const el::view<const float, 2>& rows : {el::view<const float, 2>(x), el::transpose(turned)}) {
       el::tensor<float, 2> y = el::matmul(rows, el::transpose(w));
-      y[6] *= 1e-34F, y[7] *= 1e28F;
-      CHECK_VALUES(y, to_array(wanted), 0.01);
+      y[6] *= 0x1p-112F, y[7] *= 0x1p90F;
+      CHECK_VALUES(y, to_array(wanted), 1e-5);
     }
   });
 }
