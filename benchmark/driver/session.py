@@ -67,7 +67,7 @@ class Session:
         self.rows.append(Row(group, name))
         self.shared, self.calls = [], []
 
-    def on_result(self, name: str, role: str, seconds: str, ratio: str, accuracy: str) -> None:
+    def on_result(self, name: str, role: str, seconds: str, ratio: str, accuracy: str = "") -> None:
         self.rows[-1].add(Timing(name, role, float(seconds), float(ratio), accuracy))
 
     def on_memory(self, mib: str) -> None:

@@ -10,10 +10,10 @@ namespace detail {
 
 struct narrow_access {
   template <class Quantized>
-  static Quantized make(const shape_t<Quantized::rank>& shape, narrow_weight weight) {
+  static Quantized make(const shape_t<Quantized::rank>& shape, const narrow_weight& weight) {
     Quantized made;
     made.shape_ = shape;
-    made.weight_ = std::move(weight);
+    made.weight_ = weight;
     return made;
   }
   template <class Quantized>
