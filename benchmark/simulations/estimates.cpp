@@ -56,7 +56,8 @@ contest american_puts() {
         constexpr range all{}, inner{1, -1}, below{0, -2}, above{2};
         const auto payoff = el::maximum(strike - spot, 0);
         const auto variance = volatility * volatility;
-        const auto spread = 0.5 * dt / (dx * dx) * variance, trend = 0.5 * dt / dx * (rate - 0.5 * variance);
+        const auto spread = 0.5 * dt / (dx * dx) * variance;
+        const auto trend = 0.5 * dt / dx * (rate - 0.5 * variance);
         value = payoff;
         for (index_t step = 0; step < steps; ++step) {
           const auto held = (spread - trend) * value(all, below) + (1 - 2 * spread - rate * dt) * value(all, inner) +
@@ -67,7 +68,8 @@ contest american_puts() {
       [](auto on, double* value, const double* spot, const double* strike, const double* volatility) {
         on.each(0, N, [=](index_t n) {
           const double variance = volatility[n] * volatility[n];
-          const double spread = 0.5 * dt / (dx * dx) * variance, trend = 0.5 * dt / dx * (rate - 0.5 * variance);
+          const double spread = 0.5 * dt / (dx * dx) * variance;
+        const auto trend = 0.5 * dt / dx * (rate - 0.5 * variance);
           const double down = spread - trend, stay = 1 - 2 * spread - rate * dt, up = spread + trend;
           std::array<double, prices> payoff;
           for (index_t j = 0; j < prices; ++j) payoff[j] = std::max(strike[n] - spot[j], 0.0);
