@@ -69,7 +69,7 @@ contest american_puts() {
         on.each(0, N, [=](index_t n) {
           const double variance = volatility[n] * volatility[n];
           const double spread = 0.5 * dt / (dx * dx) * variance;
-        const auto trend = 0.5 * dt / dx * (rate - 0.5 * variance);
+          const auto trend = 0.5 * dt / dx * (rate - 0.5 * variance);
           const double down = spread - trend, stay = 1 - 2 * spread - rate * dt, up = spread + trend;
           std::array<double, prices> payoff;
           for (index_t j = 0; j < prices; ++j) payoff[j] = std::max(strike[n] - spot[j], 0.0);
