@@ -270,7 +270,8 @@ class kept_values {
     using known =
         decltype(forward::output(p, std::declval<view<value_t<Root>, Root::rank, Space>>(), std::declval<Root>()));
     using stages = typename decltype(own)::stages;
-    if constexpr (decltype(known{} + stages{})::size > known::size) backend<Space>::compile(p, first, stages{});
+    using listed = std::conditional_t<(decltype(known{} + stages{})::size > known::size), stages, known>;
+    backend<Space>::compile(p, first, listed{});
   }
 
   vertex_table& table_;
