@@ -32,9 +32,10 @@ struct external_op {
   template <class Space>
   static constexpr bool takes_first_as_it_lies = false;
 
-  // The back end's way to run it on a tile, in place of its code, for these types of view.
+  // The back end's way to run it on a tile, in place of its code, for these types of view. That it has none
+  // shows in the type, since under UBSan GCC cannot compare an address with null at compile time.
   template <class Result, class... Operands>
-  static constexpr const void* tiles = nullptr;
+  static constexpr std::nullptr_t tiles = nullptr;
 
   // For a join whose parts are not just its node's operands: edits those, which are the last of the program's.
   static constexpr bool has_other_parts = false;
@@ -46,6 +47,15 @@ struct external_op {
   static constexpr bool may_be_quick = false;
   static bool is_quick(index_t, const auto&...) { return true; }
 };
+
+template <bool Has>
+constexpr auto tiles_if([[maybe_unused]] const void* tiles) {
+  if constexpr (Has) {
+    return tiles;
+  } else {
+    return nullptr;
+  }
+}
 
 // Its operands must have no gaps, and be in row-major order.
 struct on_dense_operands : external_op {

@@ -25,8 +25,8 @@ struct conv_op : on_dense_operands {
       }};
 
   template <class Result, class A, class B>
-  static constexpr const void* tiles =
-      Result::space::is_host && Pass != conv_pass::to_weight ? &on_tiles<value_t<Result>, value_t<B>> : nullptr;
+  static constexpr auto tiles =
+      tiles_if<(Result::space::is_host && Pass != conv_pass::to_weight)>(&on_tiles<value_t<Result>, value_t<B>>);
 
   template <class T, class Space, class A, class B>
   void operator()(const view<T, 4, Space>& out, const A& a, const B& b) const {

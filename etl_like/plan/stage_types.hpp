@@ -73,8 +73,8 @@ struct external_stage {
   static constexpr external_type external = [] {
     external_type own{Op::does, Result::rank - 1 - Op::role_axis, Op::checks, Op::template tiles<Result, Operands...>};
     constexpr bool is_fetched = Op::does == role::takes && backend<typename Result::space>::reads_unstored;
-    if constexpr (Op::does != role::joins && !is_fetched && Op::template tiles<Result, Operands...> == nullptr)
-      own.run = run;
+    constexpr bool runs_whole = std::is_null_pointer_v<decltype(Op::template tiles<Result, Operands...>)>;
+    if constexpr (Op::does != role::joins && !is_fetched && runs_whole) own.run = run;
     if constexpr (!lays_operands(Op::does)) own.accepts = Op::accepts;
     ((own.index_type = dtype_of<typename Operands::value_type>), ...);
     return own;
