@@ -3,6 +3,7 @@
 
 #include "etl_like/expr/operators.hpp"
 #include "etl_like/op/math.hpp"
+#include "etl_like/op/special.hpp"
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
@@ -87,15 +88,20 @@ auto apply_function(const char* operation, As&&... args) {
   }
 }
 
-// For the slopes in op/math.hpp, which find it through their operand.
-template <expression E>
-auto sigmoid_slope(const E& x) {
-  return apply<sigmoid_slope_fn>("sigmoid", x);
-}
-template <dual_operands L>
-ETL_LIKE_FN auto sigmoid_slope(L x) {
-  return on_duals(sigmoid_slope_fn{}, x);
-}
+// For the slopes in op/, which find them through their operand.
+#define ETL_LIKE_SLOPE_FUNCTION(name)  \
+  template <expression E>              \
+  auto name(const E& x) {              \
+    return apply<name##_fn>(#name, x); \
+  }                                    \
+  template <dual_operands L>           \
+  ETL_LIKE_FN auto name(L x) {         \
+    return on_duals(name##_fn{}, x);   \
+  }
+ETL_LIKE_SLOPE_FUNCTION(sigmoid_slope)
+ETL_LIKE_SLOPE_FUNCTION(digamma)
+ETL_LIKE_SLOPE_FUNCTION(trigamma)
+#undef ETL_LIKE_SLOPE_FUNCTION
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA
 
@@ -153,6 +159,8 @@ ETL_LIKE_FUNCTION(asinh, 1)
 ETL_LIKE_FUNCTION(acosh, 1)
 ETL_LIKE_FUNCTION(atanh, 1)
 ETL_LIKE_FUNCTION(erf, 1)
+ETL_LIKE_FUNCTION(erfc, 1)
+ETL_LIKE_FUNCTION(lgamma, 1)
 ETL_LIKE_FUNCTION(sigmoid, 1)
 ETL_LIKE_FUNCTION(floor, 1)
 ETL_LIKE_FUNCTION(ceil, 1)

@@ -29,6 +29,16 @@ TEST_CASE("functions of one operand") {
   });
 }
 
+TEST_CASE("special functions, and lgamma's second derivative") {
+  check_vjp<1>({{{9}}}, [](auto x) { return el::erfc(x) + el::lgamma(x + 3) + el::lgamma(x / 5 - 1.5); });
+  check_vjp<1>({{{9}}}, [](auto x) {
+    const auto total = [](auto own) { return el::sum(el::lgamma(own + 3) + el::lgamma(own / 5 - 1.5)); };
+    return std::get<0>(el::grad(total, x));
+  });
+  const auto digamma = el::grad([](auto x) { return el::sum(el::lgamma(x)); }, tensor<double, 1>{1, 0.5});
+  check_values(std::get<0>(digamma), {-std::numbers::egamma, -std::numbers::egamma - 2 * std::numbers::ln2}, 1e-15);
+}
+
 TEST_CASE("functions of several operands, which broadcast at run time") {
   check_vjp<2, 2>({{{3, 4}, {3, 4}}, {{3, 1}, {1, 4}}, {{1, 1}, {2, 3}}, {{0, 3}, {1, 3}}}, [](auto a, auto b) {
     return a * b - a / (b + 3) + el::pow(a + 3, b) + el::atan2(a, b) + 2 * el::hypot(a, b) + el::logaddexp(a, b);

@@ -145,6 +145,8 @@ TEST_CASE_TEMPLATE("the error of each function is within its documented bound", 
               : std::abs(x) == y ? y + std::log(2.0L)
                                  : std::max(std::abs(x), y) + std::log1p(std::exp(-std::abs(std::abs(x) - y))));
   CHECK_STANDARD(erf, 3, 1.5);
+  CHECK_STANDARD(erfc, 1, 5);
+  CHECK_STANDARD(lgamma, 1, 5);
   CHECK_ERROR(sigmoid, 3, 3, el::sigmoid(x), 1 / (1 + std::exp(-x)));
 }
 
