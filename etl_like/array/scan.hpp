@@ -12,6 +12,8 @@ auto scanned(const char* operation, const E& x);
 
 template <template <class...> class Reducer, int Axis>
 struct scan_op : on_dense_operands {
+  static constexpr bool has_complex_gradient = std::same_as<Reducer<double>, sum_reducer<double>>;
+
   template <class, class...>
   static constexpr bool may_be_quick = true;
 

@@ -23,6 +23,9 @@ struct external_op {
   static constexpr role does = role::computes;
   static constexpr int role_axis = 0;  // from the first
 
+  // Whether `gradient` is right for complex numbers too. That of an operation which only moves elements always is.
+  static constexpr bool has_complex_gradient = false;
+
   // It may throw because of its operands' values, and then has written nothing.
   static constexpr bool checks = false;
 

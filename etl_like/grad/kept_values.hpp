@@ -42,7 +42,7 @@ class postponed_rule {
 
   template <int I, class Input>
   static auto gradient(const std::shared_ptr<postponed_rule>& rule, const Input& input) {
-    using T = compute_t<value_t<Input>>;
+    using T = gradient_t<Input>;
     struct body : formula_body {
       std::shared_ptr<postponed_rule> rule;
       mutable buffer value;  // the formula_body of the gradient
@@ -51,7 +51,7 @@ class postponed_rule {
     own->rule = rule;
     own->dispose = [](chained_block* self) noexcept { delete static_cast<body*>(self); };
     own->bind = [](const formula_body& erased, program& p) {
-      if constexpr (floating<T>) {
+      if constexpr (floating<real_t<T>>) {
         const auto& self = static_cast<const body&>(erased);
         self.value = self.rule->template hold<I, T>();
         p.push_formula(unboxed<formula_body>(self.value));

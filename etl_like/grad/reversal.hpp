@@ -5,7 +5,7 @@
 // tallest that is left, so a node that many paths reach is differentiated once.
 #pragma once
 
-#include "etl_like/grad/rules.hpp"
+#include "etl_like/grad/complex.hpp"
 #include "etl_like/grad/vertices.hpp"
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
@@ -116,8 +116,7 @@ struct step_terms {
   static constexpr bool is_source = source_of_gradient<only<typename Reversal::origin>, target>;
   // Variables of one rank have one type, so most of their terms belong to different ones.
   static constexpr bool apart = is_source && std::same_as<typename Reversal::origin, tape>;
-  using total =
-      composite_node<compute_t<value_t<target>>, target::rank, typename Reversal::space, total_kind<step_terms>>;
+  using total = composite_node<gradient_t<target>, target::rank, typename Reversal::space, total_kind<step_terms>>;
 
   static total total_at(const vertex& own) { return {static_cast<const target*>(own.node)->shape(), own.terms}; }
 };
@@ -147,12 +146,9 @@ class reversal {
   // Gives `e` the gradient `g`. Walked has the axes along which the maps above it vary.
   template <axis_set Walked = 0, class E, class G>
   auto into([[maybe_unused]] const E& e, [[maybe_unused]] const G& g) {
-    using type = compute_t<value_t<E>>;
+    using type = gradient_t<E>;
     constexpr bool sums = (Walked & ~E::varying) != 0 || G::rank > E::rank;
     if constexpr (!flows<only<Origin>, E>) {
-      return nothing();
-    } else if constexpr (complex_number<value_t<E>>) {
-      static_assert(never<E>, "etl_like: complex numbers have no gradients here; use their real and imaginary parts");
       return nothing();
     } else if constexpr (!std::same_as<value_t<G>, type>) {
       return into<Walked>(e, cast<type>(g));
@@ -269,11 +265,16 @@ class reversal {
   auto through(const map_node<T, Op, Args...>& e, const G& g) {
     return e.args.get().apply([&](const Args&... args) {
       const auto pass = [&](auto place, [[maybe_unused]] const auto& arg) {
-        [[maybe_unused]] auto by = values.template slope<decltype(place)::value>(e, args...);
-        if constexpr (std::same_as<decltype(by), slope::zero>) {
-          return nothing();
+        constexpr int number = decltype(place)::value;
+        if constexpr (has_complex_rule<Op> && (complex_number<value_t<Args>> && ...)) {
+          return into<Walked>(arg, complex_rule<number>(e.op, g, values(e), values(args)...));
         } else {
-          return into<Walked>(arg, along_slope<chain_rule>(g, by));
+          [[maybe_unused]] auto by = values.template slope<number>(e, args...);
+          if constexpr (std::same_as<decltype(by), slope::zero>) {
+            return nothing();
+          } else {
+            return into<Walked>(arg, along_slope<chain_rule>(g, as_gradient_slope<T>(std::move(by))));
+          }
         }
       };
       return to_operands(pass, args...);

@@ -13,6 +13,13 @@ constexpr void require_rule() {
                 "vectorized function, or wrap it in stop_gradient");
 }
 
+template <bool HasRule>
+constexpr void require_complex_rule() {
+  static_assert(HasRule,
+                "etl_like: this function has no derivative for complex numbers; write it with real(z) and imag(z), or "
+                "give it one with custom_vjp");
+}
+
 template <int I, class Op, class Y, class... Args>
 auto slope_of(const Op&, const Y& y, const Args&... args) {
   constexpr bool has_rule = requires { Op::slopes(y, args...); };
@@ -26,6 +33,7 @@ auto slope_of(const Op&, const Y& y, const Args&... args) {
 
 template <int I, class Holder, class Result, class Y, class... Args>
 auto slope_of(const vectorized_fn<Holder, Result>& op, const Y&, const Args&... args) {
+  require_complex_rule<!(complex_number<Result> || ... || complex_number<value_t<Args>>)>();
   using function = std::remove_cvref_t<decltype(op.holder.get())>;
   return map(vectorized(partial<function, I>{op.holder.get()}), args...);
 }
@@ -93,6 +101,7 @@ struct reduced_axes {
   // In double.
   template <class E>
   auto product_of_others(const E& e) const {
+    require_complex_rule<!complex_number<value_t<E>>>();
     if constexpr (Axes == 0) {
       return ones<double>(e.shape());
     } else {
@@ -139,6 +148,8 @@ template <int I, class Op, class G, class Y, class... Args>
 auto external_gradient(const Op& op, const G& g, const Y& y, const Args&... args) {
   constexpr bool has_rule = requires { op.template gradient<I>(g, y, args...); };
   require_rule<has_rule>();
+  require_complex_rule<Op::has_complex_gradient || Op::does == role::joins || Op::does == role::takes ||
+                       !(complex_number<value_t<G>> || ... || complex_number<value_t<Args>>)>();
   if constexpr (has_rule) {
     return op.template gradient<I>(g, y, args...);
   } else {

@@ -11,6 +11,10 @@ namespace etl_like::detail::inline ETL_LIKE_ISA {
 
 namespace mp = boost::mp11;
 
+// The type that the gradient of an expression is summed in.
+template <class E>
+using gradient_t = std::conditional_t<float16<value_t<E>>, float, value_t<E>>;
+
 template <class T, class Space>
 struct linear {
   using zero = map_stage<constant<T>>;

@@ -93,6 +93,7 @@ struct unit_seed {
   template <class Root>
   auto operator()(const Root&) const {
     static_assert(Root::rank == 0, "etl_like: grad needs a result of rank 0; sum it, or use vjp");
+    static_assert(!complex_number<value_t<Root>>, "etl_like: grad needs a real result; take abs or real of it");
     return scalar_node<inexact_t<value_t<Root>>>(1);
   }
 };

@@ -30,7 +30,7 @@ struct multiply_fn : functor<rule::arithmetic> {
 };
 
 // A gradient times a slope. No gradient stays none, even where the slope is infinite or NaN.
-struct chain_fn : functor<rule::arithmetic, 2 * cost::cheap, domain::real> {
+struct chain_fn : functor<rule::arithmetic, 2 * cost::cheap> {
   template <class L>
   ETL_LIKE_FN ETL_LIKE_INLINE L operator()(L g, L by) const {
     return simd::select(g == L(0), L(0), g * by);

@@ -49,6 +49,7 @@ bool multiply_inline(const view<T, 2>& c, const view<const T, 2>& a, const view<
 // small.
 struct matmul_op : external_op {
   static constexpr role does = role::multiplies;
+  static constexpr bool has_complex_gradient = true;
 
   template <class T, class A, class B>
   static constexpr bool may_be_quick = backend<host>::multiplies<T, A, B>;
@@ -72,9 +73,13 @@ struct matmul_op : external_op {
     multiply_batches(out, as_matrices<0>(left), as_matrices<1>(right));
   }
 
-  template <int I>
-  auto gradient(const auto& g, const auto&, const auto& a, const auto& b) const {
-    return product_gradient<I>(g, a, b);
+  template <int I, class G>
+  auto gradient(const G& g, const auto&, const auto& a, const auto& b) const {
+    if constexpr (complex_number<value_t<G>>) {
+      return product_gradient<I>(g, conj(a), conj(b));
+    } else {
+      return product_gradient<I>(g, a, b);
+    }
   }
 
  private:

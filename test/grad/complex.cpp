@@ -1,0 +1,52 @@
+// Gradients through complex numbers. Two real operands are the parts of z, so central differences check PyTorch's
+// convention.
+#include "grad/support.hpp"
+
+namespace nn_test {
+namespace {
+
+constexpr std::complex<double> unit{0, 1};
+
+// Both parts of the result count.
+auto on_parts(auto f) {
+  return [=](auto re, auto im) { return el::real(f(re + unit * im) * std::complex<double>{1, 2}); };
+}
+
+TEST_CASE("complex functions of one operand") {
+  const std::vector<std::vector<extents>> cases{{{7}, {7}}, {{1}, {3}}};
+  check_vjp<1, 1>(cases, on_parts([](auto z) {
+                    return z * z + 2 / (z + 5) + el::exp(z) + 3 * el::conj(z) + el::abs(z) + 5 * el::imag(z) +
+                           el::real(z) + el::sign(z);
+                  }));
+  check_vjp<1, 1>(cases, on_parts([](auto z) {
+                    const auto w = z / 4;
+                    return el::log(z + 3) + el::sqrt(z + 3) + el::sin(w) + 2 * el::tanh(w) + 3 * el::asinh(w) +
+                           el::acosh(w + 2) + 5 * el::atan(w) + el::asin(w) + el::pow(z + 3, w) +
+                           el::where(el::real(z) > 0, el::square(z), -z);
+                  }));
+}
+
+TEST_CASE("complex reductions, products and views") {
+  const std::vector<std::vector<extents>> cases{{{3, 3}, {3, 3}}};
+  check_vjp<2, 2>(cases, on_parts([](auto z) {
+                    return el::mean<0>(z) + el::norm<0>(z) + el::var<0>(z) + el::stddev<0>(z) + el::dot<0>(z, z) +
+                           el::asum(z);
+                  }));
+  check_recorded<2, 2>(cases, on_parts([](auto z) {
+                         return el::matmul(z, el::transpose(z)) + el::cumsum<0>(z) * el::roll<1>(z, 1) +
+                                el::take<0>(z, el::arange(3) / 2);
+                       }));
+}
+
+#if !defined(ETL_LIKE_TEST_GPU)
+TEST_CASE("the gradient of a sparse product's dense operand") {
+  const auto k = el::arange(9);
+  const el::csr_matrix<double> a(4, 3, k * k % 4, k % 3, k - 4);
+  check_recorded<2>({{{3, 2}}}, [&](auto x) { return el::matmul(a, x); });
+  const el::csr_matrix<std::complex<double>> b(4, 3, k * k % 4, k % 3, k + unit);
+  check_vjp<1, 1>({{{3}, {3}}}, on_parts([&](auto z) { return el::matmul(b, z); }));
+}
+#endif
+
+}  // namespace
+}  // namespace nn_test
