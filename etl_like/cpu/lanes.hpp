@@ -90,8 +90,8 @@ struct on_lanes {
 
   template <int First, class Tree, class... Valid>
   static ETL_LIKE_INLINE auto evaluate(const switched<Tree>& tree, const Operand* row, index_t column, Valid... valid) {
-    return tree.on ? evaluate<First>(tree.tree, row, column, valid...)
-                   : simd::broadcast<N>(typename Tree::value_type{});
+    using lanes = decltype(evaluate<First>(tree.tree, row, column, valid...));
+    return tree.on ? evaluate<First>(tree.tree, row, column, valid...) : lanes(0);
   }
 
   // A store rounds anyway, so the root of a map leaves Round off.

@@ -135,6 +135,18 @@ product_form form_of(const program& p, const stage& s) {
   return form;
 }
 
+product_tile whole_tile(const erased_array& result, const erased_array& x) {
+  const auto laid = [](const erased_array& own) {
+    access whole{as_address(own.data), access::memory, static_cast<int>(size_of(own.type)), {}};
+    std::transform(own.strides.rbegin(), own.strides.rend(), whole.strides.begin(),
+                   [&](index_t step) { return step * whole.bytes; });
+    return whole;
+  };
+  product_tile tile{{}, {}, laid(result), {laid(x), {}}, 1};
+  std::ranges::reverse_copy(result.shape, tile.extents.begin());
+  return tile;
+}
+
 void multiply(const erased_array& a, const erased_array& b, const erased_array& result) {
   const auto size = static_cast<index_t>(size_of(result.type));
   const extents_ref batch = result.shape.first(result.shape.size() - 2);

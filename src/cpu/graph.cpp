@@ -24,7 +24,7 @@ graph::graph(const program& p, const tuning& sizes) : stages(p) {
       n.order[n.axes++] = axis;
     }
     if (p[s].is_product()) n.form = form_of(p, p[s]);
-    if (!p[s].is_external()) unite_with_producers(s);
+    if (!p[s].is_external() || line_axis(s) >= 0) unite_with_producers(s);
     weigh_regions(s);
   }
   // After all the producers, whose claims come first: these unions are only for sharing reads.
@@ -58,14 +58,21 @@ int graph::axis_of(int s, label l) const {
 }
 
 int graph::producer_axis(int reader, const access& operand, int axis) const {
-  return walked_axis(stages[operand.producer], stages[reader].extents[axis], operand.strides[axis]);
+  return walked_axis(stages[operand.producer], stages.extents_read(stages[reader], 0)[axis], operand.strides[axis]);
 }
 
 bool graph::is_aligned(int reader, const access& operand) const {
-  if (stages[reader].is_external()) return false;
+  const int line = line_axis(reader);
+  if (stages[reader].is_external() && line < 0) return false;
   index_t covered = 1;
+  if (line >= 0 && operand.strides[line] != 0) {
+    const int own = producer_axis(reader, operand, line);
+    if (own < 0) return false;
+    if (const int twin = axis_of(reader, label_of(operand.producer, own)); twin >= 0 && twin != line) return false;
+    covered = stages[operand.producer].extents[own];
+  }
   for (const int axis : order(reader)) {
-    if (operand.strides[axis] == 0) continue;
+    if (operand.strides[axis] == 0 || axis == line) continue;
     const int own = producer_axis(reader, operand, axis);
     if (own < 0 || label_of(operand.producer, own) != label_of(reader, axis)) return false;
     covered *= stages[reader].extents[axis];
@@ -98,7 +105,7 @@ void graph::unite_with_producers(int s) {
     if (operand.producer < 0) continue;
     for (const int axis : order(s)) {
       const int own = producer_axis(s, operand, axis);
-      if (own >= 0) unite(label_of(operand.producer, own), label_of(s, axis));
+      if (own >= 0 && axis != line_axis(s)) unite(label_of(operand.producer, own), label_of(s, axis));
     }
   }
 }
@@ -181,9 +188,9 @@ void graph::choose_layout(int s) {
 axis_array graph::stored_strides(int reader, const access& operand) const {
   axis_array strides = operand.strides;
   if (nodes_[operand.producer].row_major) return strides;
-  for (const int axis : order(reader)) {
+  for (int axis = 0; axis < stages[reader].rank; ++axis) {
     if (strides[axis] != 0)
-      strides[axis] = layout(operand.producer)[axis_of(operand.producer, label_of(reader, axis))] * operand.bytes;
+      strides[axis] = layout(operand.producer)[producer_axis(reader, operand, axis)] * operand.bytes;
   }
   return strides;
 }

@@ -44,6 +44,9 @@ class graph {
   // Of a product.
   const product_form& form(int s) const { return nodes_[s].form; }
 
+  // As its form has it, or else -1. The operand's extent along it may differ from the stage's, so they share no label.
+  int line_axis(int s) const { return stages[s].is_product() ? form(s).line_axis : -1; }
+
   // Strides, in elements, of the stage's whole result in storage; 0 on reduced axes.
   const axis_array& layout(int s) const { return nodes_[s].layout; }
   // An operand's strides into that storage.

@@ -98,9 +98,10 @@ class product_pass {
     option o{shape_product_tile(g_, sizes_, leader_, whole), {}, 0};
     for (int s = 0; s < p_.size(); ++s) o.joins.push_back(may_join(o.shape, s));
     o.stored_bytes = stored_bytes(o.shape, o.joins);
-    // A product that would only store more, as the scores would after the keys, waits for a pass of its own.
+    // A product that would only store more, as the scores would after the keys, waits for a pass of its own. One that
+    // takes lines has no tile that suits it better.
     for (int s = p_.size(); --s > leader_;) {
-      if (!o.joins[s] || !follows_[s] || !p_[s].is_product()) continue;
+      if (!o.joins[s] || !follows_[s] || !p_[s].is_product() || g_.line_axis(s) >= 0) continue;
       o.joins[s] = false;
       const double without = stored_bytes(o.shape, o.joins);
       o.joins[s] = without >= o.stored_bytes;

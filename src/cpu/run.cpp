@@ -102,7 +102,7 @@ void extend_key(const program& p, plan_key& key) {
     } else if (p[s].is_product()) {
       const product_form form = form_of(p, p[s]);
       for (const index_t word :
-           shape_t<6>{form.rows, form.lanes, form.uncut, form.depth, form.group, form.row_multiple})
+           shape_t<7>{form.rows, form.lanes, form.uncut, form.depth, form.group, form.row_multiple, form.line_axis})
         key.push_back(word);
     }
   }

@@ -72,7 +72,8 @@ laid_box script_writer::laid(const step& s, const place& where) const {
   index_t stride = where.bytes;
   const auto place_axis = [&](int axis) {
     if (contains(g_.stages[where.owner].reduced, axis)) return;
-    own.strides[g_.axis_of(s.stage, g_.label_of(where.owner, axis))] = stride;
+    const int shared = g_.axis_of(s.stage, g_.label_of(where.owner, axis));
+    own.strides[shared >= 0 ? shared : g_.line_axis(s.stage)] = stride;
     stride *= tile[axis].count;
   };
   const auto axes = g_.order(where.owner);
@@ -125,7 +126,8 @@ void script_writer::add_product(script& to, const step& s, int engine) const {
   };
   product_tile tile{};
   for (int i = 0; i < 2; ++i)
-    tile.operands[i] = add_place(i < s.operand_count ? pass_.places[s.first_place + i] : place{}, own.is_external());
+    tile.operands[i] = add_place(i < s.operand_count ? pass_.places[s.first_place + i] : place{},
+                                 own.is_external() && (i > 0 || g_.line_axis(s.stage) < 0));
   tile.result = add_place(pass_.result_of(s), false);
   std::ranges::transform(tile_of(s.stage).axes, tile.extents.begin(), &index_range::count);
   const auto add = [&](const auto& does) {
