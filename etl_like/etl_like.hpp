@@ -23,6 +23,7 @@
 #include "etl_like/primitives/scaled_sum.hpp"
 #include "etl_like/product/einsum.hpp"
 #include "etl_like/product/packed.hpp"
+#include "etl_like/sparse/product.hpp"
 #include "etl_like/tensor/eval.hpp"
 #include "etl_like/tensor/formula.hpp"
 #include "etl_like/tensor/print.hpp"
