@@ -1,5 +1,5 @@
 # find_package(etl_like) gives every part that was built and whose dependencies are found here.
-# Name parts as COMPONENTS (io, nn, linalg, cuda, hip, mpi) to make a missing one an error.
+# Name parts as COMPONENTS (io, nn, linalg, fft, cuda, hip, mpi) to make a missing one an error.
 
 set(etl_like_package_dir ${CMAKE_CURRENT_LIST_DIR})
 

@@ -2,6 +2,7 @@
 // derives its backward pass or does not compile. test/misuse/variables.cpp has the functions that refuse a variable.
 #include <sstream>
 
+#include "etl_like/fft.hpp"
 #include "etl_like/io.hpp"
 #include "etl_like/linalg.hpp"
 #include "grad/support.hpp"
@@ -43,7 +44,9 @@ PASSES(el::conj(m));
 PASSES(el::cos(m));
 PASSES(el::cosh(m));
 PASSES(el::erf(m));
+PASSES(el::erfc(m));
 PASSES(el::exp(m));
+PASSES(el::lgamma(m));
 PASSES(el::expm1(m));
 PASSES(el::floor(m));
 PASSES(el::log(m));
@@ -157,6 +160,10 @@ PASSES(el::broadcast_to(v, 2, 2));
 PASSES(el::clip(t, v, 1));
 PASSES(el::concatenate(std::vector{m}));
 PASSES(el::einsum<"ij,j->i">(t, v));
+PASSES(el::fft::ifft(el::fft::fft(m)));
+PASSES(el::fft::irfft(el::fft::rfft(m)));
+PASSES(el::fft::ifftshift(el::fft::fftshift(m)));
+PASSES(el::fft::istft(el::fft::stft(m, t[0], 1), v, 1));
 PASSES(el::imag(el::cast<std::complex<float>>(m)));
 PASSES(el::map([](float p) { return p; }, m));
 PASSES(el::correlate<1>(m, v));

@@ -1,0 +1,12 @@
+if(NOT TARGET etl_like::fft OR NOT TARGET etl_like::nn)
+  etl_like_skip_test(fft "it needs etl_like::fft and etl_like::nn")
+  return()
+endif()
+
+etl_like_add_test(fft SOURCES transforms.cpp LIBRARIES etl_like::fft)
+add_executable(test_fft_peers peers.cpp)
+target_link_libraries(test_fft_peers PRIVATE etl_like::fft etl_like::nn etl_like_test_settings etl_like_unoptimised)
+etl_like_warnings(test_fft_peers)
+foreach(peer NumPy SciPy PyTorch)
+  etl_like_add_python_test(fft.${peer} against_python.py $<TARGET_FILE:test_fft_peers> ${peer})
+endforeach()
