@@ -5,6 +5,7 @@ write_basic_package_version_file(${PROJECT_BINARY_DIR}/package/etl_like-config-v
                                  COMPATIBILITY SameMinorVersion)
 
 install(DIRECTORY etl_like TYPE INCLUDE)
+install(FILES debugger/etl_like_printers.py DESTINATION ${CMAKE_INSTALL_DATADIR}/etl_like)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/etl_like)
 install(FILES cmake/etl_like-config.cmake ${PROJECT_BINARY_DIR}/package/etl_like-config-version.cmake
         DESTINATION ${ETL_LIKE_INSTALL_CMAKEDIR})
@@ -26,7 +27,7 @@ if(PROJECT_IS_TOP_LEVEL)
   if(etl_like_highway_FOUND)
     string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libhwy-dev")
   endif()
-  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libzip-dev, liblapacke-dev")
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libzip-dev, liblapacke-dev, libfftw3-dev")
   if(TARGET etl_like::mpi)
     string(APPEND CPACK_DEBIAN_PACKAGE_RECOMMENDS ", libopenmpi-dev")
   endif()

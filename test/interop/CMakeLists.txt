@@ -28,3 +28,12 @@ if(ETL_LIKE_DLPACK_INCLUDE_DIR)
 else()
   etl_like_skip_test(interop.dlpack "dlpack/dlpack.h was not found")
 endif()
+
+# scripts/check-packaging builds and runs the Python sample with pip. This lets the linters see it.
+execute_process(COMMAND python3 -c "import nanobind, sysconfig; print(nanobind.include_dir(), sysconfig.get_path('include'), sep=';')"
+                OUTPUT_VARIABLE python_folders OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+if(python_folders)
+  add_library(python_sample OBJECT EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/samples/python/module.cpp)
+  target_include_directories(python_sample SYSTEM PRIVATE ${python_folders})
+  target_link_libraries(python_sample PRIVATE etl_like_test_settings)
+endif()

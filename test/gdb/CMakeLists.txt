@@ -1,0 +1,10 @@
+if(NOT TARGET etl_like::nn)
+  etl_like_skip_test(gdb "it needs etl_like::nn")
+  return()
+endif()
+
+add_executable(debugged debugged.cpp)
+target_link_libraries(debugged PRIVATE etl_like::nn)
+target_compile_options(debugged PRIVATE -O0 -g)
+etl_like_warnings(debugged)
+etl_like_add_python_test(gdb printers.py $<TARGET_FILE:debugged>)
