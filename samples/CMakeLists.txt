@@ -45,6 +45,7 @@ foreach(source IN LISTS sources)
 endforeach()
 
 file(GLOB own_lists CONFIGURE_DEPENDS */CMakeLists.txt)
+list(FILTER own_lists EXCLUDE REGEX "/python/CMakeLists.txt$")  # pip builds that one
 foreach(own_list IN LISTS own_lists)
   get_filename_component(folder ${own_list} DIRECTORY)
   add_subdirectory(${folder})

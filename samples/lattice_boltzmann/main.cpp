@@ -1,8 +1,8 @@
 // A flow past a cylinder, by the D2Q9 lattice Boltzmann method. It draws the vortices that the cylinder sheds.
 #include <etl_like/etl_like.hpp>
-#include <fstream>
 
 #include "support/command_line.hpp"
+#include "support/picture.hpp"
 
 namespace el = etl_like;
 
@@ -49,18 +49,6 @@ populations simulate(const lattice& d2q9, const el::tensor<bool, 2>& solid, inde
   return f;
 }
 
-// Red turns one way and blue the other.
-void draw(const std::string& path, const el::tensor<float, 2>& curl, const el::tensor<bool, 2>& solid) {
-  const auto turn = el::clip(curl * 40, -1, 1);
-  const auto colour = el::stack<2>(1 + el::minimum(turn, 0), 1 - el::abs(turn), 1 - el::maximum(turn, 0));
-  const el::tensor<std::uint8_t, 3> pixels =
-      el::cast<std::uint8_t>(255 * el::where(el::expand_dims<2>(solid), 0.3F, colour));
-  std::ofstream file(path, std::ios::binary);
-  file << "P6\n" << width << ' ' << height << "\n255\n";
-  file.write(reinterpret_cast<const char*>(pixels.data()), pixels.size());
-  if (!file.flush()) throw std::runtime_error("cannot write " + path);
-}
-
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -80,7 +68,8 @@ int main(int argc, char** argv) {
 
     const el::tensor<float, 2> ux = lattice::velocity(f, d2q9.cx)[0], uy = lattice::velocity(f, d2q9.cy)[0];
     const el::tensor<float, 1> slope{-0.5F, 0, 0.5F};
-    draw(path, el::correlate<1>(uy, slope, el::edge) - el::correlate<0>(ux, slope, el::wrap), solid);
+    const auto curl = el::correlate<1>(uy, slope, el::edge) - el::correlate<0>(ux, slope, el::wrap);
+    samples::write_picture(path, el::where(el::expand_dims<2>(solid), 0.3F, samples::red_and_blue(curl * 40)));
     std::printf("Wrote %s: mean density %.3f, greatest speed %.3f\n", path.c_str(),
                 el::mean(lattice::density(f)).item(), el::max(el::where(solid, 0, el::sqrt(ux * ux + uy * uy))).item());
   });

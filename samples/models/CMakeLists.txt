@@ -1,4 +1,4 @@
-# Four published models. scripts/run-model fetches one, and runs it from text or images.
+# Published models. scripts/run-model fetches one, and runs it from text or images.
 
 find_package(nlohmann_json 3.9 CONFIG QUIET)
 if(NOT TARGET etl_like::nn OR NOT TARGET etl_like::io)
@@ -9,6 +9,10 @@ endif()
 foreach(name embed classify generate finetune)
   etl_like_add_sample(${name} ${name}.cpp etl_like::nn etl_like::io nlohmann_json::nlohmann_json)
 endforeach()
+
+if(TARGET etl_like::fft)
+  etl_like_add_sample(transcribe transcribe.cpp etl_like::nn etl_like::io etl_like::fft nlohmann_json::nlohmann_json)
+endif()
 
 if(COMMAND etl_like_add_python_test)
   etl_like_add_python_test(sample.models ../../test/samples/models.py ${CMAKE_CURRENT_BINARY_DIR})

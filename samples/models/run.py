@@ -1,4 +1,4 @@
-"""Runs a published model from text or images. The C++ programs beside this file do all but the tokenising and decoding."""
+"""Runs a published model from text, images or sound. The C++ programs beside this file do all but the tokenising and decoding."""
 
 import argparse
 import json
@@ -17,6 +17,7 @@ MODELS = {
     "embed": "sentence-transformers/all-MiniLM-L6-v2",
     "classify": "microsoft/resnet-50",
     "generate": "HuggingFaceTB/SmolLM2-135M-Instruct",
+    "transcribe": "openai/whisper-tiny",
     "finetune": "distilbert/distilgpt2",
 }
 
@@ -75,6 +76,18 @@ def generate(args: argparse.Namespace, work: Path) -> None:
         raise subprocess.CalledProcessError(program.returncode, command)
 
 
+def transcribe(args: argparse.Namespace, work: Path) -> None:
+    from sound import read_sound
+
+    folder = find_model(args.model, "tokenizer.json")
+    tokenizer = tokenizer_in(folder)
+    for name in args.inputs:
+        np.save(work / "sound.npy", read_sound(Path(name)))
+        command = [args.programs / "transcribe", folder, work / "sound.npy", args.language]
+        for line in subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout.splitlines():
+            print(tokenizer.decode(list(map(int, line.split()))).strip(), flush=True)
+
+
 def finetune(args: argparse.Namespace, work: Path) -> None:
     if min(args.steps, args.batch, args.length) < 1:
         raise ValueError("--steps, --batch and --length must be 1 or more")
@@ -102,6 +115,7 @@ def main() -> None:
         (embed, "SENTENCE", "compare sentences"),
         (classify, "IMAGE", "name what images show"),
         (generate, "TEXT", "answer a question"),
+        (transcribe, "SOUND_FILE", "write down speech"),
         (finetune, "TEXT_FILE", "train GPT-2's adapters on UTF-8 text"),
     ]:
         task = tasks.add_parser(run.__name__, help=purpose)
@@ -110,7 +124,7 @@ def main() -> None:
         task.add_argument(
             "--model", default=MODELS[run.__name__], help=f"{kinds}, or a name on Hugging Face (default: %(default)s)"
         )
-        if run is not finetune:
+        if run in (embed, classify, generate):
             task.add_argument("--weights", choices=["q8", "q4", "bf16"], help="run faster, and less exactly")
         task.set_defaults(run=run)
     tasks.choices["embed"].add_argument("--save", type=Path, metavar="FILE.npy", help="also save the embeddings")
@@ -124,6 +138,7 @@ def main() -> None:
     manner = tasks.choices["generate"].add_mutually_exclusive_group()
     manner.add_argument("--raw", action="store_true", help="continue the text, and do not chat")
     manner.add_argument("--system", metavar="TEXT", help="a system message, in place of the template's own")
+    tasks.choices["transcribe"].add_argument("--language", default="", help="such as en or fr; else it is guessed")
     tuning = tasks.choices["finetune"]
     for name, default, meaning in [
         ("steps", 50, "of AdamW"),
