@@ -56,12 +56,14 @@ target_link_libraries(benchmark_fused PRIVATE TBB::tbb)
 target_compile_options(benchmark_fused PRIVATE -ffast-math -fopenmp-simd)
 include(core/peers/peers.cmake)
 
-if(Eigen3_FOUND)
+if(Eigen3_FOUND AND TARGET etl_like::fft)
   benchmark_suite(arrays arrays/*.cpp)
-  target_link_libraries(benchmark_arrays PRIVATE Eigen3::Eigen)
+  target_link_libraries(benchmark_arrays PRIVATE Eigen3::Eigen etl_like::fft etl_like_fftw::fftw)
   # Where such short loops happen to start would otherwise change their time by a fifth.
   set_property(SOURCE arrays/fixed.cpp PROPERTY COMPILE_OPTIONS -falign-loops=64)
+endif()
 
+if(Eigen3_FOUND)
   benchmark_suite(compile compile/rows.cpp)
   get_target_property(eigen Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)
   target_compile_definitions(benchmark_compile PRIVATE

@@ -21,6 +21,7 @@ PACKAGES = {
     "openvino": "OpenVINO",
     "llama_cpp": "llama-cpp-python",
     "numpy": "NumPy",
+    "scipy": "SciPy",
 }
 
 
