@@ -41,6 +41,8 @@ def nested_text(data: Any, shape: list[int], strides: list[int], room: float) ->
 
 class Printer:
     def __init__(self, value: Any) -> None:
+        if value.type.strip_typedefs().code in (gdb.TYPE_CODE_REF, gdb.TYPE_CODE_RVALUE_REF):
+            value = value.referenced_value()
         self.value = value
         self.type = value.type.strip_typedefs()
         self.element, self.rank = self.type.template_argument(0), int(self.type.template_argument(1))

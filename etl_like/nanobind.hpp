@@ -30,8 +30,9 @@ inline std::string name_of_python(nanobind::dlpack::dtype type) {
   return "another type";
 }
 
-// What a PyTorch tensor has besides its memory, which DLPack would drop.
+// What a masked array or a PyTorch tensor has besides its memory, which DLPack would drop.
 inline std::string hidden_state_of(nanobind::handle source) try {
+  if (nanobind::hasattr(source, "fill_value")) return "the array has a mask, which would be lost; pass its filled()";
   if (!nanobind::hasattr(source, "is_neg")) return {};
   const auto holds = [](nanobind::handle answer) { return answer.is(nanobind::bool_(true)); };
   if (holds(source.attr("requires_grad")))
@@ -42,18 +43,31 @@ inline std::string hidden_state_of(nanobind::handle source) try {
   return error.what();
 }
 
-// Why the array cannot be viewed so, or else nothing.
+// Why the array cannot be viewed so, or else nothing. The rank comes first, since overloads most often differ in type.
 template <class T, int Rank>
 std::string misfit_of(const nanobind::ndarray<nanobind::ro>& array, bool is_writable) {
   using element_type = std::remove_const_t<T>;
   if (array.device_type() != nanobind::device::cpu::value) return "the array is not in the CPU's memory";
-  if (array.dtype() != python_dtype<element_type>())
-    return "the array holds " + name_of_python(array.dtype()) + ", but must hold " + name_of(dtype_of<element_type>);
   if (array.ndim() != Rank)
     return "the array has rank " + std::to_string(array.ndim()) + ", but must have rank " + std::to_string(Rank);
+  if (array.dtype() != python_dtype<element_type>())
+    return "the array holds " + name_of_python(array.dtype()) + ", but must hold " + name_of(dtype_of<element_type>);
   if (!std::is_const_v<T> && !is_writable) return "the array is read-only, but the function writes it";
   if (as_address(array.data()) % index_t{alignof(T)} != 0) return "the array is not aligned to its elements; copy it";
   return {};
+}
+
+// As a function's signature shows it.
+template <element T, int Rank>
+constexpr auto python_name() {
+  using nanobind::detail::const_name;
+  return const_name("numpy.ndarray[dtype=") + const_name<std::same_as<T, bfloat16>>("b", "") +
+                 const_name<floating<T>>("float", "") + const_name<complex_number<T>>("complex", "") + const_name <
+             integer<T> &&
+         std::is_unsigned_v < T >>
+             ("u", "") + const_name<integer<T>>("int", "") +
+                 const_name<std::same_as<T, bool>>(const_name("bool"), const_name<8 * sizeof(T)>()) +
+                 const_name(", ndim=") + const_name<std::size_t{Rank}>() + const_name("]");
 }
 
 }  // namespace etl_like::detail
@@ -64,7 +78,7 @@ namespace nanobind::detail {
 template <class T, int Rank>
 struct type_caster<etl_like::view<T, Rank>> {
   using Value = etl_like::view<T, Rank>;
-  static constexpr auto Name = const_name("numpy.ndarray");
+  static constexpr auto Name = etl_like::detail::python_name<std::remove_const_t<T>, Rank>();
   template <class>
   using Cast = Value;
   template <class>
@@ -73,11 +87,13 @@ struct type_caster<etl_like::view<T, Rank>> {
   }
 
   // Nothing is converted. Once no overload fits exactly, it takes any array, so that the cast can say what is wrong.
+  // It leaves NumPy's scalars to an overload that takes a number.
   bool from_python(handle source, std::uint32_t flags, cleanup_list*) noexcept {
     ndarray<> writable;
-    if (!try_cast(source, array_, false)) return false;
-    misfit_ = etl_like::detail::misfit_of<T, Rank>(array_, std::is_const_v<T> || try_cast(source, writable, false));
-    if (misfit_.empty()) misfit_ = etl_like::detail::hidden_state_of(source);
+    if (!try_cast(source, array_, false) || (Rank > 0 && array_.ndim() == 0)) return false;
+    misfit_ = etl_like::detail::hidden_state_of(source);
+    if (misfit_.empty())
+      misfit_ = etl_like::detail::misfit_of<T, Rank>(array_, std::is_const_v<T> || try_cast(source, writable, false));
     return misfit_.empty() || (flags & static_cast<std::uint32_t>(cast_flags::convert)) != 0;
   }
 
@@ -98,7 +114,7 @@ struct type_caster<etl_like::view<T, Rank>> {
 template <class T, int Rank>
 struct type_caster<etl_like::tensor<T, Rank>> {
   using Value = etl_like::tensor<T, Rank>;
-  static constexpr auto Name = const_name("numpy.ndarray");
+  static constexpr auto Name = etl_like::detail::python_name<std::remove_const_t<T>, Rank>();
   template <class>
   using Cast = Value;
 

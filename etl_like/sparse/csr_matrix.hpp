@@ -58,16 +58,17 @@ class csr_matrix {
   /// Reads the three arrays of SciPy's `csr_array` or of a compressed, row-major Eigen matrix in place. They must
   /// outlive it. The values may change later, but the indices must not. Throws `index_error` if the indices are not
   /// sound.
-  template <detail::one_of<std::int32_t, long, long long> Index>
-  static csr_matrix borrow(index_t rows, index_t columns, std::span<const Index> starts,
-                           std::span<const Index> column_indices, std::span<const T> values) {
+  template <std::ranges::contiguous_range Starts, class Index = std::ranges::range_value_t<Starts>>
+    requires(std::ranges::borrowed_range<Starts> && detail::one_of<Index, std::int32_t, long, long long>)
+  static csr_matrix borrow(index_t rows, index_t columns, Starts&& starts,
+                           std::type_identity_t<std::span<const Index>> column_indices, std::span<const T> values) {
     if (std::min(rows, columns) < 0 || std::ssize(starts) - 1 != rows || column_indices.size() != values.size()) {
       detail::throw_shape_error(
           "csr_matrix", "the lengths {} of the starts, columns and values do not suit the shape {}",
-          detail::make_shape(starts.size(), column_indices.size(), values.size()), shape_t<2>{rows, columns});
+          detail::make_shape(std::size(starts), column_indices.size(), values.size()), shape_t<2>{rows, columns});
     }
     const detail::sparse_pattern pattern{
-        rows, columns, std::ssize(values), sizeof(Index) == 8, starts.data(), column_indices.data()};
+        rows, columns, std::ssize(values), sizeof(Index) == 8, std::data(starts), column_indices.data()};
     detail::check_pattern(pattern);
     return csr_matrix(pattern, values.data(), {});
   }
@@ -77,8 +78,8 @@ class csr_matrix {
   static csr_matrix borrow(index_t rows, index_t columns, const Index* starts, const Index* column_indices,
                            const T* values) {
     const auto count = static_cast<std::size_t>(rows < 0 ? 0 : std::max<Index>(starts[rows], 0));
-    return borrow<Index>(rows, columns, std::span(starts, static_cast<std::size_t>(std::max<index_t>(rows + 1, 0))),
-                         std::span(column_indices, count), std::span(values, count));
+    return borrow(rows, columns, std::span(starts, static_cast<std::size_t>(std::max<index_t>(rows + 1, 0))),
+                  std::span(column_indices, count), std::span(values, count));
   }
 
   shape_t<2> shape() const { return {own().pattern.rows, own().pattern.columns}; }  ///< Its rows and columns.

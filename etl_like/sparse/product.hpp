@@ -68,17 +68,17 @@ struct sparse_product_op : external_op {
         multiply_sparse<Sum, Rank>(matrix_in(payload), tile);
       }};
 
-  template <class Result, class X>
+  template <class Result, class X, class Values>
   static constexpr const void* tiles = &on_tiles<value_t<Result>, Result::rank>;
 
   // For `reference`.
   template <class Sum, int Rank>
-  void operator()(const view<Sum, Rank>& out, const auto& x) const {
+  void operator()(const view<Sum, Rank>& out, const auto& x, const auto&) const {
     multiply_sparse<Sum, Rank>(matrix, cpu::whole_tile(erased(out), erased(x)));
   }
 
   template <int>
-  auto gradient(const auto& g, const auto&, const auto&) const {
+  auto gradient(const auto& g, const auto&, const auto&, const auto&) const {
     if constexpr (complex_number<T>) {
       return conj(sparse_product(transpose(matrix), conj(g)));
     } else {
@@ -94,7 +94,9 @@ auto sparse_product(const csr_matrix<T>& a, const X& x) {
   using type = common_t<tensor<T, 2>, X>;
   shape_t<X::rank> shape{};
   product_shape(a.shape(), x.shape(), shape);
-  return make_external<type>("matmul", shape, sparse_product_op<T>{{}, a}, cast_node<type>(x));
+  // The values are an operand too, so that an assignment to borrowed ones sees the overlap.
+  return make_external<type>("matmul", shape, sparse_product_op<T>{{}, a}, cast_node<type>(x),
+                             borrow(csr_access::values_of(a), a.entries()));
 }
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA

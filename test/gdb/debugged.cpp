@@ -13,5 +13,6 @@ int main() {
   const el::tensor<std::complex<double>, 1> waves{{1, -2}};
   const el::tensor<bool, 0> truth;
   const el::variable<float, 2> weight(matrix);
+  [[maybe_unused]] const auto& same = bytes;
   return 0;  // stop here
 }

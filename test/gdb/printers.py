@@ -21,6 +21,7 @@ WANTED = {
     "waves": "[1] = {1-2j}",
     "truth": "tensor<bool> [] = false",
     "weight": "variable<float> [2, 3] = {{1, 2.5, 3}, {4, 5, 6}}",
+    "same": "tensor<signed char> [2] = {-1, 65}",
     "(matrix)": "= {{1, 2.5, 3}, {4, ...}}",
 }
 line = (HERE / "debugged.cpp").read_text().split("// stop here")[0].count("\n") + 1
@@ -34,6 +35,6 @@ if "ptrace" in done.stderr:
     sys.exit(77)
 printed = re.findall(r"^\$\d+ = (.*)", done.stdout, re.MULTILINE)
 print(done.stdout, done.stderr)
-assert len(printed) == len(WANTED)
+assert len(printed) == len(WANTED) and "Python Exception" not in done.stderr
 for got, wanted in zip(printed, WANTED.values(), strict=True):
     assert got.endswith(wanted), (got, wanted)

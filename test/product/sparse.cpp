@@ -43,6 +43,17 @@ TEST_CASE("the manual's example of a sparse matrix") {
   CHECK((a.entries() == 3 && el::csr_matrix<double>().extent(0) == 0));
 }
 
+TEST_CASE("a product may be assigned to the values that its matrix borrows") {
+  constexpr int size = 30000;
+  std::vector<int> places(size + 1);
+  std::iota(places.begin(), places.end(), 0);
+  el::tensor<double, 1> values = el::arange<double>(size);
+  const auto diagonal =
+      el::csr_matrix<double>::borrow(size, size, places, std::span(places).first(size), {values.data(), size});
+  el::flip<0>(values) = el::matmul(diagonal, el::ones<double>(size));
+  CHECK(el::all(values == size - 1 - el::arange<double>(size)).item());
+}
+
 TEST_CASE("a borrowed sparse matrix reads its values as they are now") {
   const long starts[] = {0, 2, 3}, columns[] = {1, 0, 1};
   double values[] = {1, 2, 3};

@@ -47,7 +47,8 @@ class Module(unittest.TestCase):
             (np.broadcast_to(self.x, self.x.shape), "read-only"),
             (unaligned, "not aligned"),
             (self.x.view(LazyTensor), "resolve_neg"),
-            (self.x.tolist(), "list"),
+            (np.ma.masked_less(self.x, 0), "has a mask"),
+            (self.x.tolist(), r"(?s)dtype=float32, ndim=2.*list"),
         ]:
             with self.subTest(cause), self.assertRaisesRegex(TypeError, cause):
                 fused.standardise_in_place(array)
