@@ -18,13 +18,14 @@ if(ETL_LIKE_TEST_ON_RUNNER)
     file(GLOB runner_sources CONFIGURE_DEPENDS ${runner}/*.cpp)
     add_library(etl_like_runner STATIC ${runner_sources} ${ETL_LIKE_GPU_HOST_SOURCES})
     target_link_libraries(etl_like_runner PUBLIC etl_like_test_settings PRIVATE Boost::context)
-    target_compile_definitions(etl_like_runner PRIVATE ETL_LIKE_GPU_API_HEADER=<gpu/runner/api.hpp>
+    target_include_directories(etl_like_runner BEFORE PRIVATE ${runner}/blas)
+    target_compile_definitions(etl_like_runner PRIVATE ETL_LIKE_GPU_API_HEADER=<gpu/runner/api.hpp> ETL_LIKE_WITH_CUBLAS
                                PUBLIC ETL_LIKE_GPU_VENDOR_HEADER=<gpu/runner/vendor.hpp> ETL_LIKE_TEST_RUNNER)
     etl_like_gpu_sources(etl_like_runner runner ${ETL_LIKE_GPU_KERNEL_SOURCES})
     etl_like_batch(etl_like_runner host ${ETL_LIKE_GPU_HOST_SOURCES})
     etl_like_warnings(etl_like_runner)
     # Switching fibers is much of every test's time. A source's own flags come after the target's.
-    set_source_files_properties(${runner}/grid.cpp PROPERTIES COMPILE_OPTIONS -O2)
+    set_source_files_properties(${runner}/grid.cpp ${runner}/cublas.cpp PROPERTIES COMPILE_OPTIONS -O2)
   else()
     etl_like_skip_test(gpu.runner "Boost.Context was not found")
   endif()

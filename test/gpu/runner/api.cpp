@@ -149,6 +149,13 @@ scoped_settings::~scoped_settings() {
   current() = saved_;
 }
 
+bool call_library(CUstream_st* stream, std::function<void()> work) {
+  return on_device([&] {
+           ++counted().library_calls;
+           return current().executes ? enqueue(stream, std::move(work)) : api::Success;
+         }) == api::Success;
+}
+
 namespace api {
 
 struct event {
@@ -272,6 +279,7 @@ Error_t FreeAsync(void* memory, Stream_t stream) {
 Error_t MemsetAsync(void* memory, int byte, std::size_t bytes, Stream_t stream) {
   return on_device([&] {
     if (!is_on_current_device(memory, bytes)) return InvalidValue;
+    ++counted().fills_and_copies;
     return enqueue(stream, [=] { std::memset(memory, byte, bytes); });
   });
 }
@@ -280,6 +288,8 @@ Error_t MemcpyAsync(void* to, const void* from, std::size_t bytes, MemcpyKind ki
   return on_device([&] {
     if ((allocation_of(to, bytes) != nullptr) != (kind != MemcpyDeviceToHost)) return InvalidValue;
     if ((allocation_of(from, bytes) != nullptr) != (kind != MemcpyHostToDevice)) return InvalidValue;
+    if (kind == MemcpyDeviceToDevice) ++counted().fills_and_copies;
+    if (kind == MemcpyDeviceToHost && !current().executes) return enqueue(stream, [=] { std::memset(to, 0, bytes); });
     return enqueue(stream, [=] { std::memcpy(to, from, bytes); });
   });
 }
@@ -299,6 +309,8 @@ Error_t LaunchKernel(const void* kernel, dim3 blocks, dim3 threads, void** argum
     const std::uint64_t total = std::uint64_t{blocks.x} * threads.x;
     if (total == 0 || total >> 32 != 0 || threads.x > 1024 || shared_bytes > 48 * 1024) return InvalidValue;
     ++counted().launches;
+    counted().blocks += blocks.x;
+    if (!current().executes) return Success;
     const auto entry = reinterpret_cast<kernel_entry>(const_cast<void*>(kernel));
     return enqueue(stream, [=, body = entry(arguments[0])] {
       run_grid(blocks.x, static_cast<int>(threads.x), shared_bytes, body);

@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <functional>
 
+struct CUstream_st;
+
 namespace runner {
 
 // As a float this is NaN, and as an integer -1.
@@ -12,6 +14,9 @@ inline constexpr int poison = 0xff;
 
 // Throws std::runtime_error if the kernel diverges, traps or throws.
 void run_grid(unsigned blocks, int threads, std::size_t shared_bytes, const std::function<void()>& body);
+
+// Queues the work of one call of a vendor's library. False if the device has failed.
+bool call_library(CUstream_st* stream, std::function<void()> work);
 
 using lane_message = std::array<float, 8>;
 

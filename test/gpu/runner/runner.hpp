@@ -18,6 +18,7 @@ struct settings {
   bool pools = true;        // ETL_LIKE_RUNNER_POOLS: "on" or "off". The library asks each device once.
   int devices = 2;          // or fewer
   std::size_t memory_bytes = std::size_t{1} << 33;
+  bool executes = true;      // If not, work is only counted, and the host reads zeros.
   int skipped_barrier = -1;  // Each thread passes straight through its barrier of this number, counted from 0.
 };
 
@@ -40,11 +41,16 @@ class scoped_settings {
 
 struct counters {
   std::int64_t launches = 0;
+  std::int64_t library_calls = 0;
+  std::int64_t fills_and_copies = 0;  // within the device
   std::int64_t allocations = 0;
   std::int64_t allocated_bytes = 0;
   std::int64_t waits = 0;  // of the host, for a stream or for a plain free
   std::int64_t wide_accesses = 0;
   std::int64_t matrix_instructions = 0;
+  std::int64_t blocks = 0;
+
+  std::int64_t queued() const { return launches + library_calls + fills_and_copies; }
 };
 
 // Totals since they were last reset by assigning `{}`.

@@ -132,6 +132,29 @@ std::int64_t launches([[maybe_unused]] const el::explanation& plan, Work work) {
   return static_cast<std::int64_t>(plan.schedule.size());
 }
 
+#if defined(ETL_LIKE_TEST_RUNNER)
+// What `work` asks of the GPU.
+template <class Work>
+runner::counters counts_of(Work work) {
+  el::gpu::synchronize();
+  runner::counted() = {};
+  work();
+  const std::int64_t waits = runner::counted().waits;
+  el::gpu::synchronize();
+  runner::counted().waits = waits;
+  return runner::counted();
+}
+
+// Work is only counted, as an H100 would get it.
+struct counting_chip : runner::scoped_settings {
+  counting_chip() {
+    runner::current().lanes = 32;
+    runner::current().processors = 132;
+    runner::current().executes = false;
+  }
+};
+#endif
+
 template <class D, class E>
 std::int64_t launches_to_assign(D&& destination, const E& source) {
   return launches(el::explain(destination, source), [&] { destination = source; });
