@@ -1,16 +1,14 @@
-// Matrix products on the GPU: the vendor's BLAS where the build has one, and else a tiled kernel.
+// Matrix products on the GPU. A few vectors have a kernel of their own. Any other product goes to the vendor's BLAS
+// where that suits it, and else to a tiled kernel.
 #pragma once
 
 #include <algorithm>
 
-#include "etl_like/gpu/launch.hpp"
-#include "etl_like/gpu/tuning.hpp"
-#include "etl_like/plan/product.hpp"
-#include "etl_like/simd/element.hpp"
+#include "etl_like/gpu/matvec.hpp"
 
 namespace etl_like::detail::device {
 
-// False, with nothing done, if the library was built without cuBLAS.
+// False, with no result written, if the library was built without cuBLAS, or the product is better done here.
 bool vendor_multiply(const product& p);
 
 // A block computes a square tile of c. It stages slabs of a and b in shared memory, and each thread keeps a few rows
@@ -87,7 +85,9 @@ using device_element_t = std::conditional_t<complex_number<T>, compute_t<T>, T>;
 // Operands of another type than the result's are widened as they are staged.
 template <class T, class A = T, class B = T>
 void multiply(const product& p) {
-  if (std::same_as<A, T> && std::same_as<B, T> && vendor_multiply(p)) return;
+  const auto by_vendor = [&] { return std::same_as<A, T> && std::same_as<B, T> && vendor_multiply(p); };
+  if (multiply_vectors<T, A, B>(p, by_vendor) || multiply_vectors<T, B, A>(p.transposed(), by_vendor) || by_vendor())
+    return;
   using body = gemm_body<device_element_t<T>, device_element_t<A>, device_element_t<B>>;
   const index_t down = (p.m + body::tile - 1) / body::tile, across = (p.n + body::tile - 1) / body::tile;
   const index_t jobs = p.batch_size() * down * across;

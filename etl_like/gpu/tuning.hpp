@@ -48,6 +48,30 @@ constexpr std::size_t merge_bytes(std::size_t value_bytes) {
   return threads * (value_bytes <= max_shared_value ? value_bytes : 4);
 }
 
+// Maps of any shapes share a launch if each has at most this many elements.
+inline constexpr index_t small_elements = 262144;
+
+// A product of at most `thin_rows` vectors gives each thread `thin_packs` loads at once, and each processor about
+// `thin_blocks` blocks. If it leaves some idle and gives a thread over `starved_packs`, the vendor's BLAS takes it.
+inline constexpr int thin_rows = 4;
+inline constexpr int thin_packs = 4;
+inline constexpr index_t thin_blocks = 2;
+inline constexpr index_t starved_packs = 64;
+
+// With several batch axes, the vendor's BLAS needs a launch that lists the matrices. That is not worth it for floats
+// or doubles whose matrices each take at most this many multiplications.
+inline constexpr index_t listed_multiplies = 1048576;
+
+// In a launch over a list of arrays, a block takes about `listed_elements`, and an array at most `listed_blocks`.
+inline constexpr index_t listed_elements = 1024;
+inline constexpr index_t listed_blocks = 2048;
+
+// Attention splits its keys until each processor has about this many blocks.
+inline constexpr index_t attention_blocks = 2;
+
+// The weight's gradient of a depthwise convolution is split into partial sums until each processor has this many.
+inline constexpr index_t depthwise_sums = 4096;
+
 // HIP counts a grid's threads in 32 bits.
 inline constexpr index_t max_blocks = index_t{1} << 23;
 

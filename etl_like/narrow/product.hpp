@@ -1,19 +1,22 @@
 // Matrix products that read a quantised weight as it is stored.
 #pragma once
 
+#include "etl_like/narrow/on_gpu.hpp"
 #include "etl_like/narrow/quantized.hpp"
 #include "etl_like/narrow/tiles.hpp"
 #include "etl_like/product/matmul.hpp"
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
-template <bool ToOutputs, class X>
+template <bool ToOutputs, class Space, class X>
 auto narrow_product(const X& x, const narrow_weight& weight);
 
 // It sums over the weight's terms, or else over its outputs. Each is the other's gradient.
-template <bool ToOutputs>
+template <bool ToOutputs, class Space>
 struct narrow_product_op : external_op {
   narrow_weight weight;
+
+  static bool accepts(extents_ref shape, extents_ref strides) { return Space::is_host || is_dense(shape, strides); }
 
   static const narrow_matrix& matrix_in(const void* payload) {
     return (*static_cast<const narrow_product_op* const*>(payload))->weight.matrix;
@@ -35,7 +38,13 @@ struct narrow_product_op : external_op {
       }};
 
   template <class Result, class X>
-  static constexpr const void* tiles = &on_tiles<Result::rank>;
+  static constexpr auto tiles = tiles_if<Space::is_host>(&on_tiles<Result::rank>);
+
+  template <int Rank, class X>
+    requires(!Space::is_host)
+  void operator()(const view<float, Rank, Space>& out, const X& x) const {
+    device::multiply_narrow(weight.matrix, ToOutputs, x.data(), out.size() / out.extent(-1), out.data());
+  }
 
   // For `reference`, which rounds nothing, and whose operands are dense.
   template <class T, int Rank, class X>
@@ -52,15 +61,15 @@ struct narrow_product_op : external_op {
 
   template <int>
   auto gradient(const auto& g, const auto&, const auto&) const {
-    return narrow_product<!ToOutputs>(g, weight);
+    return narrow_product<!ToOutputs, Space>(g, weight);
   }
 };
 
-template <bool ToOutputs, class X>
+template <bool ToOutputs, class Space, class X>
 auto narrow_product(const X& x, const narrow_weight& weight) {
   auto shape = x.shape();
   shape.back() = ToOutputs ? weight.matrix.outputs : weight.matrix.terms;
-  return make_external<float>("matmul", shape, narrow_product_op<ToOutputs>{{}, weight}, cast_node<float>(x));
+  return make_external<float>("matmul", shape, narrow_product_op<ToOutputs, Space>{{}, weight}, cast_node<float>(x));
 }
 
 template <class W>
@@ -70,8 +79,8 @@ inline constexpr bool is_transposed_weight<transposed_weight<Weight>> = true;
 
 // Whether a layer of X and W runs on the kernels for narrow weights.
 template <class W, class... X>
-concept narrow_beside = (is_quantized<W> || is_transposed_weight<W>) && W::space::is_host &&
-                        std::same_as<common_t<W, X...>, float> && std::same_as<common_space_t<W, X...>, host>;
+concept narrow_beside = (is_quantized<W> || is_transposed_weight<W>) && std::same_as<common_t<W, X...>, float> &&
+                        std::same_as<home_of_all<X...>, typename W::space>;
 
 template <class W>
 const narrow_weight& weight_in(const W& w) {
@@ -93,7 +102,7 @@ template <expression X, expression W>
 auto matmul(const X& x, const W& w) {
   shape_t<X::rank> shape{};
   detail::product_shape(x.shape(), w.shape(), shape);
-  return detail::narrow_product<detail::is_transposed_weight<W>>(x, detail::weight_in(w));
+  return detail::narrow_product<detail::is_transposed_weight<W>, typename W::space>(x, detail::weight_in(w));
 }
 
 /// The same with the weight on the left.
@@ -104,9 +113,10 @@ auto matmul(const W& w, const X& x) {
   detail::product_shape(w.shape(), x.shape(), shape);
   constexpr bool to_outputs = detail::is_quantized<W>;
   if constexpr (X::rank == 1) {
-    return detail::narrow_product<to_outputs>(x, detail::weight_in(w));
+    return detail::narrow_product<to_outputs, typename W::space>(x, detail::weight_in(w));
   } else {
-    return matrix_transpose(detail::narrow_product<to_outputs>(matrix_transpose(x), detail::weight_in(w)));
+    return matrix_transpose(
+        detail::narrow_product<to_outputs, typename W::space>(matrix_transpose(x), detail::weight_in(w)));
   }
 }
 

@@ -100,7 +100,7 @@ auto convolved(const char* name, const convolution& plan, const shape_t<4>& shap
   using type = working_t<A, B, Others...>;
   if constexpr (Pass == conv_pass::to_weight) {
     return make_external<type>(name, shape, conv_op<Pass>{{}, plan}, cast_node<type>(a), cast_node<type>(b));
-  } else if constexpr (Pass == conv_pass::forward && narrow_beside<B, A, Others...>) {
+  } else if constexpr (Pass == conv_pass::forward && home_of<B>::is_host && narrow_beside<B, A, Others...>) {
     return make_external<type>(name, shape, narrow_conv_op<B>{{}, plan, b}, cast_node<type>(a));
   } else {
     return make_external<type>(name, shape, conv_op<Pass>{{}, plan}, cast_node<type>(a), as_factor<type>(b));

@@ -21,7 +21,7 @@ auto dense_shape(const char* layer, const X& x, const W& weight) {
 template <class X, class W>
 auto times_transpose(const X& x, const W& weight) {
   if constexpr (is_quantized<W> && narrow_beside<W, X>) {
-    return narrow_product<true>(x, weight_in(weight));
+    return narrow_product<true, typename W::space>(x, weight_in(weight));
   } else {
     return matmul(x, transpose(weight));
   }

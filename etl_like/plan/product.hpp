@@ -2,6 +2,7 @@
 #pragma once
 
 #include <limits>
+#include <utility>
 
 #include "etl_like/core/config.hpp"
 #include "etl_like/core/erased_array.hpp"
@@ -43,6 +44,17 @@ struct product {
     a.batch[last] = a_stride;
     b.batch[last] = b_stride;
     c.batch[last] = c_stride;
+  }
+
+  // The same sums, as the product of b's transpose and a's. Its c has a row stride of 1.
+  product transposed() const {
+    product turned = *this;
+    std::swap(turned.m, turned.n);
+    std::swap(turned.a, turned.b);
+    std::swap(turned.a.row, turned.a.column);
+    std::swap(turned.b.row, turned.b.column);
+    std::swap(turned.c.row, turned.c.column);
+    return turned;
   }
 
   ETL_LIKE_FN index_t batch_size() const {

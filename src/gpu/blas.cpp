@@ -1,18 +1,27 @@
 // The only file that calls cuBLAS.
-#include "etl_like/plan/product.hpp"
+#include "blas.hpp"
 
 #if defined(ETL_LIKE_WITH_CUBLAS)
 #include <cublas_v2.h>
 
+#include <algorithm>
+#include <array>
+#include <bit>
 #include <map>
 #include <memory>
 
 #include "api.hpp"
+#include "etl_like/gpu/matvec_grid.hpp"
+#include "etl_like/gpu/tuning.hpp"
 
 namespace etl_like::detail::device {
 namespace {
 
+#if defined(GPU_BLAS_WORKSPACE_BYTES)
+constexpr std::size_t workspace_bytes = GPU_BLAS_WORKSPACE_BYTES;
+#else
 constexpr std::size_t workspace_bytes = std::size_t{32} << 20;  // the most that its manual advises for any chip
+#endif
 
 void check_blas(cublasStatus_t status, const std::string& call) {
   if (status != CUBLAS_STATUS_SUCCESS) throw gpu::error(call + ": " + cublasGetStatusString(status));
@@ -46,55 +55,76 @@ cudaDataType data_type(dtype type) {
 
 cublasOperation_t flag(const blas_matrix& matrix) { return matrix.transposed ? CUBLAS_OP_T : CUBLAS_OP_N; }
 
-// cuBLAS takes one batch axis, so it gets the longest of those that step forwards, and the others are looped over.
+// False if cuBLAS has no kernel for these types on this chip.
+bool is_done(cublasStatus_t status, const std::string& call) {
+  if (status == CUBLAS_STATUS_NOT_SUPPORTED || status == CUBLAS_STATUS_ARCH_MISMATCH) return false;
+  check_blas(status, call);
+  return true;
+}
+
+product with_merged_batch(const product& p) {
+  product merged = p;
+  merged.batch_rank = 0;
+  for (int i = 0; i < p.batch_rank; ++i)
+    merged.add_batch_axis(p.batch_shape[i], p.a.batch[i], p.b.batch[i], p.c.batch[i]);
+  if (merged.batch_rank == 0) merged.a.batch[0] = merged.b.batch[0] = merged.c.batch[0] = 0;
+  return merged;
+}
+
+// cuBLAS cannot see the addresses in a list, and some of its kernels assume that they are multiples of 16.
+bool is_worth_listing(const product& p, index_t element_bytes) {
+  const matrix_batch<const void> c = std::bit_cast<matrix_batch<const void>>(p.c);
+  const bool is_small = element_bytes >= 4 && p.m * p.n <= tuning::listed_multiplies / p.k;
+  return !is_small && std::ranges::all_of(std::array{p.a, p.b, c}, [&](const matrix_batch<const void>& operand) {
+    return starts_packs(p, operand, element_bytes, 1, 0);
+  });
+}
+
+// One call: with a stride if the batch has one axis that steps forwards, and else with lists of addresses.
 template <class T>
-void multiply_batches(const product& p) {
+bool multiply_batch(const product& p) {
+  const index_t count = p.batch_size();
+  const bool is_strided = p.batch_rank <= 1 && p.a.batch[0] >= 0 && p.b.batch[0] >= 0;
+  if (count > largest_blas_extent || (!is_strided && !is_worth_listing(p, sizeof(T)))) return false;
+
   using real = std::conditional_t<float16<T>, float, real_t<T>>;
   alignas(16) const real one[2] = {1, 0};
   alignas(16) const real kept[2] = {p.accumulate ? real{1} : real{0}, 0};
-  int axis = 0;
-  index_t count = 1;
-  for (int i = 0; i < p.batch_rank; ++i) {
-    if (p.a.batch[i] >= 0 && p.b.batch[i] >= 0 && count < p.batch_shape[i] && p.batch_shape[i] <= largest_blas_extent) {
-      axis = i;
-      count = p.batch_shape[i];
-    }
-  }
-  product others = p;
-  others.batch_shape[axis] /= count;
-
   const gemm_arguments g(p);
   const cudaDataType type = data_type(p.type);
-  const bool batched = count > 1;
+  const cublasComputeType_t sums = sizeof(real) == 8 ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F;
   cublasHandle_t handle = current_handle();
   // cuBLAS gives equal bits only if no two streams share a workspace.
   const scratch workspace(workspace_bytes);
   check_blas(cublasSetWorkspace(handle, workspace.get(), workspace_bytes), "cublasSetWorkspace");
-  for (index_t place = 0; place < others.batch_size(); ++place) {
-    check_blas(
-        cublasGemmStridedBatchedEx(handle, flag(g.first), flag(g.second), g.rows, g.columns, g.depth, one,
-                                   others.matrix<const T>(p.b, place), type, g.first.leading,
-                                   batched ? p.b.batch[axis] : 0, others.matrix<const T>(p.a, place), type,
-                                   g.second.leading, batched ? p.a.batch[axis] : 0, kept, others.matrix<T>(p.c, place),
-                                   type, g.result_leading, batched ? p.c.batch[axis] : 0, static_cast<int>(count),
-                                   sizeof(real) == 8 ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT),
-        "cublasGemmStridedBatchedEx");
+  if (is_strided) {
+    return is_done(cublasGemmStridedBatchedEx(handle, flag(g.first), flag(g.second), g.rows, g.columns, g.depth, one,
+                                              p.b.data, type, g.first.leading, p.b.batch[0], p.a.data, type,
+                                              g.second.leading, p.a.batch[0], kept, p.c.data, type, g.result_leading,
+                                              p.c.batch[0], static_cast<int>(count), sums, CUBLAS_GEMM_DEFAULT),
+                   "cublasGemmStridedBatchedEx");
   }
+  const scratch lists(3 * static_cast<std::size_t>(count) * sizeof(void*));
+  void** const a = lists.get<void*>();
+  list_matrices(p, sizeof(T), a);
+  return is_done(cublasGemmBatchedEx(handle, flag(g.first), flag(g.second), g.rows, g.columns, g.depth, one, a + count,
+                                     type, g.first.leading, a, type, g.second.leading, kept, a + 2 * count, type,
+                                     g.result_leading, static_cast<int>(count), sums, CUBLAS_GEMM_DEFAULT),
+                 "cublasGemmBatchedEx");
 }
 
 }  // namespace
 
 bool vendor_multiply(const product& p) {
-  bool is_aligned = true;
+  bool done = false;
   visit_dtype(p.type, [&]<class T>(std::type_identity<T>) {
     // cuBLAS needs a complex number aligned to its whole size, and C++ only to a part's.
-    for (const void* data : {p.a.data, p.b.data, static_cast<const void*>(p.c.data)})
-      is_aligned = is_aligned && reinterpret_cast<std::uintptr_t>(data) % sizeof(T) == 0;
-    if constexpr (floating<real_t<T>>) {
-      if (is_aligned) multiply_batches<T>(p);
+    for (const void* data : {p.a.data, p.b.data, static_cast<const void*>(p.c.data)}) {
+      if (reinterpret_cast<std::uintptr_t>(data) % sizeof(T) != 0) return;
     }
+    if constexpr (floating<real_t<T>>) done = multiply_batch<T>(with_merged_batch(p));
   });
-  return is_aligned;
+  return done;
 }
 
 }  // namespace etl_like::detail::device

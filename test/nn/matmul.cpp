@@ -11,11 +11,11 @@ array plain_product(const array& a, const array& b) {
   const index_t m = a.shape[2], k = a.shape[3], n = b.shape[3];
   array c{{std::max(a.shape[0], b.shape[0]), std::max(a.shape[1], b.shape[1]), m, n}, {}};
   for (index_t place = 0; place < c.shape[0] * c.shape[1]; ++place) {
-    const auto matrix = [&](const array& x) {
+    const auto matrix_of = [&](const array& x) {
       const index_t number = place / c.shape[1] % x.shape[0] * x.shape[1] + place % c.shape[1] % x.shape[1];
       return x.values.data() + number * x.shape[2] * x.shape[3];
     };
-    const double *p = matrix(a), *q = matrix(b);
+    const double *p = matrix_of(a), *q = matrix_of(b);
     for (index_t cell = 0; cell < m * n; ++cell) {
       double total = 0;
       for (index_t i = 0; i < k; ++i) total += p[cell / n * k + i] * q[i * n + cell % n];
