@@ -15,7 +15,7 @@ extern const tiler the_tiler;
 template <>
 struct backend<host> {
   static constexpr bool shares_subtrees = true;
-  static constexpr bool reads_unstored = true;
+  static constexpr bool computes_unstored = true;
 
   template <class T>
   static constexpr bool contracts = floating<real_t<T>>;

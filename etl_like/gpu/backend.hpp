@@ -13,6 +13,7 @@
 #define ETL_LIKE_GPU_KERNELS 1
 #include "etl_like/gpu/formula_kernels.hpp"
 #include "etl_like/gpu/gemm.hpp"
+#include "etl_like/gpu/lists.hpp"
 #include "etl_like/gpu/pixels.hpp"
 #include "etl_like/gpu/scan.hpp"
 #else
@@ -44,6 +45,11 @@ template <class... Ts>
 void each_pixel(Ts... arguments) {
   kernels_for(arguments...);
 }
+
+template <class... Ts>
+void each_array(Ts... arguments) {
+  kernels_for(arguments...);
+}
 #endif
 
 }  // namespace etl_like::detail::device
@@ -54,7 +60,7 @@ template <>
 struct backend<gpu::device> {
   // Computing a subtree again costs a GPU less than passing it through memory.
   static constexpr bool shares_subtrees = false;
-  static constexpr bool reads_unstored = false;
+  static constexpr bool computes_unstored = false;
 
   template <class T>
   static constexpr bool contracts = false;
@@ -96,6 +102,11 @@ struct backend<gpu::device> {
   template <class Body>
   static void each_pixel(const shape_t<3>& grid, index_t, const Body& body) {
     device::each_pixel(grid, body);
+  }
+
+  template <class Body>
+  static void each_array(const std::vector<Body>& bodies) {
+    device::each_array(bodies);
   }
 };
 

@@ -25,12 +25,13 @@ struct tiler {
   // The stage that copies elements of this size.
   const stage_type& (*copy_type)(int bytes);
   buffer (*allocate)(std::size_t bytes);
-  bool reads_unstored;
+  bool computes_unstored;
 };
 
 // Each specialisation has these static members:
 //   shares_subtrees             whether a costly map that repeats should be a stage, and not be computed again
-//   reads_unstored              whether its tiler takes the operands that program::unstored describes
+//   computes_unstored           whether its tiler takes any operand that program::unstored describes. If not it gets
+//                               only joins, read by maps that can be cut at their seams
 //   contracts<T>                whether its tiler takes contractions with results of type T. If so it also has
 //                               contraction_type(sums), which gives their stage_type
 //   multiply<T, A, B>(a, b, c)  runs any other matrix product into a dense c, if multiplies<T, A, B>
@@ -44,6 +45,7 @@ struct tiler {
 //   each_pixel(grid, cost, body)
 //                               calls body.at<Planes>(plane, row, column), which serves that many planes from `plane`
 //                               on, for all of a grid and in any order; `cost` is the elements that a pixel reads
+//   each_array(bodies)          on a GPU only; see gpu/lists.hpp
 // An operation with kernels of its own, such as a convolution, keeps them beside it, as overloads for each space.
 template <class Space>
 struct backend;

@@ -72,7 +72,7 @@ struct external_stage {
 
   static constexpr external_type external = [] {
     external_type own{Op::does, Result::rank - 1 - Op::role_axis, Op::checks, Op::template tiles<Result, Operands...>};
-    constexpr bool is_fetched = Op::does == role::takes && backend<typename Result::space>::reads_unstored;
+    constexpr bool is_fetched = Op::does == role::takes && backend<typename Result::space>::computes_unstored;
     constexpr bool runs_whole = std::is_null_pointer_v<decltype(Op::template tiles<Result, Operands...>)>;
     if constexpr (Op::does != role::joins && !is_fetched && runs_whole) own.run = run;
     if constexpr (!lays_operands(Op::does)) own.accepts = Op::accepts;

@@ -86,6 +86,14 @@ bool joins_siblings(const step& next, std::span<const step> earlier) {
          !overwrites_elsewhere(next, earlier);
 }
 
+// Each is spread over the blocks in its own way, so none may write what another reads.
+bool joins_apart(const step& next, std::span<const step> earlier) {
+  return !next.reduces() && next.source->elements <= tuning::small_elements &&
+         std::ranges::none_of(earlier, [&](const step& other) {
+           return next.reads(other) || (next.where == home::destination && overwrites_input(next, other));
+         });
+}
+
 // How many steps from the front `joins` accepts, while they fit one table and one kernel runs them.
 template <class Joins>
 std::size_t longest_run(std::span<step> steps, Joins joins) {
@@ -93,7 +101,7 @@ std::size_t longest_run(std::span<step> steps, Joins joins) {
   std::size_t count = 0, bytes = 0;
   for (; count < steps.size(); ++count) {
     bytes += steps[count].table_bytes();
-    if (bytes > sizeof(table::bytes) || steps[count].kernel() != steps.front().kernel() ||
+    if (bytes > sizeof(table::bytes) || steps[count].kernel() != steps.front().kernel() || steps[count].has_seams() ||
         !joins(steps[count], steps.first(count)))
       break;
   }
@@ -116,6 +124,10 @@ pass first_pass(std::span<step> steps, properties chip) {
       if (axis < first.rank && !contains(first.reduced, axis)) rows /= first.extents[axis];
     }
     run_of(best.rows);
+  }
+  if (best.rows == 0) {
+    const std::size_t count = longest_run(steps, joins_apart);
+    if (count > best.steps.size()) best = {steps.first(count), 0, true};
   }
   return best;
 }

@@ -3,9 +3,11 @@
 
 #include <algorithm>
 #include <bit>
+#include <list>
 #include <string>
 
 #include "../plan/scratch_space.hpp"
+#include "../plan/seams.hpp"
 #include "etl_like/gpu/backend.hpp"
 
 namespace etl_like::detail::device {
@@ -21,8 +23,10 @@ class schedule {
     if (steps_.empty()) return;
     chip_ = current_properties();
     for (const pass& g : choose_passes(steps_, chip_)) {
-      g.rows > 0 ? add_rows(g) : add_siblings(g);
+      const bool is_cut = g.steps.front().has_seams();
+      if (!is_cut) add_pass(g);
       place_results(g.steps);
+      if (is_cut) add_pieces(g.steps.front());
     }
   }
 
@@ -50,7 +54,8 @@ class schedule {
       explanation::pass& described = plan.schedule.emplace_back();
       const index_t most = elements(*std::ranges::max_element(l.steps, {}, elements));
       described.tiles = described.tasks = l.blocks();
-      const bool is_major = most == elements(largest) || std::ranges::any_of(l.steps, reduces_input);
+      const bool is_major =
+          std::max(most, l.stands_for) == elements(largest) || std::ranges::any_of(l.steps, reduces_input);
       described.minor = l.header().part == phase::from_partials || !is_major;
       described.tile_elements =
           ceil_div(l.header().part == phase::from_partials ? l.steps.front().source->results * l.header().splits : most,
@@ -92,6 +97,37 @@ class schedule {
       if (rows.work[k].header.result.kind == source::held_one) steps[k].where = home::shared;
     }
     launches_.push_back({steps, std::move(nests), rows.shared_bytes, std::move(rows)});
+  }
+
+  void add_pass(const pass& g) {
+    if (!g.apart) return g.rows > 0 ? add_rows(g) : add_siblings(g);
+    std::vector<loop_nest> nests;
+    for (const step& s : g.steps) spread_over_chip(nests.emplace_back(tile_loops({&s, 1})), 1, chip_);
+    add_launch(g.steps, std::move(nests));
+  }
+
+  // The step's result has its place already. The largest piece goes first, so that the small ones share launches.
+  void add_pieces(const step& whole) {
+    const program& joins = whole.segment->unstored();
+    const auto join_of = [&](const access& a) {
+      return a.is_unstored() ? &whole.segment->unstored(a.producer) : nullptr;
+    };
+    std::vector<map_piece> boxes =
+        cut_at_seams(extents_of(*whole.source), whole.operands, joins, join_of, SIZE_MAX).value();
+    const int rank = whole.source->rank;
+    std::ranges::stable_sort(boxes, std::greater(), [&](const map_piece& own) { return own.elements(rank); });
+    std::vector<step>& pieces = pieces_.emplace_back(boxes.size(), whole);
+    for (std::size_t i = 0; i < boxes.size(); ++i) {
+      stage& source = piece_stages_.emplace_back(*whole.source);
+      source.extents = boxes[i].extents;
+      source.elements = source.results = boxes[i].elements(rank);
+      pieces[i].source = &source;
+      pieces[i].result = boxes[i].within(whole.result);
+      pieces[i].operands = std::move(boxes[i].operands);
+    }
+    const std::size_t first = launches_.size();
+    for (const pass& g : choose_passes(pieces, chip_)) add_pass(g);
+    launches_[first].stands_for = whole.source->elements;
   }
 
   void add_siblings(const pass& g) {
@@ -179,6 +215,8 @@ class schedule {
   }
 
   std::vector<step> steps_;
+  std::list<std::vector<step>> pieces_;
+  std::list<stage> piece_stages_;
   std::vector<launch_plan> launches_;
   properties chip_{};
   scratch_space space_{tuning::pack_bytes};

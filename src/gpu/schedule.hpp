@@ -28,6 +28,7 @@ enum class home { destination, scratch, shared };
 // A live stage, or a copy that an overlap needs. An operand's `producer` is the `id` of a step.
 struct step {
   int id;
+  const program* segment;
   const stage* source;  // gives the extents
   const void* payload;
   int payload_bytes;
@@ -44,6 +45,8 @@ struct step {
   bool reduces() const { return source->reduces(); }
   bool is_reduced(int axis) const { return contains(source->reduced, axis); }
   bool reads(const step& other) const;
+  // Whether it reads a join that is not stored, and so runs in pieces.
+  bool has_seams() const { return std::ranges::any_of(operands, &access::is_unstored); }
   const formula_kernels* kernel() const;
   // At most this much of a table.
   std::size_t table_bytes() const;
@@ -57,11 +60,13 @@ inline const step* producer_of(const access& a, std::span<const step> steps) {
 // In an order in which each may write its result without changing what a later one reads.
 std::vector<step> ordered_steps(const program& p);
 
-// Steps that run in one launch. If `rows` is 0 they are independent and of one shape, and each block takes the same
-// elements of all of them. Otherwise each block takes a few rows through all the steps.
+// Steps that run in one launch. If `rows` is 0 they are independent, and unless they are `apart` they have one
+// shape, and each block takes the same elements of all of them. Otherwise each block takes a few rows through all the
+// steps.
 struct pass {
   std::span<step> steps;
   index_t rows = 0;
+  bool apart = false;
 };
 
 std::vector<pass> choose_passes(std::span<step> steps, properties chip);
@@ -128,12 +133,15 @@ struct launch_plan {
   std::vector<loop_nest> nests;  // one for each step
   index_t shared_bytes = 0;
   std::optional<row_plan> rows = {};
+  index_t stands_for = 0;  // the elements of the step whose largest piece it has
 
   const step_header& header() const { return nests.front().header; }
   const void* kernel() const { return rows ? steps.front().kernel()->rows : steps.front().kernel()->general; }
   index_t blocks() const {
     if (rows) return rows->blocks;
-    return index_t{header().kept_blocks} * (header().part == phase::to_partials ? header().splits : 1);
+    const auto kept = [](const loop_nest& nest) { return index_t{nest.header.kept_blocks}; };
+    return kept(*std::ranges::max_element(nests, {}, kept)) *
+           (header().part == phase::to_partials ? header().splits : 1);
   }
 };
 
@@ -141,7 +149,12 @@ void write_table(table& out, const launch_plan& launch, std::span<const step> st
 
 // What writing the result of `writer` may do to an operand of `reader`.
 inline hazard hazard_between(const step& writer, const step& reader, const access& operand) {
-  return hazard_of(writer.result, extents_of(*writer.source), operand, extents_of(*reader.source));
+  return hazard_of(*reader.segment, writer.result, extents_of(*writer.source), operand, extents_of(*reader.source));
+}
+
+inline bool overwrites_input(const step& writer, const step& reader) {
+  return std::ranges::any_of(
+      reader.operands, [&](const access& operand) { return hazard_between(writer, reader, operand) != hazard::none; });
 }
 
 const formula_kernels* copy_kernel();

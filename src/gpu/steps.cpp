@@ -10,6 +10,7 @@ step step_for(const program& p, int id) {
   const stage& s = p[id];
   const auto operands = p.operands(s);
   step result{.id = id,
+              .segment = &p,
               .source = &s,
               .payload = p.payload(s),
               .payload_bytes = s.type->payload_bytes,
@@ -21,11 +22,6 @@ step step_for(const program& p, int id) {
   // A reduction of no elements reads nothing, and its producers are not live.
   if (s.elements == 0) std::ranges::fill(result.operands, access{0, access::unused, 1, {}});
   return result;
-}
-
-bool overwrites_input(const step& writer, const step& reader) {
-  return std::ranges::any_of(
-      reader.operands, [&](const access& operand) { return hazard_between(writer, reader, operand) != hazard::none; });
 }
 
 // Lets the step that `output` copies write the destination itself, if each of its results has one place there.
@@ -108,7 +104,11 @@ std::vector<step> ordered_steps(const program& p) {
     });
   };
   while (!outputs.empty()) {
-    auto next = std::ranges::find_if(outputs, is_safe);
+    // One that may share the last step's launch is best.
+    auto next = std::ranges::find_if(outputs, [&](const step& writer) {
+      return !steps.empty() && writer.kernel() == steps.back().kernel() && is_safe(writer);
+    });
+    if (next == outputs.end()) next = std::ranges::find_if(outputs, is_safe);
     if (next == outputs.end()) {
       next = outputs.begin();
       copies.push_back(defer(*next, p.size() + next->id));

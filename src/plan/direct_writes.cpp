@@ -8,7 +8,7 @@ namespace {
 
 // Single columns are slow to write one after another, and a reader of the unstored join interleaves them.
 bool is_better_woven(const program& p, const stage& own, int reads) {
-  return p.get_tiler().reads_unstored && own.joins() && own.external().axis == 0 &&
+  return p.get_tiler().computes_unstored && own.joins() && own.external().axis == 0 &&
          own.extents[0] == own.operand_count && own.extents[0] <= most_woven_columns && reads == 1;
 }
 

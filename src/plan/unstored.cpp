@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "regions.hpp"
+#include "seams.hpp"
 
 namespace etl_like::detail {
 namespace {
@@ -163,13 +163,39 @@ class chooser {
   std::vector<demand> demands_;
 };
 
+// For a tiler that computes nothing twice: the joins whose readers are all maps that can be cut into a few pieces.
+inline_vector<bool, 32> choose_joins(const program& p, const inline_vector<bool, 32>& must_store) {
+  constexpr std::size_t most_reads = 256;  // by all of a reader's pieces
+  inline_vector<bool, 32> unstored(p.size(), false);
+  for (int s = 0; s < p.size(); ++s) unstored[s] = p[s].live && p[s].elements > 0 && p[s].joins() && !must_store[s];
+  const join_finder join_of = [&](const access& a) {
+    return a.producer >= 0 && unstored[a.producer] ? &p[a.producer] : nullptr;
+  };
+  const auto store_unless_cut = [&](bool is_map, extents_ref extents, std::span<const access> operands) {
+    if (std::ranges::none_of(operands, join_of)) return;
+    if (is_map && cut_at_seams(extents, operands, p, join_of, most_reads / operands.size())) return;
+    for (const access& operand : operands) {
+      if (operand.producer >= 0) unstored[operand.producer] = false;
+    }
+  };
+  for (int s = p.size(); s-- > 0;) {
+    const std::span<const access> operands = inputs_of(p, p[s]);
+    if (!p[s].lays_operands()) {
+      store_unless_cut(p[s].type->kind == stage_kind::map, extents_of(p[s]), operands);
+      continue;
+    }
+    for (std::size_t k = 0; k < operands.size() && !unstored[s]; ++k)
+      store_unless_cut(true, p.extents_read(p[s], static_cast<int>(k)), operands.subspan(k, 1));
+  }
+  return unstored;
+}
+
 }  // namespace
 
 inline_vector<bool, 32> choose_unstored(const program& p, std::span<const int> written_directly) {
   inline_vector<bool, 32> flagged(p.size(), false);
-  if (!p.get_tiler().reads_unstored) return flagged;
   for (const int output : written_directly) flagged[p.operands(p[output])[0].producer] = true;
-  return chooser(p, flagged).choose();
+  return p.get_tiler().computes_unstored ? chooser(p, flagged).choose() : choose_joins(p, flagged);
 }
 
 }  // namespace etl_like::detail
