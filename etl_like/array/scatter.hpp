@@ -28,40 +28,64 @@ void scatter_on_host(const scatter_plan& plan);
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
-// Each element of the table has one thread, which takes its values in order, so no atomics are needed.
-template <class T>
+// Each element of the table has one thread, which takes its values in order, so no atomics are needed. It finds them
+// in a sorted order of the indices, or if there is none by looking through them all.
+template <class T, class Index>
 struct scatter_body {
   compute_t<T>* table;
   const compute_t<T>* values;
+  const Index* indices;
   const index_t *order, *starts;
-  index_t extent, inner, outer_stride, index_stride, inner_stride;
+  index_t count, extent, inner, outer_stride, index_stride, inner_stride;
   bool assigns;
 
   template <int>
   ETL_LIKE_FN void at(index_t plane, index_t row, index_t column) const {
     compute_t<T>& element = table[(plane * extent + row) * inner + column];
     compute_t<T> total = element;
-    for (index_t i = starts[row]; i < starts[row + 1]; ++i) {
-      const auto value = values[plane * outer_stride + order[i] * index_stride + column * inner_stride];
+    const auto add = [&](index_t place) {
+      const auto value = values[plane * outer_stride + place * index_stride + column * inner_stride];
       total = assigns ? value : simd::add(total, value);
+    };
+    if (order != nullptr) {
+      for (index_t i = starts[row]; i < starts[row + 1]; ++i) add(order[i]);
+    } else {
+      for (index_t i = 0; i < count; ++i) {
+        if (const auto index = static_cast<index_t>(indices[i]); index == row || index == row - extent) add(i);
+      }
     }
     element = total;
   }
 };
 
+// The indices have been checked.
 template <class T, class Index, class Space>
 void scatter_on_device(const scatter_plan& plan, const view<const Index, 1, Space>& indices) {
-  check_indices(plan.operation, indices, plan.axis, plan.extent);
+  // Sorting takes about 20 launches, which is the time of this many comparisons by one thread, or by all.
+  constexpr index_t most_unsorted = 2048, most_comparisons = index_t{1} << 28;
+  const shape_t<3> grid{plan.outer, plan.extent, plan.inner};
   if (plan.outer * plan.inner == 0 || indices.empty()) return;
+  const auto [outer, along, inner] = plan.value_strides;
+  scatter_body<T, Index> body{static_cast<compute_t<T>*>(plan.table),
+                              static_cast<const compute_t<T>*>(plan.values),
+                              indices.data(),
+                              nullptr,
+                              nullptr,
+                              indices.size(),
+                              plan.extent,
+                              plan.inner,
+                              outer,
+                              along,
+                              inner,
+                              plan.rule == scatter_plan::by::assigning};
+  if (indices.size() <= most_unsorted && element_count(grid) <= most_comparisons / indices.size())
+    return backend<Space>::each_pixel(grid, 1, body);
   const auto rows = eval(where(indices < 0, cast<index_t>(indices) + plan.extent, cast<index_t>(indices)));
   const auto order = eval(argsort(rows));
-  const auto starts = eval(searchsorted(take(rows, order), arange(plan.extent + 1)));
-  const auto [outer, along, inner] = plan.value_strides;
-  backend<Space>::each_pixel(
-      {plan.outer, plan.extent, plan.inner}, 1,
-      scatter_body<T>{static_cast<compute_t<T>*>(plan.table), static_cast<const compute_t<T>*>(plan.values),
-                      order.data(), starts.data(), plan.extent, plan.inner, outer, along, inner,
-                      plan.rule == scatter_plan::by::assigning});
+  const auto starts = eval(searchsorted(slices_taken<0, bounds::known>(rows, order), arange(plan.extent + 1)));
+  body.order = order.data();
+  body.starts = starts.data();
+  backend<Space>::each_pixel(grid, 1, body);
 }
 
 // Whether the elements of two views may lie in the same bytes.
@@ -77,7 +101,8 @@ bool may_share_memory(const A& a, const B& b) {
   return !a.empty() && !b.empty() && may_overlap(as_access(a), a.shape(), as_access(b), b.shape());
 }
 
-// `values` broadcasts to the shape of take<Axis>(table, indices). Nothing that is read may lie in the table.
+// `values` broadcasts to the shape of take<Axis>(table, indices). Nothing that is read may lie in the table. Only
+// the host checks the indices here.
 template <int Axis, class T, int Rank, class Space, class Indices, class Values>
 void scatter_densely(const char* operation, scatter_plan::by rule, const view<T, Rank, Space>& table,
                      const Indices& indices, const Values& values) {
@@ -122,6 +147,8 @@ void scatter(const char* operation, scatter_plan::by rule, const view<T, Rank, S
   const auto terms = scattered_values<T, sum, Space>(values);
   check_alignment<Rank - 1 + Indices::rank, decltype(own_node(values))>();
   check_broadcasts_to(operation, terms.shape(), shape_taken<Axis>(table, places));
+  if constexpr (!Space::is_host)
+    check_indices(operation, view<const value_t<Indices>, Indices::rank, Space>(places), Axis, table.extent(Axis));
   if constexpr (std::same_as<sum, T>) {
     if (table.is_contiguous() && !may_share_memory(table, places) && !may_share_memory(table, terms))
       return scatter_densely<Axis>(operation, rule, table, places, terms);
@@ -133,7 +160,7 @@ void scatter(const char* operation, scatter_plan::by rule, const view<T, Rank, S
 }
 
 // The same as an expression, which has a gradient; grad/scattered.hpp defines it.
-template <int Axis, scatter_plan::by Rule, class Table, class Indices, class Values>
+template <int Axis, scatter_plan::by Rule, bounds Bounds = bounds::unknown, class Table, class Indices, class Values>
 auto scattered(const Table& table, const Indices& indices, const Values& values);
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA

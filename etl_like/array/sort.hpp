@@ -79,7 +79,8 @@ struct sort_op : row_op {
 
   template <int, class X>
   auto gradient(const auto& g, const auto&, const X& x) const {
-    return untaken<X::rank - 1>(g, x.shape(), make_external<index_t>("argsort", x.shape(), argsort_op{{{}, order}}, x));
+    return untaken<X::rank - 1, bounds::known>(
+        g, x.shape(), make_external<index_t>("argsort", x.shape(), argsort_op{{{}, order}}, x));
   }
 };
 
@@ -112,7 +113,8 @@ auto sort(const E& x, sort_order order = ascending) {
     return moveaxis<-1, Axis>(
         detail::make_external<value_t<E>>("sort", rows.shape(), detail::sort_op{{{}, order}}, rows));
   } else {
-    return take_along_axis<Axis>(x, argsort<Axis>(x, order));
+    return detail::taken<detail::checked_axis<Axis, E::rank>(), detail::bounds::known>("sort", x,
+                                                                                       argsort<Axis>(x, order));
   }
 }
 

@@ -12,15 +12,47 @@ constexpr void require_integer_indices() {
   static_assert(integer<Index>, "etl_like: indices must be integers; use etl_like::cast, or x[mask] for a mask");
 }
 
+// Indices of any integer type. One too large for index_t stays too large.
+template <expression E>
+auto as_indices(E&& indices) {
+  if constexpr (unsigned_64<value_t<E>>) {
+    return saturate_cast<index_t>(std::forward<E>(indices));
+  } else {
+    return cast<index_t>(std::forward<E>(indices));
+  }
+}
+
 // Throws index_error unless each is in [-extent, extent).
 template <class Index, int Rank, class Space>
 void check_indices(const char* operation, const view<const Index, Rank, Space>& indices, int axis, index_t extent) {
   if constexpr (Space::is_host) {
     check_host_indices(operation, erased(indices), axis, extent);
-  } else if (!indices.empty()) {
+  } else if (any(as_indices(indices) < -extent || as_indices(indices) >= extent).item()) {
     const Index ends[] = {min(indices).item(), max(indices).item()};
     check_host_indices(operation, {ends, dtype_of<Index>, shape_t<1>{2}, shape_t<1>{1}}, axis, extent);
   }
+}
+
+// A check makes the host wait for a GPU. So there it is a stage of its own, whose result a backward pass keeps, and
+// the operations that read that result are told that it is `known` to be in range.
+enum class bounds { unknown, known };
+
+struct in_bounds_op : external_op {
+  static constexpr bool checks = true;
+
+  const char* operation;
+  index_t axis, extent;
+
+  template <int Rank, class Space, class Indices>
+  void operator()(const view<index_t, Rank, Space>& out, const Indices& indices) const {
+    check_indices(operation, indices, static_cast<int>(axis), extent);
+    out.assign(as_indices(indices));
+  }
+};
+
+template <class Indices>
+auto in_bounds(const char* operation, const Indices& indices, int axis, index_t extent) {
+  return make_external<index_t>(operation, indices.shape(), in_bounds_op{{}, operation, axis, extent}, indices);
 }
 
 template <class T>
@@ -34,19 +66,19 @@ struct fetch_fn : element_functor {
 };
 
 // The gradient of the source of a take, which has this shape; grad/adjoints.hpp defines it.
-template <int Axis, class G, class Indices>
+template <int Axis, bounds Bounds, class G, class Indices>
 auto untaken(const G& g, const shape_t<G::rank>& shape, const Indices& indices);
 
-template <int Axis>
+template <int Axis, bounds Bounds>
 struct take_op : external_op {
   static constexpr role does = role::takes;
   static constexpr int role_axis = Axis;
-  static constexpr bool checks = true;
+  static constexpr bool checks = Bounds == bounds::unknown;
 
   template <class T, int Rank, class Index, class Space>
   void operator()(const view<T, Rank, Space>& out, const view<const T, Rank, Space>& x,
                   const view<const Index, Rank, Space>& indices) const {
-    check_indices("take", indices, Axis, x.extent(Axis));
+    if constexpr (checks) check_indices("take", indices, Axis, x.extent(Axis));
     shape_t<Rank> offsets{};
     for (int axis = 0; axis < Rank; ++axis) offsets[axis] = axis == Axis || x.extent(axis) == 1 ? 0 : x.strides()[axis];
     out.assign(make_map<T>("take", fetch_fn<T>{{}, x.data(), x.strides()[Axis], x.extent(Axis)},
@@ -55,11 +87,11 @@ struct take_op : external_op {
 
   template <int>
   auto gradient(const auto& g, const auto&, const auto& x, const auto& indices) const {
-    return untaken<Axis>(g, x.shape(), indices);
+    return untaken<Axis, Bounds>(g, x.shape(), indices);
   }
 };
 
-template <int Axis, class E, class Indices>
+template <int Axis, bounds Bounds = bounds::unknown, class E, class Indices>
 auto taken(const char* operation, const E& x, const Indices& indices) {
   require_integer_indices<value_t<Indices>>();
   auto shape = indices.shape();
@@ -70,7 +102,29 @@ auto taken(const char* operation, const E& x, const Indices& indices) {
                         indices.shape());
     shape[axis] = x.shape()[axis];
   }
-  return make_external<value_t<E>>(operation, shape, take_op<Axis>{}, x, indices);
+  if constexpr (home_of_all<E, Indices>::is_host) {
+    return make_external<value_t<E>>(operation, shape, take_op<Axis, bounds::unknown>{}, x, indices);
+  } else if constexpr (Bounds == bounds::known) {
+    return make_external<value_t<E>>(operation, shape, take_op<Axis, Bounds>{}, x, indices);
+  } else {
+    return taken<Axis, bounds::known>(operation, x, in_bounds("take", indices, Axis, x.shape()[Axis]));
+  }
+}
+
+// As `take`, for an axis that counts from the first.
+template <int Axis, bounds Bounds, class E, class Indices>
+auto slices_taken(E&& x, Indices&& indices) {
+  constexpr int picks = rank_of<Indices>, rank = rank_of<E> - 1 + picks;
+  if constexpr (picks == 0) {
+    return squeeze<Axis>(slices_taken<Axis, Bounds>(x, expand_dims<0>(indices)));
+  } else {
+    constexpr auto of_x = axis_table<rank>([](int axis) {
+      return axis <= Axis ? axis : axis < Axis + picks ? -1 : axis - picks + 1;
+    });
+    constexpr auto of_indices =
+        axis_table<rank>([](int axis) { return Axis <= axis && axis < Axis + picks ? axis - Axis : -1; });
+    return taken<Axis, Bounds>("take", +rearrange<of_x>(x), +rearrange<of_indices>(indices));
+  }
 }
 
 // The shape of x, with that of the indices in place of the axis.
@@ -83,16 +137,6 @@ auto shape_taken(const E& x, const Indices& indices) {
   return shape;
 }
 
-// Indices of any integer type. One too large for index_t stays too large.
-template <expression E>
-auto as_indices(E&& indices) {
-  if constexpr (unsigned_64<value_t<E>>) {
-    return saturate_cast<index_t>(std::forward<E>(indices));
-  } else {
-    return cast<index_t>(std::forward<E>(indices));
-  }
-}
-
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA
 
 namespace etl_like::inline ETL_LIKE_ISA {
@@ -101,18 +145,7 @@ namespace etl_like::inline ETL_LIKE_ISA {
 /// end; one out of range throws `index_error` if any of the result is needed, before anything is written.
 template <int Axis = 0, expression E, expression Indices>
 auto take(E&& x, Indices&& indices) {
-  constexpr int along = detail::checked_axis<Axis, rank_of<E>>(), picks = rank_of<Indices>,
-                rank = rank_of<E> - 1 + picks;
-  if constexpr (picks == 0) {
-    return squeeze<along>(take<along>(x, expand_dims<0>(indices)));
-  } else {
-    constexpr auto of_x = detail::axis_table<rank>([](int axis) {
-      return axis <= along ? axis : axis < along + picks ? -1 : axis - picks + 1;
-    });
-    constexpr auto of_indices =
-        detail::axis_table<rank>([](int axis) { return along <= axis && axis < along + picks ? axis - along : -1; });
-    return detail::taken<along>("take", +detail::rearrange<of_x>(x), +detail::rearrange<of_indices>(indices));
-  }
+  return detail::slices_taken<detail::checked_axis<Axis, rank_of<E>>(), detail::bounds::unknown>(x, indices);
 }
 
 /// One element of each line of `x` along `Axis` for each of that line's `indices`, as from `argsort`. The two have one

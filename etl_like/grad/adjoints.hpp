@@ -106,15 +106,15 @@ auto folded(const G& g, const extension& span) {
   return composite_node<value_t<G>, G::rank, typename G::space, kind>(shape, boxed(kind{span, g}));
 }
 
-template <int Axis>
+template <int Axis, bounds Bounds>
 struct untake_op : on_dense_operands {
-  static constexpr bool checks = true;
+  static constexpr bool checks = Bounds == bounds::unknown;
 
   template <class T, int Rank, class Space, class Index>
   void operator()(const view<T, Rank, Space>& table, const view<const T, Rank, Space>& g,
                   const view<const Index, Rank, Space>& indices) const {
     const index_t extent = table.extent(Axis);
-    if (!g.empty()) check_indices("take", indices, Axis, extent);
+    if (checks && !g.empty()) check_indices("take", indices, Axis, extent);
     clear(table);
     if (g.empty()) return;
     const auto add = [&]<class Place>(const shape_t<3>& shape, const Place* places, index_t count) {
@@ -135,7 +135,7 @@ struct untake_op : on_dense_operands {
 
   template <int>
   auto gradient(const auto& g, const auto&, const auto&, const auto& indices) const {
-    return taken<Axis>("take", g, indices);
+    return taken<Axis, Bounds>("take", g, indices);
   }
 
  private:
@@ -150,9 +150,9 @@ struct untake_op : on_dense_operands {
   }
 };
 
-template <int Axis, class G, class Indices>
+template <int Axis, bounds Bounds, class G, class Indices>
 auto untaken(const G& g, const shape_t<G::rank>& shape, const Indices& indices) {
-  return make_external<value_t<G>>("scatter_add", shape, untake_op<Axis>{}, g, indices);
+  return make_external<value_t<G>>("scatter_add", shape, untake_op<Axis, Bounds>{}, g, indices);
 }
 
 template <class E>

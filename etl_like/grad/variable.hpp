@@ -119,7 +119,11 @@ class variable : public expression_tag {
   template <class Engine = detail::engine>
   void backward() const {
     static_assert(Rank == 0, "etl_like: backward() needs rank 0; sum the variable, or pass its gradient");
-    state_.backward(tensor<T, 0, Space>(T(1)).owner());
+    if constexpr (Space::is_host) {
+      state_.backward(tensor<T, 0>(T(1)).owner());
+    } else {
+      backward(ones<T>(shape_));  // A copy from the host would wait for the GPU.
+    }
   }
 
   /// The same for `sum(dy * *this)`, where `dy` is a constant. Throws `shape_error` unless `dy` has this shape.

@@ -28,7 +28,7 @@ auto embedding(const Indices& indices, const W& weight) {
     return detail::widened(weight, expand_dims<-1>(rows),
                            detail::flat_index("embedding", shape_t<1>{weight.extent(1)}));
   } else {
-    return take<0>(weight, rows);
+    return detail::slices_taken<0, detail::bounds::known>(weight, rows);
   }
 }
 

@@ -98,6 +98,12 @@ auto class_labels(const char* layer, const X& logits, const L& labels, index_t i
   return expand_dims<1>(checked_indices(layer, "label", labels, logits.extent(1), ignored));
 }
 
+// As a lambda's body, nvcc refuses this fold when there are no weights.
+template <class T, int Rank, class Target, class... W>
+auto by_class(const Target& target, const W&... weights) {
+  return (target * ... * along<1, Rank>(cast<T>(weights)));
+}
+
 // What each log-probability counts for in a cross-entropy, what their sum is divided by, and the likeliest class.
 template <class X, class L, class... W>
 auto class_shares(const char* layer, const X& logits, const L& labels, const nn::cross_entropy_options& options,
@@ -106,7 +112,7 @@ auto class_shares(const char* layer, const X& logits, const L& labels, const nn:
   require_within(layer, "label_smoothing", options.label_smoothing, 0, 1);
   static_assert(((W::rank == 1) && ...), "etl_like: cross_entropy takes a vector with a weight for each class");
   (require_shape(layer, "weights", weights.shape(), shape_t<1>{logits.extent(1)}), ...);
-  const auto weighed = [&](const auto& target) { return (target * ... * along<1, X::rank>(cast<type>(weights))); };
+  const auto weighed = [&](const auto& target) { return by_class<type, X::rank>(target, weights...); };
   const auto smoothed = [&](const auto& target) {
     return target * (1 - options.label_smoothing) + options.label_smoothing / static_cast<double>(logits.extent(1));
   };

@@ -13,7 +13,8 @@ void require_within(const char* layer, const char* name, double value, double lo
 
 // Throws index_error unless 0 <= value < limit.
 void require_index(const char* layer, const char* name, index_t value, index_t limit);
-void require_indices(const char* layer, const char* name, extents_ref values, index_t limit, index_t exempt);
+void require_indices(const char* layer, const char* name, extents_ref values, index_t limit,
+                     std::optional<index_t> exempt);
 
 inline namespace ETL_LIKE_ISA {
 
@@ -42,15 +43,17 @@ struct checked_indices_op : on_dense_operands {
   const char* layer;
   const char* name;
   index_t limit;
-  index_t exempt;
+  index_t exempt, has_exempt;  // a bool would leave padding among the bytes that tell two stages apart
 
   template <int Rank, class Space>
   void operator()(const view<index_t, Rank, Space>& out, const view<const index_t, Rank, Space>& indices) const {
     const auto count = static_cast<std::size_t>(out.size());
     if constexpr (Space::is_host) {
-      require_indices(layer, name, {indices.data(), count}, limit, exempt);
-    } else if (const auto inside = (indices >= 0 && indices < limit) || indices == exempt; !all(inside).item()) {
-      require_index(layer, name, max(where(inside, std::numeric_limits<index_t>::min(), indices)).item(), limit);
+      require_indices(layer, name, {indices.data(), count}, limit,
+                      has_exempt != 0 ? std::optional(exempt) : std::nullopt);
+    } else if (const auto outside = (indices < 0 || indices >= limit) && (indices != exempt || has_exempt == 0);
+               any(outside).item()) {
+      require_index(layer, name, max(where(outside, indices, std::numeric_limits<index_t>::min())).item(), limit);
     }
     Space::copy(out.data(), indices.data(), count * sizeof(index_t));
   }
@@ -61,10 +64,9 @@ template <expression E>
 auto checked_indices(const char* layer, const char* name, const E& indices, index_t limit,
                      std::optional<index_t> exempt = {}) {
   static_assert(integer<value_t<E>>, "etl_like: labels and indices must be integers; use etl_like::cast");
-  return make_external<index_t>(
-      layer, indices.shape(),
-      checked_indices_op{{}, layer, name, limit, exempt.value_or(limit > 0 ? 0 : std::numeric_limits<index_t>::min())},
-      as_indices(indices));
+  return make_external<index_t>(layer, indices.shape(),
+                                checked_indices_op{{}, layer, name, limit, exempt.value_or(0), exempt ? 1 : 0},
+                                as_indices(indices));
 }
 
 }  // namespace ETL_LIKE_ISA

@@ -57,7 +57,8 @@ void require_index(const char* layer, const char* name, index_t value, index_t l
                     std::to_string(limit) + ")");
 }
 
-void require_indices(const char* layer, const char* name, extents_ref values, index_t limit, index_t exempt) {
+void require_indices(const char* layer, const char* name, extents_ref values, index_t limit,
+                     std::optional<index_t> exempt) {
   for (const index_t value : values) {
     if (value != exempt) require_index(layer, name, value, limit);
   }

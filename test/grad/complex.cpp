@@ -14,16 +14,12 @@ auto on_parts(auto f) {
 
 TEST_CASE("complex functions of one operand") {
   const std::vector<std::vector<extents>> cases{{{7}, {7}}, {{1}, {3}}};
-  check_vjp<1, 1>(cases, on_parts([](auto z) {
-                    return z * z + 2 / (z + 5) + el::exp(z) + 3 * el::conj(z) + el::abs(z) + 5 * el::imag(z) +
-                           el::real(z) + el::sign(z);
-                  }));
-  check_vjp<1, 1>(cases, on_parts([](auto z) {
-                    const auto w = z / 4;
-                    return el::log(z + 3) + el::sqrt(z + 3) + el::sin(w) + 2 * el::tanh(w) + 3 * el::asinh(w) +
-                           el::acosh(w + 2) + 5 * el::atan(w) + el::asin(w) + el::pow(z + 3, w) +
-                           el::where(el::real(z) > 0, el::square(z), -z);
-                  }));
+  const auto check = [&](auto f) { check_vjp<1, 1>(cases, on_parts(f)); };
+  check([](auto z) { return z * z + 2 / (z + 5) + el::exp(z) + 3 * el::conj(z); });
+  check([](auto z) { return el::abs(z) + 5 * el::imag(z) + el::real(z) + el::sign(z); });
+  check([](auto z) { return el::log(z + 3) + el::sqrt(z + 3) + el::sin(z / 4) + 2 * el::tanh(z / 4); });
+  check([](auto z) { return 3 * el::asinh(z / 4) + el::acosh(z / 4 + 2) + 5 * el::atan(z / 4) + el::asin(z / 4); });
+  check([](auto z) { return el::pow(z + 3, z / 4) + el::where(el::real(z) > 0, el::square(z), -z); });
 }
 
 TEST_CASE("complex reductions, products and views") {
