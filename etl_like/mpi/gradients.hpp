@@ -39,14 +39,14 @@ void average_gradients(MPI_Comm ranks, const Parameters& parameters, double weig
     detail::require_linked("average_gradients", parameters);
     tensor<T, 1> own(each_part([](const auto&, const range&, index_t) {}));
     each_part([&](const auto& p, const range& part, index_t mark) {
-      if (weight == 0 || !detail::is_due(p)) return;
+      if (weight == 0 || !detail::may_be_due(p)) return;
       own(part) = p.grad * (weight / total);
       own(mark) = 1;
     });
     return sum<0>(expand_dims<0>(own));
   });
   each_part([&](const auto& p, const range& part, index_t mark) {
-    mean(mark) > 0 ? static_cast<void>(p.grad.assign(mean(part))) : detail::clear_gradient(p);
+    mean(mark) > 0 ? static_cast<void>(p.grad.assign(mean(part))) : detail::clear_gradients(std::vector{p});
   });
 }
 

@@ -60,7 +60,8 @@ class parameter_group {
 
   struct memory {
     index_t steps = 0;
-    std::vector<tensor<T, 1, Space>> kept{};  // empty until it is needed
+    std::vector<tensor<T, 1, Space>> kept{};                  // empty until it is needed
+    std::optional<tensor<index_t, 0, Space>> unseen_steps{};  // see unsure_step
   };
 
   parameter_group(const std::vector<parameter<T, Space>>& trained, const Options& settings)
@@ -84,6 +85,14 @@ struct optimizer_access {
   static auto& memory_of(auto& group, std::size_t place, int count) {
     auto& own = group.memories_[place];
     while (std::ssize(own.kept) < count) own.kept.emplace_back(group.parameters_[place].value.size());
+    return own;
+  }
+
+  // The same with all of its steps counted on the host, which may wait for a GPU.
+  static auto& settled_memory_of(auto& group, std::size_t place, int count) {
+    auto& own = memory_of(group, place, count);
+    if (own.unseen_steps) own.steps += own.unseen_steps->item();
+    own.unseen_steps.reset();
     return own;
   }
 
@@ -150,6 +159,7 @@ class basic_optimizer : public parameter_group<typename Rule::options, T, Space>
   /// `std::invalid_argument` for a negative setting or a decay of 1 or more. If it throws, nothing has changed.
   void step() {
     std::vector<detail::step_body<T, Rule>> bodies;
+    [[maybe_unused]] std::vector<detail::unsure_step<T, Rule>> unsure;
     std::vector<index_t*> counts;
     for (std::size_t number = 0; number < group_count(); ++number) {
       group_type& own = group(number);
@@ -159,14 +169,20 @@ class basic_optimizer : public parameter_group<typename Rule::options, T, Space>
       detail::require_linked(Rule::name, own.parameters());
       for (std::size_t place = 0; place < own.parameters().size(); ++place) {
         const auto& p = own.parameters()[place];
-        if (!detail::is_due(p)) continue;
-        auto& [steps, kept] = access::memory_of(own, place, Rule::kept_count);
+        if (!detail::may_be_due(p)) continue;
+        auto& [steps, kept, unseen] = access::memory_of(own, place, Rule::kept_count);
         will_write(p.value.owner());
-        bodies.push_back({Rule(own.options, steps + 1), p.value.data(), p.grad.data(), {}, p.value.size()});
-        for (int k = 0; k < Rule::kept_count; ++k) bodies.back().kept[k] = kept[k].data();
-        counts.push_back(&steps);
+        detail::step_body<T, Rule> body{
+            Rule(own.options, steps + 1), p.value.data(), p.grad.data(), {}, p.value.size()};
+        for (int k = 0; k < Rule::kept_count; ++k) body.kept[k] = kept[k].data();
+        const bool is_doubted = !Space::is_host && detail::seems_unused(p);
+        if (is_doubted && !unseen) unseen.emplace();
+        unseen ? unsure.push_back({body, own.options, body.size, steps, unseen->data(), is_doubted})
+               : bodies.push_back(body);
+        if (!is_doubted) counts.push_back(&steps);
       }
     }
+    if constexpr (!Space::is_host) detail::take_unsure_steps<Space>(unsure);
     detail::take_steps<Space>(bodies);
     for (index_t* count : counts) ++*count;
     ++steps_;
@@ -176,7 +192,7 @@ class basic_optimizer : public parameter_group<typename Rule::options, T, Space>
   void zero_grad() const {
     for (std::size_t number = 0; number < group_count(); ++number) {
       detail::require_linked("zero_grad", group(number).parameters());
-      for (const auto& p : group(number).parameters()) detail::clear_gradient(p);
+      detail::clear_gradients(group(number).parameters());
     }
   }
 

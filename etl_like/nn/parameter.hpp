@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "etl_like/grad/variable.hpp"
+#include "etl_like/nn/gpu_gradients.hpp"
 #include "etl_like/nn/operands.hpp"
 
 namespace etl_like::nn {
@@ -91,25 +92,35 @@ Parameters without_repeats(const Parameters& parameters) {
 }
 
 template <class T, class Space>
-void clear_gradient(const nn::parameter<T, Space>& p) {
-  control_block& storage = watched_by(p.grad.owner());
-  if (p.requires_grad() || !storage.is_cleared)
-    Space::clear(p.grad.data(), static_cast<std::size_t>(p.grad.size()) * sizeof(T));
-  mark_cleared(storage);
+void clear_gradients(const std::vector<nn::parameter<T, Space>>& parameters) {
+  [[maybe_unused]] device::gradient_list<T> list;
+  for (const auto& p : parameters) {
+    control_block& storage = watched_by(p.grad.owner());
+    if (p.requires_grad() || !storage.is_cleared) {
+      if constexpr (Space::is_host) {
+        Space::clear(p.grad.data(), static_cast<std::size_t>(p.grad.size()) * sizeof(T));
+      } else {
+        list.arrays.push_back({p.grad.data(), p.grad.size()});
+      }
+    }
+    mark_cleared(storage);
+  }
+  if constexpr (!Space::is_host) list.clear();
+}
+
+// Whether the library has written no gradient since zero_grad. A loop or a kernel may have written one unseen.
+template <class T, class Space>
+bool seems_unused(const nn::parameter<T, Space>& p) {
+  return watched_by(p.grad.owner()).is_cleared;
 }
 
 inline namespace ETL_LIKE_ISA {
 
-// Whether it is not frozen, and has had a gradient since zero_grad. A loop or a kernel may have written one unseen.
+// Whether it is not frozen, and has had a gradient since zero_grad. On a GPU, only a kernel can rule that out.
 template <class T, class Space>
-bool is_due(const nn::parameter<T, Space>& p) {
-  if (!p.requires_grad()) return false;
-  if (!watched_by(p.grad.owner()).is_cleared) return true;
-  if constexpr (Space::is_host) {
-    return has_nonzero_bytes(p.grad.data(), static_cast<std::size_t>(p.grad.size()) * sizeof(T));
-  } else {
-    return any(p.grad != 0).item();
-  }
+bool may_be_due(const nn::parameter<T, Space>& p) {
+  return p.requires_grad() && (!Space::is_host || !seems_unused(p) ||
+                               has_nonzero_bytes(p.grad.data(), static_cast<std::size_t>(p.grad.size()) * sizeof(T)));
 }
 
 template <class T, class Space>
@@ -117,8 +128,18 @@ std::vector<nn::parameter<T, Space>> due_parameters(const char* operation,
                                                     const std::vector<nn::parameter<T, Space>>& parameters) {
   require_linked(operation, parameters);
   auto due = without_repeats(parameters);
-  std::erase_if(due, [](const auto& p) { return !is_due(p); });
+  std::erase_if(due, [](const auto& p) { return !may_be_due(p); });
   return due;
+}
+
+template <class T, class Space>
+device::gradient_list<T> gradients_to_clip(const std::vector<nn::parameter<T, Space>>& due) {
+  device::gradient_list<T> list;
+  for (const auto& p : due) {
+    list.arrays.push_back({p.grad.data(), p.grad.size(), seems_unused(p)});
+    if (!seems_unused(p)) will_write(p.grad.owner());
+  }
+  return list;
 }
 
 }  // namespace ETL_LIKE_ISA
@@ -126,26 +147,38 @@ std::vector<nn::parameter<T, Space>> due_parameters(const char* operation,
 
 namespace etl_like::nn::inline ETL_LIKE_ISA {
 
-/// Scales all the gradients alike, so that their joint norm is at most `max_norm`. Returns the norm before that.
+/// Scales all the gradients alike, so that their joint norm is at most `max_norm`. Returns the norm before that: a `T`,
+/// or on a GPU a tensor of rank 0, so that the host waits only if it reads that.
 template <class T, class Space>
-T clip_grad_norm(const std::vector<parameter<T, Space>>& parameters, double max_norm) {
+auto clip_grad_norm(const std::vector<parameter<T, Space>>& parameters, double max_norm) {
   detail::require_within("clip_grad_norm", "max_norm", max_norm, 0, HUGE_VAL);
   const auto due = detail::due_parameters("clip_grad_norm", parameters);
-  tensor<double, 0, Space> squares;
-  for (const auto& p : due) squares += sum(square(cast<double>(p.grad)));
-  const double total = std::sqrt(squares.item());
-  const double scale = max_norm / (total + 1e-6);
-  if (!(scale >= 1)) {
-    for (const auto& p : due) p.grad *= scale;
+  if constexpr (Space::is_host) {
+    tensor<double, 0> squares;
+    for (const auto& p : due) squares += sum(square(cast<double>(p.grad)));
+    const double total = std::sqrt(squares.item());
+    const double scale = max_norm / (total + 1e-6);
+    if (!(scale >= 1)) {
+      for (const auto& p : due) p.grad *= scale;
+    }
+    return static_cast<T>(total);
+  } else {
+    tensor<T, 0, Space> norm;
+    detail::gradients_to_clip(due).clip_norm(max_norm, norm.data());
+    return norm;
   }
-  return static_cast<T>(total);
 }
 
 /// Clips each element of the gradients to [-limit, limit].
 template <class T, class Space>
 void clip_grad_value(const std::vector<parameter<T, Space>>& parameters, double limit) {
   detail::require_within("clip_grad_value", "limit", limit, 0, HUGE_VAL);
-  for (const auto& p : detail::due_parameters("clip_grad_value", parameters)) p.grad = clip(p.grad, -limit, limit);
+  const auto due = detail::due_parameters("clip_grad_value", parameters);
+  if constexpr (Space::is_host) {
+    for (const auto& p : due) p.grad = clip(p.grad, -limit, limit);
+  } else {
+    detail::gradients_to_clip(due).clip_values(static_cast<T>(limit));
+  }
 }
 
 }  // namespace etl_like::nn::inline ETL_LIKE_ISA

@@ -40,7 +40,7 @@ void list_optimizer(named_storage& to, const named_storage& model, const std::st
       const auto name_of_kept = [&](int k) { return prefix + of.name + "." + rule::kept_names[k]; };
       // A frozen parameter that was never stepped has a history of zeros, which takes no memory and is saved as empty.
       const bool is_needed = group.parameters()[place].requires_grad() || (has_values && has_values(name_of_kept(0)));
-      auto& memory = optimizer_access::memory_of(group, place, is_needed ? rule::kept_count : 0);
+      auto& memory = optimizer_access::settled_memory_of(group, place, is_needed ? rule::kept_count : 0);
       using kept = typename decltype(memory.kept)::value_type;
       for (int k = 0; k < rule::kept_count; ++k) {
         const bool has_it = k < std::ssize(memory.kept);

@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "etl_like/nn/gpu_gradients.hpp"
 #include "etl_like/nn/operands.hpp"
 
 namespace etl_like::nn {
@@ -67,7 +68,7 @@ class sgd_rule {
     visit("nesterov", 1, own.nesterov...);
   }
 
-  sgd_rule(const options& given, index_t)
+  ETL_LIKE_FN sgd_rule(const options& given, index_t)
       : lr_(static_cast<T>(given.lr)),
         momentum_(static_cast<T>(given.momentum)),
         decay_(static_cast<T>(given.weight_decay)),
@@ -106,9 +107,9 @@ class adam_rule {
     visit("weight_decay", HUGE_VAL, own.weight_decay...);
   }
 
-  adam_rule(const options& given, index_t step)
-      : rate_(static_cast<T>(given.lr / (1 - std::pow(given.beta1, step)))),
-        unbias_(static_cast<T>(1 / std::sqrt(1 - std::pow(given.beta2, step)))),
+  ETL_LIKE_FN adam_rule(const options& given, index_t step)
+      : rate_(static_cast<T>(given.lr / (1 - std::pow(given.beta1, static_cast<double>(step))))),
+        unbias_(static_cast<T>(1 / std::sqrt(1 - std::pow(given.beta2, static_cast<double>(step))))),
         eps_(static_cast<T>(given.eps)),
         decay_(static_cast<T>(decays_values ? 1 - given.lr * given.weight_decay : given.weight_decay)),
         old_{static_cast<T>(given.beta1), static_cast<T>(given.beta2)},
@@ -140,17 +141,64 @@ struct step_body {
   T* kept[Rule::kept_count];
   index_t size;
 
-  template <int>
-  ETL_LIKE_FN void at(index_t place, index_t, index_t) const {
-    T own[Rule::kept_count];
-    for (int k = 0; k < Rule::kept_count; ++k) own[k] = kept[k][place];
-    rule(value[place], grad[place], own);
-    for (int k = 0; k < Rule::kept_count; ++k) kept[k][place] = own[k];
+  ETL_LIKE_FN void run(index_t first, index_t step) const {
+    for (index_t place = first; place < size; place += step) {
+      T own[Rule::kept_count];
+      for (int k = 0; k < Rule::kept_count; ++k) own[k] = kept[k][place];
+      rule(value[place], grad[place], own);
+      for (int k = 0; k < Rule::kept_count; ++k) kept[k][place] = own[k];
+    }
   }
 };
 
+// On a GPU, the step of a parameter that seems unused, or once did. Whether a kernel wrote its gradient is known only
+// there, so the steps that the host did not see are counted there too.
 template <class T, class Rule>
-void step_on_host(const step_body<T, Rule> body, index_t place, index_t end) {
+struct unsure_step {
+  step_body<T, Rule> body;
+  typename Rule::options options;
+  index_t size, seen_steps;
+  index_t* unseen_steps;
+  bool seems_unused;
+  const int* is_used = nullptr;
+
+  ETL_LIKE_FN void run(index_t first, index_t step) const {
+    if (seems_unused && *is_used == 0) return;
+    step_body<T, Rule> own = body;
+    if (*unseen_steps != 0) own.rule = Rule(options, seen_steps + *unseen_steps + 1);
+    own.run(first, step);
+  }
+};
+
+struct unseen_step_count {
+  index_t* unseen_steps;
+  const int* is_used;
+  index_t size = 1;
+
+  ETL_LIKE_FN void run(index_t first, index_t) const {
+    if (first == 0) *unseen_steps += *is_used;
+  }
+};
+
+template <class Space, class T, class Rule>
+void take_unsure_steps(std::vector<unsure_step<T, Rule>>& steps) {
+  if (steps.empty()) return;
+  const auto flags = allocate_view<int, Space>("step", shape_t<1>{std::ssize(steps)});
+  device::gradient_list<T> doubted;
+  std::vector<unseen_step_count> counts;
+  for (auto& own : steps) {
+    if (!own.seems_unused) continue;
+    own.is_used = flags.data() + counts.size();
+    doubted.arrays.push_back({const_cast<T*>(own.body.grad), own.size});
+    counts.push_back({own.unseen_steps, own.is_used});
+  }
+  doubted.find_used(flags.data());
+  backend<Space>::each_array(steps);
+  backend<Space>::each_array(counts);
+}
+
+template <class T, class Rule>
+void step_on_host(step_body<T, Rule> body, index_t place, index_t end) {
   if constexpr (constexpr int width = loop_widths<sizeof(T)>::in_register; width > 1) {
     for (; place + width <= end; place += width) {
       const auto load = [&](const T* from) {
@@ -165,7 +213,8 @@ void step_on_host(const step_body<T, Rule> body, index_t place, index_t end) {
       for (int k = 0; k < Rule::kept_count; ++k) store(body.kept[k], own[k]);
     }
   }
-  for (; place < end; ++place) body.template at<1>(place, 0, 0);
+  body.size = end;
+  body.run(place, 1);
 }
 
 template <class Space, class T, class Rule>
@@ -184,7 +233,7 @@ void take_steps(const std::vector<step_body<T, Rule>>& bodies) {
     };
     elements < least_shared ? run(0, std::ssize(starts)) : cpu::parallel_for(std::ssize(starts), run);
   } else {
-    for (const auto& body : bodies) backend<Space>::each_pixel({body.size, 1, 1}, 1, body);
+    backend<Space>::each_array(bodies);
   }
 }
 
