@@ -1,13 +1,13 @@
 // Scaled dot-product attention.
 #pragma once
 
+#include "etl_like/nn/attention_weights.hpp"
 #include "etl_like/nn/dropout.hpp"
-#include "etl_like/nn/gpu_attention.hpp"
 
 namespace etl_like::detail::inline ETL_LIKE_ISA {
 
 template <class Q, class K, class V, class... Mask>
-cpu::attention_operands erased_operands(const Q& q, const K& k, const V& v, const Mask&... mask) {
+attention_operands erased_operands(const Q& q, const K& k, const V& v, const Mask&... mask) {
   return {erased(q), erased(k), erased(v), std::optional<erased_array>{erased(mask)...}};
 }
 
@@ -41,7 +41,7 @@ struct attention_op : external_op {
     if constexpr (Space::is_host) {
       cpu::attend(plan, erased_operands(operands...), erased(out));
     } else {
-      attention_blocks<T, Rank, Space>(plan).forward(out, operands...);
+      device::attend(plan, erased_operands(operands...), erased(out));
     }
   }
 
@@ -65,7 +65,7 @@ struct attention_backward_op : external_op {
     if constexpr (Space::is_host) {
       cpu::attend_backward(plan, erased_operands(operands...), erased(dy), dtype_of<T>, gradients.data());
     } else {
-      attention_blocks<T, DY::rank, Space>(plan).backward(gradients, dy, operands...);
+      device::attend_backward(plan, erased_operands(operands...), erased(dy), dtype_of<T>, gradients.data());
     }
   }
 };

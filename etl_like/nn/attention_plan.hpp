@@ -1,4 +1,4 @@
-// The options and sizes of attention, and its compiled kernels on the host.
+// The options and sizes of attention, and its compiled kernels.
 #pragma once
 
 #include <optional>
@@ -45,13 +45,13 @@ attention_plan plan_attention(const char* layer, extents_ref q, extents_ref k, e
                               std::optional<extents_ref> mask, const nn::attention_options& options,
                               std::span<index_t> result);
 
-namespace cpu {
-
-// q, k and v are floating and no wider than the sums, as a mask is unless it is bool.
+// q, k and v are real and no wider than the sums, as a mask is unless it is bool.
 struct attention_operands {
   erased_array q, k, v;
   std::optional<erased_array> mask;
 };
+
+namespace cpu {
 
 // Into a dense result of float or double.
 void attend(const attention_plan& plan, const attention_operands& in, const erased_array& result);
@@ -60,4 +60,13 @@ void attend_backward(const attention_plan& plan, const attention_operands& in, c
                      void* gradients);
 
 }  // namespace cpu
+
+namespace device {
+
+// The same in the GPU's library.
+void attend(const attention_plan& plan, const attention_operands& in, const erased_array& result);
+void attend_backward(const attention_plan& plan, const attention_operands& in, const erased_array& dy, dtype sums,
+                     void* gradients);
+
+}  // namespace device
 }  // namespace etl_like::detail

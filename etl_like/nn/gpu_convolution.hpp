@@ -1,4 +1,5 @@
 // Convolution on the GPU: as many windows as the scratch holds are copied into matrices, and multiplied as a batch.
+// Where each window is one pixel, the images are those matrices already.
 #pragma once
 
 #include "etl_like/gpu/gemm.hpp"
@@ -42,20 +43,14 @@ struct fold_body {
   const T* matrices;
   T* dx;
 
-  // The window whose element `tap` is this pixel, or -1.
-  static ETL_LIKE_FN index_t reader(const sliding& s, index_t pixel, index_t tap) {
-    const index_t distance = pixel + s.padding - tap * s.dilation;
-    return distance >= 0 && distance % s.stride == 0 && distance / s.stride < s.output ? distance / s.stride : -1;
-  }
-
   template <int>
   ETL_LIKE_FN void at(index_t channel, index_t row, index_t column) const {
     T& result = dx[channel * c.pixels() + row * c.across.input + column];
     T total = chunk.begin == 0 ? T{} : result;
     for (index_t i = 0; i < c.down.kernel; ++i) {
-      const index_t top = reader(c.down, row, i);
+      const index_t top = c.down.reader(row, i);
       for (index_t j = 0; j < c.across.kernel && top >= 0; ++j) {
-        const index_t left = reader(c.across, column, j), window = top * c.across.output + left - chunk.begin;
+        const index_t left = c.across.reader(column, j), window = top * c.across.output + left - chunk.begin;
         if (left < 0 || window < 0 || window >= chunk.count) continue;
         total += matrices[((channel * c.down.kernel + i) * c.across.kernel + j) * chunk.count + window];
       }
@@ -70,22 +65,25 @@ class convolver {
   // `per_image` counts the elements of other scratch that each image of a chunk needs.
   explicit convolver(const convolution& c, index_t per_image = 0)
       : c_(c),
-        windows_(fitting(c.groups * c.depth(), c.windows())),
-        images_(fitting(c.groups * c.depth() * c.windows() + per_image, c.images)),
-        matrices_(static_cast<std::size_t>(images_ * c.groups * c.depth() * windows_) * sizeof(T)) {}
+        copied_(is_pointwise(c.down) && is_pointwise(c.across) && c.windows() <= largest_blas_extent
+                    ? 0
+                    : c.groups * c.depth()),
+        windows_(fitting(copied_, c.windows())),
+        images_(fitting(copied_ * c.windows() + per_image, c.images)),
+        matrices_(static_cast<std::size_t>(images_ * copied_ * windows_) * sizeof(T)) {}
 
   void forward(const T* x, const T* w, T* y) const {
     each_chunk([&](const window_chunk& chunk) {
-      unfold(chunk, x);
       multiply_sheets(chunk, {dtype_of<T>, c_.outputs, chunk.count, c_.depth(), filters<const void>(w, 0),
-                              columns<const void>(chunk), results<void>(chunk, y)});
+                              unfolded(chunk, x), results<void>(chunk, y)});
     });
   }
 
   void to_input(const T* dy, const T* w, T* dx) const {
     each_chunk([&](const window_chunk& chunk) {
       multiply_sheets(chunk, {dtype_of<T>, c_.depth(), chunk.count, c_.outputs, flipped(filters<const void>(w, 0)),
-                              results<const void>(chunk, dy), columns<void>(chunk)});
+                              results<const void>(chunk, dy), columns<void>(chunk, dx)});
+      if (copied_ == 0) return;
       device::each_pixel({chunk.images * channels(), c_.down.input, c_.across.input},
                          fold_body<T>{c_, chunk, matrices_.get<T>(), dx + chunk.image * channels() * c_.pixels()});
     });
@@ -96,15 +94,19 @@ class convolver {
     const index_t size = c_.groups * c_.outputs * c_.depth();
     gpu::tensor<T, 2> partials(images_, size);
     each_chunk([&](const window_chunk& chunk) {
-      unfold(chunk, x);
       multiply_sheets(chunk, {dtype_of<T>, c_.outputs, c_.depth(), chunk.count, results<const void>(chunk, dy),
-                              flipped(columns<const void>(chunk)), filters<void>(partials.data(), size), true});
+                              flipped(unfolded(chunk, x)), filters<void>(partials.data(), size), true});
     });
     gpu::borrow(dw, size) = etl_like::sum<0>(partials);
   }
 
  private:
+  static bool is_pointwise(const sliding& s) {
+    return s.kernel == 1 && s.stride == 1 && s.padding == 0 && s.output == s.input;
+  }
+
   static index_t fitting(index_t elements_each, index_t most) {
+    if (elements_each == 0) return most;
     return std::clamp<index_t>(convolution_scratch_bytes / index_t{sizeof(T)} / elements_each, 1, most);
   }
 
@@ -119,9 +121,12 @@ class convolver {
     }
   }
 
-  void unfold(const window_chunk& chunk, const T* x) const {
-    device::each_pixel({chunk.images * channels(), c_.down.kernel * c_.across.kernel, chunk.count},
-                       unfold_body<T>{c_, chunk, x + chunk.image * channels() * c_.pixels(), matrices_.get<T>()});
+  matrix_batch<const void> unfolded(const window_chunk& chunk, const T* x) const {
+    if (copied_ > 0) {
+      device::each_pixel({chunk.images * channels(), c_.down.kernel * c_.across.kernel, chunk.count},
+                         unfold_body<T>{c_, chunk, x + chunk.image * channels() * c_.pixels(), matrices_.get<T>()});
+    }
+    return columns<const void>(chunk, x);
   }
 
   // The three operands. Their batch strides are a group's and then an image's.
@@ -129,10 +134,13 @@ class convolver {
   matrix_batch<Void> filters(Void* w, index_t per_image) const {
     return {w, c_.depth(), 1, {c_.outputs * c_.depth(), per_image}};
   }
-  template <class Void>
-  matrix_batch<Void> columns(const window_chunk& chunk) const {
+  template <class Void, class Element>
+  matrix_batch<Void> columns(const window_chunk& chunk, Element* x) const {
     const index_t sheet = c_.depth() * chunk.count;
-    return {matrices_.get(), chunk.count, 1, {sheet, c_.groups * sheet}};
+    return {copied_ > 0 ? matrices_.get<Element>() : x + chunk.image * c_.groups * sheet,
+            chunk.count,
+            1,
+            {sheet, c_.groups * sheet}};
   }
   template <class Void, class Element>
   matrix_batch<Void> results(const window_chunk& chunk, Element* y) const {
@@ -153,6 +161,7 @@ class convolver {
   }
 
   convolution c_;
+  index_t copied_;            // elements for each window
   index_t windows_, images_;  // in a chunk
   scratch matrices_;
 };

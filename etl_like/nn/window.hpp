@@ -55,6 +55,13 @@ struct sliding {
   index_t input, output, kernel, stride, padding, dilation;
 
   ETL_LIKE_FN index_t start(index_t place) const { return place * stride - padding; }
+
+  // The window whose element `tap` is this input element, or -1.
+  ETL_LIKE_FN index_t reader(index_t element, index_t tap) const {
+    const index_t distance = element + padding - tap * dilation;
+    if (stride == 1) return distance >= 0 && distance < output ? distance : -1;
+    return distance >= 0 && distance % stride == 0 && distance / stride < output ? distance / stride : -1;
+  }
 };
 
 // Its tensors are dense: x [images, groups × inputs, H, W], w [groups × outputs, inputs, h, w], and y.
