@@ -19,21 +19,6 @@ struct keyed_places {
   index_t* places;
 };
 
-#if defined(GPU_RADIX_SORT)
-
-void sort_pairs(keyed_places from, keyed_places to, index_t count, int bits) {
-  std::size_t bytes = 0;
-  const auto call = [&](void* room) {
-    check(GPU_RADIX_SORT(room, bytes, from.keys, to.keys, from.places, to.places, count, 0, bits, work_stream()),
-          "radix sort");
-  };
-  call(nullptr);
-  const scratch room(bytes);
-  call(room.get());
-}
-
-#else
-
 // Merges each pair of sorted runs. An element's new place is its old one plus its rank in the other run.
 struct merge_body {
   keyed_places from, to;
@@ -59,13 +44,24 @@ struct merge_body {
   }
 };
 
-void sort_pairs(keyed_places from, keyed_places to, index_t count, int) {
+void sort_pairs(keyed_places from, keyed_places to, index_t count, [[maybe_unused]] int bits) {
+#if defined(GPU_RADIX_SORT)
+  // The vendor's sort would clear an error that the program has yet to collect, and report it as its own.
+  if (GPU_API(PeekAtLastError)() == GPU_API(Success)) {
+    std::size_t bytes = 0;
+    const auto call = [&](void* room) {
+      check(GPU_RADIX_SORT(room, bytes, from.keys, to.keys, from.places, to.places, count, 0, bits, work_stream()),
+            "radix sort");
+    };
+    call(nullptr);
+    const scratch room(bytes);
+    return call(room.get());
+  }
+#endif
   bool is_in_place = false;
   for (index_t run = 1; run < count || !is_in_place; run *= 2, is_in_place = !is_in_place)
     each_pixel({1, 1, count}, is_in_place ? merge_body{to, from, count, run} : merge_body{from, to, count, run});
 }
-
-#endif
 
 struct number_body {
   index_t* places;
