@@ -60,17 +60,19 @@ options parse_options(std::span<char*> arguments) {
   return chosen;
 }
 
-// The batch depends only on the seed and the step, so a resumed run sees the same ones.
-el::variable<float, 0, space> loss_at(const transformer<space>& model, const text& source, el::index_t context,
-                                      std::int64_t seed, el::index_t step) {
-  std::seed_seq both{seed, seed >> 32, step};
-  std::mt19937_64 random(both);
-  el::tensor<el::index_t, 2> passages(batch_size, context + 1);
+// The batches of many steps, since a copy to a GPU waits for it. Each depends only on the seed and its step, so a
+// resumed run sees the same ones.
+el::tensor<el::index_t, 3, space> batches_from(el::index_t first_step, const text& source, el::index_t context,
+                                               std::int64_t seed) {
+  el::tensor<el::index_t, 3> passages(steps_between_saves, batch_size, context + 1);
   const std::size_t starts = source.letters.size() - static_cast<std::size_t>(context);
-  for (el::index_t row = 0; row < batch_size; ++row)
-    std::copy_n(&source.letters[random() % starts], context + 1, &passages(row, 0));
-  const auto letters = placed<space>(passages);
-  return model.loss(el::slice<1>(letters, 0, context), el::slice<1>(letters, 1, context + 1));
+  for (el::index_t batch = 0; batch < steps_between_saves; ++batch) {
+    std::seed_seq both{seed, seed >> 32, first_step + batch};
+    std::mt19937_64 random(both);
+    for (el::index_t row = 0; row < batch_size; ++row)
+      std::copy_n(&source.letters[random() % starts], context + 1, &passages(batch, row, 0));
+  }
+  return placed<space>(passages);
 }
 
 std::string generate(const transformer<space>& model, const text& source, el::index_t context, const options& chosen) {
@@ -130,8 +132,12 @@ void run(const options& chosen) {
   }
 
   samples::progress_bar bar("training", chosen.steps - steps_done.item());
-  for (el::index_t step = steps_done.item() + 1; step <= chosen.steps; ++step) {
-    const el::variable<float, 0, space> loss = loss_at(model, source, size.context, chosen.seed, step);
+  el::tensor<el::index_t, 3, space> batches;
+  for (el::index_t step = steps_done.item() + 1, batch = 0; step <= chosen.steps;
+       ++step, ++batch %= steps_between_saves) {
+    if (batch == 0) batches = batches_from(step, source, size.context, chosen.seed);
+    const auto loss =
+        model.loss(el::slice<1>(batches[batch], 0, size.context), el::slice<1>(batches[batch], 1, size.context + 1));
     loss.backward();
     nn::clip_grad_norm(state.parameters(), 1);
     optimizer.options.lr = 3e-3 * std::min(1.0, static_cast<double>(step) / 50);

@@ -83,7 +83,7 @@ class bert {
                               el::slice<0>(positions_, 0, length) + segments_[0]);
     floats<3> q, k, v, mixed(h.shape());
     for (const layer& l : layers_) {
-      q = l.query(h), k = l.key(h), v = l.value(h);
+      el::tie(q, k, v) = std::tuple{l.query(h), l.key(h), l.value(h)};
       const auto scores = el::matmul(by_head(q), el::matrix_transpose(by_head(k))) * scale + mask;
       by_head(mixed) = el::matmul(nn::softmax<-1>(scores), by_head(v));
       h = l.attention_norm(h + l.mix(mixed));

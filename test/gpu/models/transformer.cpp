@@ -32,4 +32,27 @@ TEST_CASE("three training steps give the host's losses") {
   CHECK(there(2) < there(0));
 }
 
+#if defined(ETL_LIKE_TEST_RUNNER)
+TEST_CASE("a step of the sample takes at most 200 launches and library calls, and three waits") {
+  const test::counting_chip chip;
+  std::mt19937_64 random(1);
+  const characters::transformer<el::gpu::device> model({.alphabet = 65}, random);
+  const auto parameters = el::nn::parameters(model);
+  el::nn::adamw<float, el::gpu::device> optimizer(parameters);
+  const el::gpu::tensor<el::index_t, 2> letters(32, 65);
+  const auto step = [&] {
+    const auto loss = model.loss(el::slice<1>(letters, 0, 64), el::slice<1>(letters, 1, 65));
+    loss.backward();
+    el::nn::clip_grad_norm(parameters, 1);
+    optimizer.step();
+    optimizer.zero_grad();
+    return loss.item();
+  };
+  step();
+  const runner::counters counted = test::counts_of(step);
+  CHECK(counted.queued() <= 200);
+  CHECK(counted.waits == 3);  // The letters and the labels are checked, and the loss is read.
+}
+#endif
+
 }  // namespace transformer_test
