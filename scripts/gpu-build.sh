@@ -1,6 +1,7 @@
 # Sourced by gpu-check and gpu-bundle: builds every GPU program, and lays them out beside the script that runs them.
 
 # build_gpu_programs NAME cuda|hip [CMAKE_ARGUMENT...]: goes on past a file that does not compile, and then fails.
+# If `seconds` is set, it stops when the script has run for that long.
 build_gpu_programs() {
   local keep_going=(-k) folder=$build_root/$1
   # No earlier run's programs, choice of files or variants may pass for this one's.
@@ -15,7 +16,15 @@ build_gpu_programs() {
     exit 2
   fi
   if [[ -f $folder/build.ninja ]]; then keep_going=(-k 0); fi
-  cmake --build "$folder" --parallel "$jobs" -- "${keep_going[@]}"
+  local build=(cmake --build "$folder" --parallel "$jobs" -- "${keep_going[@]}")
+  if [[ ${seconds:-} ]]; then
+    # timeout has a process group of its own, which the terminal's Ctrl-C does not reach.
+    timeout $((seconds > SECONDS ? seconds - SECONDS : 1)) "${build[@]}" &
+    trap 'kill $! 2>/dev/null; exit 130' INT
+    wait $!
+  else
+    "${build[@]}"
+  fi
 }
 
 # stage_gpu_programs NAME cuda|hip FOLDER
@@ -28,6 +37,6 @@ stage_gpu_programs() {
   echo "$2" >"$to/vendor"
   grep -E '^(CMAKE_CUDA_ARCHITECTURES|AMDGPU_TARGETS|ETL_LIKE_GPU_SUITE_FILES):' "$from/CMakeCache.txt" >"$to/build.txt"
   git -C "$root" describe --always --dirty >>"$to/build.txt" 2>/dev/null || true
-  cp "$root/benchmark/gpu/pytorch.py" "$to"
+  cp "$root"/benchmark/gpu/*.py "$to"
   cp "$root/scripts/gpu-run" "$to/run"
 }

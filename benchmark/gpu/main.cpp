@@ -3,11 +3,9 @@
 #include <cmath>
 #include <cstdio>
 #include <etl_like/gpu.hpp>
-#include <fstream>
-#include <map>
 
-#include "../engine/turns.hpp"
 #include "peers.hpp"
+#include "timing.hpp"
 
 namespace bench {
 namespace {
@@ -21,41 +19,9 @@ constexpr const char* usage = R"(Usage: gpu_benchmark [--pytorch FILE | --list |
 It exits with 1 for an error or a wrong result, and with 77 if there is no GPU.
 )";
 
-using work = std::function<void()>;
-
-// Work is queued many calls deep, so only the smallest rows show a launch's latency.
-std::vector<figures> time_all(const std::vector<work>& contenders) {
-  std::vector<stopwatch> watches;
-  for (const work& call : contenders) {
-    watches.emplace_back(
-        [&call](std::int64_t calls) { return timed(call)(calls) + timed([] { el::gpu::synchronize(); })(1); });
-  }
-  return take_turns(watches, 5, [](std::size_t) { el::gpu::synchronize(); });
-}
-
-std::map<std::string, double> read_times(const char* path) {
-  std::ifstream file(path);
-  if (!file) throw std::runtime_error(path + std::string(": cannot read this file"));
-  std::map<std::string, double> times;
-  for (std::string name, seconds; std::getline(file, name, '\t') && std::getline(file, seconds);)
-    times[name] = std::stod(seconds);
-  return times;
-}
-
-std::string microseconds(double seconds) {
-  char text[32] = "";
-  if (std::isfinite(seconds)) std::snprintf(text, sizeof text, "%.1f", seconds * 1e6);
-  return text;
-}
-
-// Times within 2% of each other are level.
 std::string verdict(const row& r, double percent, double seconds, double fastest_peer) {
-  const double ratio = seconds / fastest_peer;
-  const std::string rank = !std::isfinite(fastest_peer) ? "no peer"
-                           : ratio > 1.02               ? "BEHIND"
-                           : ratio < 0.98               ? "ahead"
-                                                        : "level";
-  return percent >= r.target() ? rank : rank + ", UNDER " + std::to_string(r.target()) + "% of copy";
+  const std::string own = rank(seconds, fastest_peer);
+  return percent >= r.target() ? own : own + ", UNDER " + std::to_string(r.target()) + "% of copy";
 }
 
 class benchmark {

@@ -24,6 +24,7 @@ class Archive(unittest.TestCase):
         self.program("gpu_benchmark_cuda", "echo '| dot | cuBLAS 1.0 |'")
         self.program("test_gpu_kernels_cuda", 'echo "$1"')
         self.program("python3", "exit 1")
+        self.program("gpu_workloads_cuda", 'echo "$@"')
         for name in ["formula_cuda", "warp_sums_cuda", "char_transformer_cuda", "compute-sanitizer", "gpu_variant_a"]:
             self.program(name, "true")
 
@@ -40,9 +41,15 @@ class Archive(unittest.TestCase):
 
     def test_the_parts_run_in_order_with_a_process_for_each_file(self):
         summary = self.run_all(0)
-        places = [summary.index(part) for part in ["benchmark", "test/a.cpp", "memcheck", "gpu_variant_a"]]
+        places = [summary.index(part) for part in ["workloads", "benchmark", "test/a.cpp", "memcheck", "gpu_variant_a"]]
         self.assertEqual(places, sorted(places))
         self.assertIn("==== test/b.cpp\n--source-file=*/test/b.cpp\n", (self.top / "out" / "tests.log").read_text())
+
+    def test_the_workloads_get_pytorchs_times_even_if_it_fails_part_way(self):
+        self.program("python3", 'case "$*" in *find_spec*) echo yes;; *workloads.py) echo MiniLM; exit 1;; esac')
+        self.program("gpu_workloads_cuda", 'cat "$2"')
+        self.assertRegex(self.run_all(1), r"FAILED .* PyTorch's workloads")
+        self.assertEqual((self.top / "out" / "workloads.md").read_text(), "MiniLM\n")
 
     def test_a_driver_error_is_quoted_and_fails(self):
         self.program("gpu_benchmark_cuda", "echo 'the driver is too old' >&2; exit 77")
