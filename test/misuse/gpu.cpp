@@ -1,6 +1,7 @@
 // Misuses of GPU tensors that must not compile.
 #include "etl_like/gpu.hpp"
 
+#include "etl_like/fft.hpp"
 #include "etl_like/linalg.hpp"
 
 namespace el = etl_like;
@@ -19,5 +20,9 @@ void misuse(el::tensor<float, 1>& here, el::gpu::tensor<float, 1>& there) {
   el::gpu::to_device(there);
 #elif CASE == 6  // expect: linalg runs on the host; copy the operand with gpu::to_host
   el::linalg::inv(el::gpu::tensor<float, 2>());
+#elif CASE == 7  // expect: Fourier transforms run only on the host
+  el::fft::rfft(there);
+#elif CASE == 8  // expect: sparse products run only on the host
+  el::matmul(el::csr_matrix<float>(), there);
 #endif
 }
