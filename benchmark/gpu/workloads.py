@@ -38,13 +38,13 @@ def minilm() -> Work:
     words, places, norm = nn.Embedding(128, 384), torch.randn(128, 384), nn.LayerNorm(384)
     blocks, tokens = [Block(384, 12, causal=False) for _ in range(6)], torch.randint(128, (32, 128))
 
-    @torch.inference_mode()
     def embed() -> torch.Tensor:
-        used = tokens != -1
-        h = norm(words(tokens) + places)
-        for block in blocks:
-            h = block(h, used[:, None, None, :])
-        return F.normalize((h * used[..., None]).sum(1) / used.sum(1, keepdim=True))
+        with torch.inference_mode():
+            used = tokens != -1
+            h = norm(words(tokens) + places)
+            for block in blocks:
+                h = block(h, used[:, None, None, :])
+            return F.normalize((h * used[..., None]).sum(1) / used.sum(1, keepdim=True))
 
     return embed
 

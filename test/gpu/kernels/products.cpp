@@ -11,8 +11,10 @@ constexpr auto by_transpose = [](auto a, auto b) { return el::matmul(a, el::matr
 // The mirrors hold multiples of 1/8, so these sums are exact.
 TEST_CASE_TEMPLATE("a few vectors times a matrix, in either order and layout", W, float, el::bfloat16, std::int8_t) {
   std::mt19937 random(41);
-  for (const auto [m, k, n] : {el::shape_t<3>{1, 16, 16}, {1, 528, 48}, {4, 80, 272}, {3, 4112, 16}, {2, 70, 21}}) {
-    CAPTURE_SHAPE((el::shape_t<3>{m, k, n}));
+  for (const el::shape_t<3>& sizes :
+       {el::shape_t<3>{1, 16, 16}, {1, 528, 48}, {4, 80, 272}, {3, 4112, 16}, {2, 70, 21}}) {
+    CAPTURE_SHAPE(sizes);
+    const auto [m, k, n] = sizes;
     mirror<float, 2> x({m, k}, random);
     mirror<W, 2> by_terms({n, k}, random), by_outputs({k, n}, random);
     CHECK(matches_reference(by_transpose, 0, x, by_terms));
@@ -33,8 +35,9 @@ TEST_CASE_TEMPLATE("batches of vectors in any layout", T, el::half, double) {
 
 TEST_CASE_TEMPLATE("a few vectors times a quantised matrix", Format, el::q8, el::q4, el::bfloat16) {
   std::mt19937 random(43);
-  for (const auto [m, k, n] : {el::shape_t<3>{1, 1, 1}, {1, 576, 37}, {4, 70, 130}, {2, 2100, 3}, {5, 70, 21}}) {
-    CAPTURE_SHAPE((el::shape_t<3>{m, k, n}));
+  for (const el::shape_t<3>& sizes : {el::shape_t<3>{1, 1, 1}, {1, 576, 37}, {4, 70, 130}, {2, 2100, 3}, {5, 70, 21}}) {
+    CAPTURE_SHAPE(sizes);
+    const auto [m, k, n] = sizes;
     mirror<float, 2> x({m, k}, random, m == 4), values({n, k}, random);
     const auto w = el::quantize<Format>(values.device());
     const el::tensor<float, 2> wide = el::quantize<Format>(values.host());

@@ -45,8 +45,9 @@ TEST_CASE("depthwise and pointwise convolutions copy nothing") {
 // Lengths and widths on both sides of a square of 64, with few enough queries that the keys are split.
 TEST_CASE("attention stores no scores, and takes as many launches at any length") {
   std::mt19937 random(62);
-  for (const auto [queries, keys, width, values] : {el::shape_t<4>{70, 131, 20, 66}, {1, 300, 65, 3}, {66, 5, 1, 1}}) {
-    CAPTURE_SHAPE((el::shape_t<4>{queries, keys, width, values}));
+  for (const el::shape_t<4>& sizes : {el::shape_t<4>{70, 131, 20, 66}, {1, 300, 65, 3}, {66, 5, 1, 1}}) {
+    CAPTURE_SHAPE(sizes);
+    const auto [queries, keys, width, values] = sizes;
     mirror<float, 3> q({2, queries, width}, random, true), dy({2, queries, values}, random, true);
     mirror<el::bfloat16, 3> k({1, keys, width}, random, true), v({1, keys, values}, random, true);
     mirror<float, 1> mask({keys}, random);
