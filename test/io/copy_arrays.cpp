@@ -28,7 +28,7 @@ el::detail::save_source load(const el::array_info& info, const std::string& type
 el::detail::save_source load_narrow(const el::detail::archive& file, el::array_info info,
                                     el::detail::narrow_format to) {
   const el::detail::narrow_weight weight = file.load_narrow(info.name, to, info.shape);
-  return {info.name, el::dtype::float32, info.shape, {}, [weight] { return weight; }, to};
+  return {info.name, el::dtype::float32, info.shape, {}, [weight] { return el::detail::narrow_weight(weight); }, to};
 }
 
 void copy(const path& from, const path& to, const std::string& type) {
