@@ -16,6 +16,7 @@ using work = std::function<void()>;
 // Work is queued many calls deep, so only the smallest rows show a launch's latency.
 inline std::vector<figures> time_all(const std::vector<work>& contenders) {
   std::vector<stopwatch> watches;
+  watches.reserve(contenders.size());
   for (const work& call : contenders) {
     watches.emplace_back(
         [&call](std::int64_t calls) { return timed(call)(calls) + timed([] { etl_like::gpu::synchronize(); })(1); });

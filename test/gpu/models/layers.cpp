@@ -110,7 +110,7 @@ TEST_CASE("clipping and a step take all the parameters together, and pass over t
     model.state.add("optimizer", optimizer);
     optimizer.zero_grad();
     const auto update = [&] {
-      const auto norm = nn::clip_grad_norm(model.state.parameters(), 150);
+      auto norm = nn::clip_grad_norm(model.state.parameters(), 150);
       nn::clip_grad_value(model.state.parameters(), 3);
       optimizer.step();
       optimizer.zero_grad();
