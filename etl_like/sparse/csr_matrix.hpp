@@ -97,7 +97,6 @@ class csr_matrix {
     buffer owner;  // of the values, unless they are borrowed
     // The transpose is made when it is first asked for.
     std::once_flag turned_once{};
-    detail::sorted_triplets turned{};
     std::shared_ptr<parts> transpose{};
   };
 
@@ -129,16 +128,24 @@ class csr_matrix {
             values.data(), values.size()};
   }
 
-  // Borrowed values may have changed since the last time.
+  bool is_borrowed() const { return own().owner.data() == nullptr; }
+
+  // Borrowed values stay where they are, since they may change. Its own are put in the new order.
   csr_matrix transposed() const {
     parts& p = *parts_;
     std::call_once(p.turned_once, [&] {
-      p.turned = detail::transposed_pattern(p.pattern);
-      if (p.owner.data() == nullptr) return;
-      p.transpose = csr_matrix(p.turned, p.values, entries()).parts_;
-      p.turned = {};
+      const csr_matrix turned(detail::transposed_pattern(p.pattern), p.values, {});
+      if (!is_borrowed()) turned.keep_values();
+      p.transpose = turned.parts_;
     });
-    return p.transpose != nullptr ? csr_matrix(p.transpose) : csr_matrix(p.turned, p.values, entries());
+    return csr_matrix(p.transpose);
+  }
+
+  void keep_values() const {
+    const buffer sources = std::exchange(parts_->pattern.sources, {});
+    tensor<T, 1> kept(std::max<index_t>(entries(), 1));
+    for (index_t i = 0; i < entries(); ++i) kept(i) = own().values[static_cast<const index_t*>(sources.data())[i]];
+    parts_->values = kept.data(), parts_->owner = kept.owner();
   }
 
   const parts& own() const { return *parts_; }
@@ -150,7 +157,8 @@ namespace detail {
 
 struct csr_access {
   static const sparse_pattern& pattern_of(const auto& a) { return a.own().pattern; }
-  static const auto* values_of(const auto& a) { return a.own().values; }
+  static const auto* own_values(const auto& a) { return a.is_borrowed() ? nullptr : a.own().values; }
+  static auto borrowed_values(const auto& a) { return borrow(a.own().values, a.is_borrowed() ? a.entries() : 0); }
   static auto transposed(const auto& a) { return a.transposed(); }
 };
 
@@ -158,8 +166,7 @@ struct csr_access {
 
 inline namespace ETL_LIKE_ISA {
 
-/// The transpose, as another `csr_matrix`. The first call sorts it, and `a` then keeps it. Borrowed values are copied
-/// at each call.
+/// The transpose, as another `csr_matrix`. The first call sorts it, and `a` then keeps it. It borrows what `a` borrows.
 template <class T>
 csr_matrix<T> transpose(const csr_matrix<T>& a) {
   return detail::csr_access::transposed(a);

@@ -12,6 +12,7 @@ struct sparse_pattern {
   bool is_wide = false;  // the indices have 64 bits, and not 32
   const void *starts = nullptr, *places = nullptr;
   buffer owner{};
+  buffer sources{};  // for each entry, an index_t that says which value is its; with none, the values are in order
 
   template <class F>
   void with_indices(const F& f) const {
@@ -30,6 +31,7 @@ struct sorted_triplets {
 sorted_triplets sort_triplets(index_t rows, index_t columns, extents_ref row_of, extents_ref column_of);
 void check_pattern(const sparse_pattern& pattern);
 
-sorted_triplets transposed_pattern(const sparse_pattern& pattern);
+// Its sources lead to the same values as the pattern's own entries.
+sparse_pattern transposed_pattern(const sparse_pattern& pattern);
 
 }  // namespace etl_like::detail

@@ -18,12 +18,18 @@ void require_inside(const char* what, index_t entry, index_t index, index_t exte
 }
 
 template <class Index>
-void store_indices(sparse_pattern& p, const std::vector<index_t>& starts, const std::vector<index_t>& places) {
+void store_as(sparse_pattern& p, const std::vector<index_t>& starts, const std::vector<index_t>& places) {
   p.owner = host::allocate((starts.size() + places.size()) * sizeof(Index));
   auto* const first = static_cast<Index*>(p.owner.data());
   const auto narrowed = [](index_t index) { return static_cast<Index>(index); };
   std::ranges::transform(places, std::ranges::transform(starts, first, narrowed).out, narrowed);
   p.starts = first, p.places = first + starts.size();
+}
+
+void store_indices(sparse_pattern& p, const std::vector<index_t>& starts, const std::vector<index_t>& places) {
+  p.entries = std::ssize(places);
+  p.is_wide = std::max(p.entries, p.columns) > std::numeric_limits<std::int32_t>::max();
+  (p.is_wide ? store_as<std::int64_t> : store_as<std::int32_t>)(p, starts, places);
 }
 
 }  // namespace
@@ -55,10 +61,7 @@ sorted_triplets sort_triplets(index_t rows, index_t columns, extents_ref row_of,
     }
     starts.push_back(std::ssize(places));
   }
-  sparse_pattern& p = sorted.pattern;
-  p.entries = std::ssize(places);
-  p.is_wide = std::max(p.entries, columns) > std::numeric_limits<std::int32_t>::max();
-  (p.is_wide ? store_indices<std::int64_t> : store_indices<std::int32_t>)(p, starts, places);
+  store_indices(sorted.pattern, starts, places);
   return sorted;
 }
 
@@ -72,14 +75,27 @@ void check_pattern(const sparse_pattern& p) {
   });
 }
 
-sorted_triplets transposed_pattern(const sparse_pattern& p) {
-  std::vector<index_t> rows, columns;
-  rows.reserve(static_cast<std::size_t>(p.entries));
+sparse_pattern transposed_pattern(const sparse_pattern& p) {
+  checked_count("transpose", shape_t<1>{p.columns}, 2 * sizeof(index_t));
+  std::vector<index_t> turned_starts(static_cast<std::size_t>(p.columns + 1)),
+      rows(static_cast<std::size_t>(p.entries));
+  sparse_pattern turned{p.columns, p.rows};
+  turned.sources = host::allocate(rows.size() * sizeof(index_t));
+  const auto* const old_sources = static_cast<const index_t*>(p.sources.data());
   p.with_indices([&](const auto* starts, const auto* places) {
-    for (index_t row = 0; row < p.rows; ++row) rows.resize(static_cast<std::size_t>(starts[row + 1]), row);
-    columns.assign(places, places + p.entries);
+    for (index_t entry = 0; entry < p.entries; ++entry) ++turned_starts[places[entry] + 1];
+    std::partial_sum(turned_starts.begin(), turned_starts.end(), turned_starts.begin());
+    std::vector<index_t> next = turned_starts;
+    for (index_t row = 0; row < p.rows; ++row) {
+      for (index_t entry = starts[row]; entry < starts[row + 1]; ++entry) {
+        const index_t to = next[places[entry]]++;
+        rows[to] = row;
+        static_cast<index_t*>(turned.sources.data())[to] = old_sources != nullptr ? old_sources[entry] : entry;
+      }
+    }
   });
-  return sort_triplets(p.columns, p.rows, columns, rows);
+  store_indices(turned, turned_starts, rows);
+  return turned;
 }
 
 }  // namespace etl_like::detail

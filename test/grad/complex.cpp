@@ -42,6 +42,23 @@ TEST_CASE("the gradient of a sparse product's dense operand") {
   const el::csr_matrix<std::complex<double>> b(4, 3, k * k % 4, k % 3, k + unit);
   check_vjp<1, 1>({{{3}, {3}}}, on_parts([&](auto z) { return el::matmul(b, z); }));
 }
+
+TEST_CASE("a gradient takes a sparse matrix's borrowed values as its forward pass did") {
+  const int starts[] = {0, 2, 3}, columns[] = {1, 0, 1};
+  double values[] = {1, 2, 3};
+  const auto a = el::csr_matrix<double>::borrow(2, 2, starts, columns, values);
+  const el::tensor<double, 1> start{1, 10};
+  const auto lazy = el::value_and_grad([&](auto x) { return el::sum(el::matmul(a, x)); }, start);
+  for (const double last : {3.0, 5.0, 7.0}) {
+    const el::variable<double, 1> x(start);
+    values[2] = last;
+    const el::variable<double, 0> loss = el::sum(el::matmul(a, x));
+    check_values(std::get<1>(lazy), {2, 1 + last});
+    values[2] = -100;
+    loss.backward();
+    check_values(x.grad(), {2, 1 + last});
+  }
+}
 #endif
 
 }  // namespace

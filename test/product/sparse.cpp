@@ -55,13 +55,18 @@ TEST_CASE("a product may be assigned to the values that its matrix borrows") {
 }
 
 TEST_CASE("a borrowed sparse matrix reads its values as they are now") {
-  const long starts[] = {0, 2, 3}, columns[] = {1, 0, 1};
-  double values[] = {1, 2, 3};
+  const long starts[] = {0, 3, 4}, columns[] = {1, 0, 1, 1};
+  double values[] = {-3, 2, 4, 3};
   const auto a = el::csr_matrix<double>::borrow(2, 2, starts, columns, values);
   el::tensor<double, 1> x{1, 10};
-  CHECK_VALUES((el::matmul(el::transpose(a), x)), vec({2, 31}));
-  values[2] = 5;
-  CHECK_VALUES((el::matmul(el::transpose(a), x)), vec({2, 51}));
+  const auto from_left = el::matmul(x, a);
+  const auto turned_twice = el::matmul(el::transpose(el::transpose(a)), x);
+  CHECK_VALUES(from_left, vec({2, 31}));
+  values[3] = 5;
+  CHECK_VALUES(from_left, vec({2, 51}));
+  CHECK_VALUES((el::reference(from_left)), vec({2, 51}));
+  CHECK_VALUES(turned_twice, vec({12, 50}));
+  CHECK_VALUES((el::matmul(el::ones<double>(3, 2), a)), vec({2, 6, 2, 6, 2, 6}));
   x = el::matmul(a, x);
   CHECK_VALUES(x, vec({12, 50}));
 }
