@@ -30,15 +30,18 @@ inline std::string name_of_python(nanobind::dlpack::dtype type) {
   return "another type";
 }
 
-// What a masked array or a PyTorch tensor has besides its memory, which DLPack would drop.
-inline std::string hidden_state_of(nanobind::handle source) try {
+// What a masked array or a PyTorch tensor has besides its memory, which DLPack would drop. If there is nothing, a
+// tensor that is to be written gets a new version, so that a backward pass which saved the old values refuses to run.
+inline std::string admit(nanobind::handle source, bool is_written) try {
   if (nanobind::hasattr(source, "fill_value")) return "the array has a mask, which would be lost; pass its filled()";
   if (!nanobind::hasattr(source, "is_neg")) return {};
   const auto holds = [](nanobind::handle answer) { return answer.is(nanobind::bool_(true)); };
   if (holds(source.attr("requires_grad")))
     return "the tensor requires a gradient, which would be lost; pass its detach()";
   if (holds(source.attr("is_neg")())) return "the tensor is negated lazily; pass its resolve_neg()";
-  return holds(source.attr("is_conj")()) ? "the tensor is conjugated lazily; pass its resolve_conj()" : "";
+  if (holds(source.attr("is_conj")())) return "the tensor is conjugated lazily; pass its resolve_conj()";
+  if (is_written) nanobind::module_::import_("torch.autograd.graph").attr("increment_version")(source);
+  return {};
 } catch (const nanobind::python_error& error) {
   return error.what();
 }
@@ -61,13 +64,12 @@ std::string misfit_of(const nanobind::ndarray<nanobind::ro>& array, bool is_writ
 template <element T, int Rank>
 constexpr auto python_name() {
   using nanobind::detail::const_name;
+  constexpr bool is_unsigned = integer<T> && std::is_unsigned_v<T>;
   return const_name("numpy.ndarray[dtype=") + const_name<std::same_as<T, bfloat16>>("b", "") +
-                 const_name<floating<T>>("float", "") + const_name<complex_number<T>>("complex", "") + const_name <
-             integer<T> &&
-         std::is_unsigned_v < T >>
-             ("u", "") + const_name<integer<T>>("int", "") +
-                 const_name<std::same_as<T, bool>>(const_name("bool"), const_name<8 * sizeof(T)>()) +
-                 const_name(", ndim=") + const_name<std::size_t{Rank}>() + const_name("]");
+         const_name<floating<T>>("float", "") + const_name<complex_number<T>>("complex", "") +
+         const_name<is_unsigned>("u", "") + const_name<integer<T>>("int", "") +
+         const_name<std::same_as<T, bool>>(const_name("bool"), const_name<8 * sizeof(T)>()) + const_name(", ndim=") +
+         const_name<std::size_t{Rank}>() + const_name("]");
 }
 
 }  // namespace etl_like::detail
@@ -91,9 +93,8 @@ struct type_caster<etl_like::view<T, Rank>> {
   bool from_python(handle source, std::uint32_t flags, cleanup_list*) noexcept {
     ndarray<> writable;
     if (!try_cast(source, array_, false) || (Rank > 0 && array_.ndim() == 0)) return false;
-    misfit_ = etl_like::detail::hidden_state_of(source);
-    if (misfit_.empty())
-      misfit_ = etl_like::detail::misfit_of<T, Rank>(array_, std::is_const_v<T> || try_cast(source, writable, false));
+    misfit_ = etl_like::detail::misfit_of<T, Rank>(array_, std::is_const_v<T> || try_cast(source, writable, false));
+    if (misfit_.empty()) misfit_ = etl_like::detail::admit(source, !std::is_const_v<T>);
     return misfit_.empty() || (flags & static_cast<std::uint32_t>(cast_flags::convert)) != 0;
   }
 

@@ -1,7 +1,9 @@
 """Checks the module that `pip install samples/python` makes."""
 
 import gc
+import sys
 import unittest
+from unittest import mock
 
 import fused
 import numpy as np
@@ -12,10 +14,19 @@ def standardised(x):
     return (x - x.mean(1, keepdims=True)) / np.sqrt(x.var(1, keepdims=True) + 1e-5)
 
 
-class LazyTensor(np.ndarray):
-    """It answers as a PyTorch tensor would, from `z.conj().imag`."""
+class Tensor(np.ndarray):
+    """It answers as a PyTorch tensor would."""
 
     requires_grad = False
+
+    def is_neg(self):
+        return False
+
+    is_conj = is_neg
+
+
+class LazyTensor(Tensor):
+    """As from `z.conj().imag`."""
 
     def is_neg(self):
         return True
@@ -38,6 +49,15 @@ class Module(unittest.TestCase):
         fused.standardise(np.zeros((5000, 70), np.float32))
         self.assertTrue(result.dtype == np.float32 and result.flags.writeable and not result.flags.owndata)
         np.testing.assert_allclose(result[-1], standardised(self.x)[0], atol=1e-5)
+
+    def test_pytorch_hears_of_a_write_and_of_no_read(self):
+        graph = mock.Mock()
+        tensor = self.x.view(Tensor)
+        with mock.patch.dict(sys.modules, {"torch": mock.Mock(), "torch.autograd.graph": graph}):
+            fused.standardise(tensor)
+            graph.increment_version.assert_not_called()
+            fused.standardise_in_place(tensor)
+        self.assertIs(graph.increment_version.call_args.args[0], tensor)
 
     def test_a_refusal_names_its_cause(self):
         unaligned = np.frombuffer(bytearray(17), np.float32, offset=1).reshape(2, 2)
