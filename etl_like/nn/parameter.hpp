@@ -154,18 +154,18 @@ auto clip_grad_norm(const std::vector<parameter<T, Space>>& parameters, double m
   detail::require_within("clip_grad_norm", "max_norm", max_norm, 0, HUGE_VAL);
   const auto due = detail::due_parameters("clip_grad_norm", parameters);
   if constexpr (Space::is_host) {
-    tensor<double, 0> squares;
-    for (const auto& p : due) squares += sum(square(cast<double>(p.grad)));
-    const double total = std::sqrt(squares.item());
+    tensor<double, 1> norms(std::ssize(due));
+    for (index_t i = 0; const auto& p : due) norms(i++) = norm(cast<double>(p.grad));
+    const double total = norm(norms);
     const double scale = max_norm / (total + 1e-6);
     if (!(scale >= 1)) {
       for (const auto& p : due) p.grad *= scale;
     }
     return static_cast<T>(total);
   } else {
-    tensor<T, 0, Space> norm;
-    detail::gradients_to_clip(due).clip_norm(max_norm, norm.data());
-    return norm;
+    tensor<T, 0, Space> total;
+    detail::gradients_to_clip(due).clip_norm(max_norm, total.data());
+    return total;
   }
 }
 

@@ -1,10 +1,10 @@
 // Clears, measures and clips a list of gradients.
-#include <cmath>
 #include <utility>
 
 #include "etl_like/gpu/block.hpp"
 #include "etl_like/gpu/lists.hpp"
 #include "etl_like/nn/gpu_gradients.hpp"
+#include "etl_like/op/norm.hpp"
 
 namespace etl_like::detail::device {
 namespace {
@@ -41,39 +41,49 @@ struct used_body : listed_gradient<T> {
   }
 };
 
-ETL_LIKE_DEVICE double block_total(double own) {
-  return merge_to_first(own, tuning::threads, 1, [](double a, double b) { return a + b; });
+// It keeps a norm right where the squares of doubles would overflow or vanish.
+using norm_of = norm_reducer<double>;
+using partial_norm = norm_of::state;
+
+ETL_LIKE_DEVICE partial_norm block_total(partial_norm own) {
+  return merge_to_first(own, tuning::threads, 1, [](partial_norm a, partial_norm b) { return norm_of{}.merge(a, b); });
 }
 
 template <class T>
 struct squares_body : listed_gradient<T> {
-  double* partials;  // one for each of its blocks
+  partial_norm* partials;  // one for each of its blocks
 
   ETL_LIKE_DEVICE void run(index_t first, index_t step) const {
-    double total = 0;
-    for (index_t i = first; i < this->size; i += step) total += double{this->data[i]} * this->data[i];
+    double squares = 0;
+    for (index_t i = first; i < this->size; i += step) squares += double{this->data[i]} * this->data[i];
+    partial_norm total = norm_of{}.settle(squares);
+    if (std::same_as<T, double> && norm_of::doubts(squares, squares)) {
+      total = {};
+      for (index_t i = first; i < this->size; i += step) total = norm_of{}.step(total, this->data[i]);
+    }
     total = block_total(total);
     if (thread_index() == 0) partials[first / tuning::threads] = total;
   }
 };
 
-// One block adds the partial sums, and leaves the gradients' scale after them.
+// One block merges the partial norms.
 template <class T>
 struct norm_body {
   static constexpr int max_threads = tuning::threads;
 
-  double* partials;
+  const partial_norm* partials;
   index_t count;
   double max_norm;
   T* norm;
+  double* scale;
 
   ETL_LIKE_DEVICE void operator()() const {
-    double total = 0;
-    for (index_t i = thread_index(); i < count; i += max_threads) total += partials[i];
-    total = std::sqrt(block_total(total));
+    partial_norm own{};
+    for (index_t i = thread_index(); i < count; i += max_threads) own = norm_of{}.merge(own, partials[i]);
+    const double total = norm_of{}.finish(block_total(own), count);
     if (thread_index() != 0) return;
     *norm = static_cast<T>(total);
-    partials[count] = max_norm / (total + 1e-6);
+    *scale = max_norm / (total + 1e-6);
   }
 };
 
@@ -95,7 +105,7 @@ void for_each(const std::vector<listed_gradient<T>>& arrays, Make body_for) {
   std::vector<decltype(body_for(arrays.front()))> bodies;
   bodies.reserve(arrays.size());
   for (const listed_gradient<T>& array : arrays) bodies.push_back(body_for(array));
-  each_array(bodies, tuning::merge_bytes(sizeof(double)));
+  each_array(bodies, tuning::merge_bytes(sizeof(partial_norm)));
 }
 
 }  // namespace
@@ -120,14 +130,14 @@ template <class T>
 void gradient_list<T>::clip_norm(double max_norm, T* norm) const {
   index_t count = 0;
   for (const listed_gradient<T>& array : arrays) count += listed_blocks(array.size);
-  const scratch partials(static_cast<std::size_t>(count + 1) * sizeof(double));
-  double* next = partials.get<double>();
+  const scratch partials(static_cast<std::size_t>(count) * sizeof(partial_norm)), scale(sizeof(double));
+  auto* next = partials.get<partial_norm>();
   for_each(arrays, [&](const listed_gradient<T>& array) {
     return squares_body<T>{array, std::exchange(next, next + listed_blocks(array.size))};
   });
-  launch(norm_body<T>{partials.get<double>(), count, max_norm, norm}, 1, tuning::threads,
-         tuning::merge_bytes(sizeof(double)));
-  for_each(arrays, [&](const listed_gradient<T>& array) { return scale_body<T>{array, next}; });
+  launch(norm_body<T>{partials.get<partial_norm>(), count, max_norm, norm, scale.get<double>()}, 1, tuning::threads,
+         tuning::merge_bytes(sizeof(partial_norm)));
+  for_each(arrays, [&](const listed_gradient<T>& array) { return scale_body<T>{array, scale.get<double>()}; });
 }
 
 template struct gradient_list<float>;

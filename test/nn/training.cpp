@@ -80,6 +80,16 @@ TEST_CASE_TEMPLATE("gradient clipping", T, float, double) {
   CHECK_THROWS_AS((parameters<T>{{first, longer}}), el::shape_error);
 }
 
+TEST_CASE("gradients whose squares are out of range are clipped and not cleared") {
+  for (const int exponent : {700, -700}) {
+    const double unit = std::ldexp(1.0, exponent);
+    tensor<double, 1> first(2), first_grad{3 * unit, -4 * unit}, second(1), second_grad{12 * unit};
+    const double norm = nn::clip_grad_norm(parameters<double>{{first, first_grad}, {second, second_grad}}, 13);
+    CHECK(norm / unit == doctest::Approx(13));
+    check_values(first_grad / std::min(unit, 1.0), {3, -4}, 1e-12);
+  }
+}
+
 TEST_CASE("layers start uniform within 1 / sqrt(inputs)") {
   const nn::dense_layer<float, suite::space> dense(100, 30, el::seed{1});
   const auto weights = to_array(dense.weight).values;
