@@ -30,7 +30,7 @@ auto score_gradient(const attention_plan& plan, const G& g, const Q& q, const K&
   const auto in_sight = arange(plan.keys) <= expand_dims<1>(arange(plan.queries)) + plan.lead;
   const auto products = matmul(working(q), for_each_head(k)) * plan.scale;
   const auto p = attention_weights(products, in_sight, mask);
-  return score_slopes(p, nn::dropout(matmul(g, for_each_head(v)), plan.dropout, plan.stream), 1);
+  return score_slopes(p, nn::dropout(matmul(g, for_each_head(v)), plan.dropout, plan.stream));
 }
 
 struct attention_op : external_op {

@@ -34,16 +34,10 @@ struct weigh_fn : functor<rule::inexact, cost::division, domain::real> {
 };
 
 // The softmax of each row of scores, in which a masked one gets masked_weight whatever the others are.
-template <class Products, class Seen, class... Mask>
-auto attention_weights(const Products& products, const Seen& in_sight, const Mask&... mask) {
+template <class Products, class Seen, class Mask>
+auto attention_weights(const Products& products, const Seen& in_sight, const Mask& additive_mask) {
   using type = value_t<Products>;
-  const auto added = [&] {
-    if constexpr ((std::same_as<value_t<Mask>, bool> && ...)) {
-      return where((in_sight && ... && mask), type{0}, simd::lowest<type>);
-    } else {
-      return where(in_sight, cast<type>(mask)..., simd::lowest<type>);
-    }
-  }();
+  const auto added = where(in_sight, cast<type>(additive_mask), simd::lowest<type>);
   const auto scores = apply_as<score_fn, type>("attention", products, added);
   const auto raised = exp(scores - maximum(max<-1>(scores, keepdims), std::numeric_limits<type>::lowest()));
   return apply_as<weight_fn, type>("attention", raised, sum<-1>(raised, keepdims), added);
@@ -51,9 +45,9 @@ auto attention_weights(const Products& products, const Seen& in_sight, const Mas
 
 // The gradient of the products, from the weights and theirs.
 template <class Weights, class Slopes>
-auto score_slopes(const Weights& p, const Slopes& dp, double scale) {
+auto score_slopes(const Weights& p, const Slopes& dp) {
   const auto mean_slope = sum<-1>(apply<weigh_fn>("attention", p, dp), keepdims);
-  return apply<weigh_fn>("attention", p, (dp - mean_slope) * scale);
+  return apply<weigh_fn>("attention", p, dp - mean_slope);
 }
 
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA

@@ -17,6 +17,13 @@ struct window_chunk {
   index_t image, images, begin, count;
 };
 
+// Padding is zeros, which a filter's infinity turns into NaN.
+template <class T>
+ETL_LIKE_FN T pixel_or_zero(const convolution& c, const T* plane, index_t row, index_t column) {
+  return 0 <= row && row < c.down.input && 0 <= column && column < c.across.input ? plane[row * c.across.input + column]
+                                                                                  : T{};
+}
+
 template <class T>
 struct unfold_body {
   convolution c;
@@ -29,9 +36,8 @@ struct unfold_body {
     const index_t place = chunk.begin + window;
     const index_t row = c.down.start(place / c.across.output) + tap / c.across.kernel * c.down.dilation;
     const index_t column = c.across.start(place % c.across.output) + tap % c.across.kernel * c.across.dilation;
-    const bool inside = 0 <= row && row < c.down.input && 0 <= column && column < c.across.input;
     matrices[(channel * c.down.kernel * c.across.kernel + tap) * chunk.count + window] =
-        inside ? x[channel * c.pixels() + row * c.across.input + column] : T{};
+        pixel_or_zero(c, x + channel * c.pixels(), row, column);
   }
 };
 

@@ -1,20 +1,11 @@
 // A convolution on the GPU in which each filter reads one channel. As products it would have one row each.
 #pragma once
 
-#include "etl_like/gpu/pixels.hpp"
-#include "etl_like/gpu/tensor.hpp"
-#include "etl_like/nn/window.hpp"
+#include "etl_like/nn/gpu_convolution.hpp"
 
 namespace etl_like::detail::device {
 
 inline bool is_depthwise(const convolution& c) { return c.inputs == 1 && c.groups > 1; }
-
-// Padding is zeros, which a filter's infinity turns into NaN.
-template <class T>
-ETL_LIKE_FN T pixel_or_zero(const convolution& c, const T* plane, index_t row, index_t column) {
-  return 0 <= row && row < c.down.input && 0 <= column && column < c.across.input ? plane[row * c.across.input + column]
-                                                                                  : T{};
-}
 
 template <class T>
 struct depthwise_body {

@@ -124,18 +124,9 @@ TEST_CASE("sums whose packs straddle their results") {
 }
 
 #if defined(ETL_LIKE_TEST_RUNNER)
-template <class Work>
-std::int64_t wide_accesses(Work work) {
-  el::gpu::synchronize();
-  runner::counted() = {};
-  work();
-  el::gpu::synchronize();
-  return runner::counted().wide_accesses;
-}
-
 TEST_CASE("a fused row is loaded once, and a costly function of it runs once") {
   el::gpu::tensor<float, 2> x(24, 1024), y(24, 1024);
-  CHECK(wide_accesses([&] { y = softmax(x); }) == 2 * x.size() / 4);
+  CHECK(counts_of([&] { y = softmax(x); }).wide_accesses == 2 * x.size() / 4);
 
   index_t calls = 0;
   const auto counted = el::map([to = &calls](float v) { return ++*to, v + 1; }, x);
@@ -146,10 +137,10 @@ TEST_CASE("a fused row is loaded once, and a costly function of it runs once") {
 
 TEST_CASE("odd and narrow rows move 16 bytes at a time") {
   el::gpu::tensor<float, 2> x(24, 1023), y(24, 1023);
-  CHECK(wide_accesses([&] { y = softmax(x); }) >= 2 * 24 * (1023 / 4 - 1));
+  CHECK(counts_of([&] { y = softmax(x); }).wide_accesses >= 2 * 24 * (1023 / 4 - 1));
   for (const el::shape_t<3> shape : {el::shape_t<3>{12000, 3, 1}, {84, 8, 49}}) {
     const el::gpu::tensor<float, 3> z(shape);
-    CHECK(wide_accesses([&] { static_cast<void>(el::eval(el::sum<0, 2>(z))); }) == z.size() / 4);
+    CHECK(counts_of([&] { static_cast<void>(el::eval(el::sum<0, 2>(z))); }).wide_accesses == z.size() / 4);
   }
 }
 
