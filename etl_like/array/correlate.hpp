@@ -57,6 +57,105 @@ auto sum_of_last(const E& terms) {
   }
 }
 
+template <int... Axes, class E, class Taps, class Fill>
+auto summed_windows(const E& x, const Taps& taps, const Fill& fill) {
+  const auto sizes = taps.shape();
+  const auto windows = with_windows<Axes...>(padded_for_windows<Axes...>(x, sizes.data(), fill), sizes.data());
+  using product = value_t<decltype(windows * taps)>;
+  using term = typename term_type<product>::type;
+  if constexpr (std::same_as<term, product>) {
+    return sum_of_last<Taps::rank>(windows * taps);
+  } else {
+    return cast<value_t<decltype(sum(windows * taps))>>(
+        sum_of_last<Taps::rank>(cast<term>(windows) * cast<term>(taps)));
+  }
+}
+
+// One result, from the offset of its line in x and its place along each of Count axes.
+template <class Result, class T, class Tap, int Count>
+struct neighbours_fn : element_functor {
+  using adder = sum_reducer<Result>;
+
+  struct axis {
+    extension span;  // of one window
+    index_t stride, tap_stride;
+  };
+
+  const T* data;
+  const Tap* taps;
+  T fill;
+  axis axes[Count];
+
+  template <class... Places>
+  ETL_LIKE_FN Result operator()(index_t offset, Places... places) const {
+    return adder{}.finish(add<0>({}, data + offset, taps, places...), 0);
+  }
+
+ private:
+  // `at` is null once an axis has left x for the fill.
+  template <int Axis, class... Places>
+  ETL_LIKE_FN running_sum<Result> add(running_sum<Result> total, const T* at, const Tap* tap, index_t place,
+                                      Places... others) const {
+    const axis& own = axes[Axis];
+    for (index_t k = 0; k < own.span.count; ++k) {
+      const index_t source = own.span.source(place + own.span.first + k);
+      total = add<Axis + 1>(total, at == nullptr || source < 0 ? nullptr : at + source * own.stride,
+                            tap + k * own.tap_stride, others...);
+    }
+    return total;
+  }
+  template <int>
+  ETL_LIKE_FN running_sum<Result> add(running_sum<Result> total, const T* at, const Tap* tap) const {
+    const cast_fn<Result> widen{};
+    return adder{}.step(total, multiply_fn{}(widen(to_compute(at == nullptr ? fill : *at)), widen(to_compute(*tap))));
+  }
+};
+
+// The gradient of f(x), from g; grad/vjp.hpp defines it.
+template <class F, class G, class X>
+auto pulled_back(const F& f, const G& g, const X& x);
+
+// A GPU has no tiles to lay a pad's edges in, so each thread finds its neighbours in x itself.
+template <class Fill, int... Axes>
+struct correlate_op : external_op {
+  static constexpr bool has_complex_gradient = true;
+
+  Fill fill;
+
+  template <class Result, class T, class Tap, int Rank, class Space>
+  void operator()(const view<Result, Rank, Space>& out, const view<const T, Rank, Space>& x,
+                  const view<const Tap, sizeof...(Axes), Space>& taps) const {
+    neighbours_fn<Result, T, Tap, sizeof...(Axes)> sums{{}, x.data(), taps.data(), {}, {}};
+    auto rule = extension::by::second_operand;
+    if constexpr (std::same_as<Fill, pad_mode>) {
+      rule = static_cast<extension::by>(fill);
+    } else {
+      sums.fill = checked_scalar<T>("correlate", fill);
+    }
+    shape_t<Rank> across = x.strides();
+    for (int k = 0; const int axis : {Axes...}) {
+      const index_t size = taps.extent(k);
+      sums.axes[k] = {{x.extent(axis), -(size / 2), size, rule}, std::exchange(across[axis], 0), taps.strides()[k]};
+      ++k;
+    }
+    const auto along = [&](int axis) {
+      shape_t<Rank> steps{};
+      steps[axis] = 1;
+      return counter_node<Rank>(out.shape(), steps);
+    };
+    out.assign(make_map<Result>("correlate", sums, counter_node<Rank>(out.shape(), across), along(Axes)...));
+  }
+
+  template <int I>
+  auto gradient(const auto& g, const auto&, const auto& x, const auto& taps) const {
+    if constexpr (I == 0) {
+      return pulled_back([&](const auto& own) { return summed_windows<Axes...>(own, taps, fill); }, g, x);
+    } else {
+      return pulled_back([&](const auto& own) { return summed_windows<Axes...>(x, own, fill); }, g, taps);
+    }
+  }
+};
+
 }  // namespace etl_like::detail::inline ETL_LIKE_ISA
 
 namespace etl_like::inline ETL_LIKE_ISA {
@@ -77,16 +176,12 @@ auto correlate(const E& x, const Taps& taps, Fill fill = {}) {
   } else {
     static_cast<void>(detail::checked_axes<E::rank, Axes...>());
     if (taps.size() == 0) detail::throw_shape_error("correlate", "the taps of shape {} are empty", taps.shape());
-    const auto sizes = taps.shape();
-    const auto windows = detail::with_windows<detail::checked_axis<Axes, E::rank>()...>(
-        detail::padded_for_windows<Axes...>(x, sizes.data(), fill), sizes.data());
-    using product = value_t<decltype(windows * taps)>;
-    using term = typename detail::term_type<product>::type;
-    if constexpr (std::same_as<term, product>) {
-      return detail::sum_of_last<Taps::rank>(windows * taps);
+    auto sums = detail::summed_windows<detail::checked_axis<Axes, E::rank>()...>(x, taps, fill);
+    if constexpr (detail::home_of_all<E, Taps>::is_host) {
+      return sums;
     } else {
-      return cast<value_t<decltype(sum(windows * taps))>>(
-          detail::sum_of_last<Taps::rank>(cast<term>(windows) * cast<term>(taps)));
+      using op = detail::correlate_op<Fill, detail::checked_axis<Axes, E::rank>()...>;
+      return detail::make_external<value_t<decltype(sums)>>("correlate", x.shape(), op{{}, fill}, x, taps);
     }
   }
 }

@@ -21,6 +21,8 @@ inline constexpr pad_mode wrap = pad_mode::wrap;        ///< For `pad`.
 
 namespace detail {
 
+ETL_LIKE_FN inline index_t floor_remainder(index_t a, index_t b) { return a % b + (a % b < 0 ? b : 0); }
+
 // The indices [first, first + count) of an axis that has `extent` of its own, and goes on without end on both sides.
 struct extension {
   enum class by : index_t { edge, reflect, wrap, second_operand };
@@ -31,6 +33,15 @@ struct extension {
   // Both check their arguments.
   static extension padded(extents_ref shape, int axis, index_t before, index_t after, by rule);
   static extension rolled(index_t extent, index_t shift);
+
+  // Which of its own elements stands at an index, or -1 where the second operand does.
+  ETL_LIKE_FN index_t source(index_t index) const {
+    if (0 <= index && index < extent) return index;
+    if (rule == by::second_operand) return -1;
+    if (rule == by::edge || extent == 1) return index < 0 ? 0 : extent - 1;
+    const index_t period = rule == by::wrap ? extent : 2 * (extent - 1), place = floor_remainder(index, period);
+    return place < extent ? place : period - place;
+  }
 
   // The length after which it repeats, if it does so too often to list each run. Otherwise 0.
   index_t short_period() const;

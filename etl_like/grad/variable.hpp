@@ -2,6 +2,7 @@
 #pragma once
 
 #include "etl_like/grad/parts.hpp"
+#include "etl_like/grad/vjp.hpp"
 
 namespace etl_like {
 

@@ -89,6 +89,11 @@ auto differentiated(F& f, const SeedFor& seed_for, std::index_sequence<I...>, co
   return from_sources<origin>(f, seed_for, noted(operand_note<origin, I>{}, own_node(operands))...);
 }
 
+template <class F, class G, class X>
+auto pulled_back(const F& f, const G& g, const X& x) {
+  return std::get<0>(differentiated(f, [&](const auto&) { return g; }, std::index_sequence<0>{}, x).second);
+}
+
 struct unit_seed {
   template <class Root>
   auto operator()(const Root&) const {

@@ -6,19 +6,15 @@
 namespace etl_like::detail {
 namespace {
 
-index_t floor_remainder(index_t a, index_t b) { return a % b + (a % b < 0 ? b : 0); }
-
 // The longest run that starts at this index of the endless axis.
-axis_run run_from(index_t index, index_t extent, extension::by rule) {
-  constexpr index_t endless = std::numeric_limits<index_t>::max();
-  if (0 <= index && index < extent) return {0, index, extent - index, 1};
-  const index_t outside = index < 0 ? -index : endless;
-  if (rule == extension::by::second_operand) return {1, 0, outside, 0};
-  if (rule == extension::by::edge || extent == 1) return {0, index < 0 ? 0 : extent - 1, outside, 0};
-  const index_t period = rule == extension::by::wrap ? extent : 2 * (extent - 1),
-                place = floor_remainder(index, period);
-  if (place < extent - 1 || rule == extension::by::wrap) return {0, place, std::min(outside, extent - place), 1};
-  return {0, period - place, period - place, -1};
+axis_run run_from(const extension& span, index_t index) {
+  using by = extension::by;
+  const index_t start = span.source(index), outside = index < 0 ? -index : std::numeric_limits<index_t>::max();
+  if (span.rule == by::second_operand && start < 0) return {1, 0, outside, 0};
+  if (start == index) return {0, start, span.extent - start, 1};
+  if (span.rule == by::edge || span.extent == 1) return {0, start, outside, 0};
+  if (span.rule == by::reflect && span.source(index + 1) < start) return {0, start, start, -1};
+  return {0, start, std::min(outside, span.extent - start), 1};
 }
 
 }  // namespace
@@ -61,7 +57,7 @@ void extension::hand_over(program& p, const stage_type& join, const void* payloa
 std::vector<axis_run> extension::runs() const {
   std::vector<axis_run> all;
   for (index_t done = 0; done < count; done += all.back().count) {
-    axis_run& next = all.emplace_back(run_from(first + done, extent, rule));
+    axis_run& next = all.emplace_back(run_from(*this, first + done));
     next.count = std::min(next.count, count - done);
   }
   return all;

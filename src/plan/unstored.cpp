@@ -3,6 +3,7 @@
 #include "unstored.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "seams.hpp"
 
@@ -165,15 +166,23 @@ class chooser {
 
 // For a tiler that computes nothing twice: the joins whose readers are all maps that can be cut into a few pieces.
 inline_vector<bool, 32> choose_joins(const program& p, const inline_vector<bool, 32>& must_store) {
-  constexpr std::size_t most_reads = 256;  // by all of a reader's pieces
+  // Each read by one of a reader's pieces has to be planned, and takes room in a launch. It is worth a copy of so many
+  // elements.
+  constexpr index_t free_reads = 256, elements_for_a_read = 32768, most_reads = 16384;
   inline_vector<bool, 32> unstored(p.size(), false);
   for (int s = 0; s < p.size(); ++s) unstored[s] = p[s].live && p[s].elements > 0 && p[s].joins() && !must_store[s];
   const join_finder join_of = [&](const access& a) {
     return a.producer >= 0 && unstored[a.producer] ? &p[a.producer] : nullptr;
   };
   const auto store_unless_cut = [&](bool is_map, extents_ref extents, std::span<const access> operands) {
-    if (std::ranges::none_of(operands, join_of)) return;
-    if (is_map && cut_at_seams(extents, operands, p, join_of, most_reads / operands.size())) return;
+    std::set<const stage*> joins;
+    index_t spared = 0;
+    for (const access& operand : operands) {
+      if (const stage* join = join_of(operand); join != nullptr && joins.insert(join).second) spared += join->elements;
+    }
+    if (joins.empty()) return;
+    const auto reads = static_cast<std::size_t>(std::clamp(spared / elements_for_a_read, free_reads, most_reads));
+    if (is_map && cut_at_seams(extents, operands, p, join_of, reads / operands.size())) return;
     for (const access& operand : operands) {
       if (operand.producer >= 0) unstored[operand.producer] = false;
     }

@@ -43,6 +43,7 @@ TEST_CASE("random chains of views") {
 
 TEST_CASE("neighbourhoods") {
   check_vjp<2, 2>({{{4, 3}, {2, 3}}}, [](auto x, auto taps) { return el::correlate(x, taps, el::reflect); });
+  check_recorded<2, 1>({{{2, 5}, {4}}}, [](auto x, auto taps) { return el::correlate<1>(x * x, taps, 2); });
   const tensor<int, 1> columns{2, 0, 2};
   check_vjp<2>({{{3, 3}}}, [&](auto x) { return x(el::range{1}, columns); });
 }

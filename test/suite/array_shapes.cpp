@@ -59,7 +59,7 @@ TEST_CASE("indices beside ranges take along their own axis") {
 }
 
 TEST_CASE("correlate weighs neighbours as SciPy does") {
-  // The example in the manual of scipy.ndimage.correlate1d, whose default edge is el::edge for a reach of 1.
+  // As scipy.ndimage.correlate1d gives it, whose default edge is el::edge for a reach of 1.
   CHECK_VALUES(el::correlate(tensor<float, 1>{2, 8, 0, 4, 1, 9, 9, 0}, tensor<float, 1>{1, 3}, el::edge),
                vec({8, 26, 8, 12, 7, 28, 36, 9}));
   for (int seed = 0; seed < 12; ++seed) {

@@ -32,6 +32,47 @@ TEST_CASE("a stencil of rolls or of a pad stores nothing, and its edges share la
   check([](auto x) { return corners(el::pad(x, 1, 1, el::reflect), 2); }, 2);
 }
 
+constexpr auto seventeen_points = [](auto u) {
+  const auto ring = [&](int k) {
+    return el::roll<0>(u, k) + el::roll<0>(u, -k) + el::roll<1>(u, k) + el::roll<1>(u, -k);
+  };
+  return 4 * ring(1) + 3 * ring(2) + 2 * ring(3) + ring(4) - u;
+};
+
+#if defined(ETL_LIKE_TEST_RUNNER)
+TEST_CASE("a wide stencil stores its rolls only where they are small") {
+  const counting_chip chip;
+  const el::gpu::tensor<float, 2> small(64, 64), large(2000, 2000);
+  CHECK(el::explain(seventeen_points(small)).scratch_bytes > 0);
+  CHECK(el::explain(seventeen_points(large)).scratch_bytes == 0);
+}
+#endif
+
+TEST_CASE("correlate is one launch that stores no pad, with any fill") {
+  std::mt19937 random(54);
+  for (int trial = 0; trial < 24; ++trial) {
+    const auto shape = random_shape<3>(random, 400);
+    CAPTURE_SHAPE(shape);
+    mirror<float, 3> x(shape, random, trial % 2 == 1);
+    mirror<float, 2> taps({1 + trial % 5, 1 + trial % 4 * 2}, random, trial % 3 == 1);
+    const el::pad_mode mode = std::array{el::edge, el::reflect, el::wrap}[trial % 3];
+    CHECK(matches_reference([&](auto a, auto b) { return el::correlate<2, 0>(a, b, mode); }, 0, x, taps));
+    CHECK(matches_reference([&](auto a, auto b) { return el::correlate<0, 1>(a * 2, b, 7); }, 0, x, taps));
+  }
+  mirror<std::uint8_t, 2> image({30, 40}, random);
+  mirror<std::int8_t, 2> taps({3, 3}, random);
+  mirror<std::complex<float>, 1> turns({4}, random);
+  CHECK(matches_reference([](auto a, auto b) { return el::correlate(a, b); }, 0, image, taps));
+  CHECK(matches_reference([](auto a, auto b) { return el::correlate<1>(a, b, el::wrap); }, 0, image, turns));
+#if defined(ETL_LIKE_TEST_RUNNER)
+  const el::gpu::tensor<el::half, 2> u(70, 90), weights(7, 7);
+  el::gpu::tensor<float, 2> v(70, 90);
+  const auto counted = counts_of([&] { v = el::correlate(u, weights, el::reflect); });
+  CHECK(counted.queued() == 1);
+  CHECK(counted.allocated_bytes == 0);
+#endif
+}
+
 TEST_CASE("joins in any shape and layout give the reference's answer, even in place") {
   std::mt19937 random(52);
   for (int trial = 0; trial < 40; ++trial) {
