@@ -17,10 +17,12 @@ using weight_pack = words_t<tuning::pack_bytes>;
 //   widened<N>(pack, slot, number)      a pack's weights, an output at a time
 //   factors<N>(p, x, number)            the elements of a vector that they multiply
 
-// Each output's terms are adjacent, and so are each vector's.
+// Each output's terms are adjacent.
 template <class W>
 struct along_terms {
   static constexpr int outputs = 1, terms = tuning::pack_bytes / sizeof(W);
+
+  bool are_vectors_packed = false;
 
   ETL_LIKE_DEVICE index_t start(const product& p, index_t place, index_t slot) const {
     return reinterpret_cast<index_t>(p.matrix<const W>(p.b, place) + slot * p.b.column);
@@ -37,9 +39,14 @@ struct along_terms {
   }
 
   template <class N, class X>
-  ETL_LIKE_DEVICE values<N, terms> factors(const product&, const X* x, index_t number) const {
+  ETL_LIKE_DEVICE values<N, terms> factors(const product& p, const X* x, index_t number) const {
     constexpr int each = along_terms<X>::terms;
     values<N, terms> all;
+    if (!are_vectors_packed) {
+      ETL_LIKE_UNROLL
+      for (int i = 0; i < terms; ++i) all.at[i] = N(compute_t<X>(x[(number * terms + i) * p.a.column]));
+      return all;
+    }
     ETL_LIKE_UNROLL
     for (int first = 0; first < terms; first += each) {
       const auto pack = load_global<weight_pack>(reinterpret_cast<index_t>(x + number * terms + first));
@@ -165,9 +172,8 @@ bool multiply_vectors(const product& p, const Otherwise& otherwise) {
       return true;
     };
     constexpr int each = along_terms<W>::terms;
-    if (p.b.row == 1 && p.a.column == 1 && p.k % each == 0 && starts_packs(p, p.b, sizeof(W), p.n, p.b.column) &&
-        starts_packs(p, p.a, sizeof(X), p.m, p.a.row))
-      return run(along_terms<W>{}, 1);
+    if (p.b.row == 1 && p.k % each == 0 && starts_packs(p, p.b, sizeof(W), p.n, p.b.column))
+      return run(along_terms<W>{p.a.column == 1 && starts_packs(p, p.a, sizeof(X), p.m, p.a.row)}, 1);
     return p.b.column == 1 && p.n % each == 0 && starts_packs(p, p.b, sizeof(W), p.k, p.b.row) &&
            run(along_outputs<W>{}, p.n / each);
   }

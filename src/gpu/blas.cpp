@@ -4,8 +4,6 @@
 #if defined(ETL_LIKE_WITH_CUBLAS)
 #include <cublas_v2.h>
 
-#include <algorithm>
-#include <array>
 #include <bit>
 #include <map>
 #include <memory>
@@ -71,22 +69,33 @@ product with_merged_batch(const product& p) {
   return merged;
 }
 
-// cuBLAS cannot see the addresses in a list, and some of its kernels assume that they are multiples of 16.
-bool is_worth_listing(const product& p, index_t element_bytes) {
-  const matrix_batch<const void> c = std::bit_cast<matrix_batch<const void>>(p.c);
-  const bool is_small = element_bytes >= 4 && p.m * p.n <= tuning::listed_multiplies / p.k;
-  return !is_small && std::ranges::all_of(std::array{p.a, p.b, c}, [&](const matrix_batch<const void>& operand) {
-    return starts_packs(p, operand, element_bytes, 1, 0);
-  });
+template <class To, class From>
+matrix_batch<To> as_batch_of(const matrix_batch<From>& operand) {
+  return std::bit_cast<matrix_batch<To>>(operand);
 }
 
-// One call: with a stride if the batch has one axis that steps forwards, and else with lists of addresses.
-template <class T>
-bool multiply_batch(const product& p) {
-  const index_t count = p.batch_size();
-  const bool is_strided = p.batch_rank <= 1 && p.a.batch[0] >= 0 && p.b.batch[0] >= 0;
-  if (count > largest_blas_extent || (!is_strided && !is_worth_listing(p, sizeof(T)))) return false;
+// cuBLAS cannot see the addresses in a list, and some of its kernels assume that they are multiples of 16. So this
+// points an operand whose matrices start elsewhere at scratch memory, in which they lie row by row.
+template <class Void>
+std::unique_ptr<scratch> line_up(const product& p, matrix_batch<Void>& operand, index_t bytes, index_t rows,
+                                 index_t columns, bool is_read) {
+  const auto given = as_batch_of<const void>(operand);
+  if (starts_packs(p, given, bytes, 1, 0)) return nullptr;
+  index_t elements =
+      (rows * columns * bytes + tuning::pack_bytes - 1) / tuning::pack_bytes * tuning::pack_bytes / bytes;
+  for (int axis = p.batch_rank; axis-- > 0;) {
+    if (operand.batch[axis] != 0) operand.batch[axis] = std::exchange(elements, elements * p.batch_shape[axis]);
+  }
+  auto memory = std::make_unique<scratch>(static_cast<std::size_t>(elements * bytes));
+  operand.data = memory->get(), operand.row = columns, operand.column = 1;
+  if (is_read) copy_matrices(p, bytes, rows, columns, given, as_batch_of<void>(operand));
+  return memory;
+}
 
+// One call: with a stride, or else with lists of addresses.
+template <class T>
+bool call_gemm(const product& p, bool is_strided) {
+  const index_t count = p.batch_size();
   using real = std::conditional_t<float16<T>, float, real_t<T>>;
   alignas(16) const real one[2] = {1, 0};
   alignas(16) const real kept[2] = {p.accumulate ? real{1} : real{0}, 0};
@@ -111,6 +120,20 @@ bool multiply_batch(const product& p) {
                                      type, g.first.leading, a, type, g.second.leading, kept, a + 2 * count, type,
                                      g.result_leading, static_cast<int>(count), sums, CUBLAS_GEMM_DEFAULT),
                  "cublasGemmBatchedEx");
+}
+
+template <class T>
+bool multiply_batch(const product& p) {
+  if (p.batch_size() > largest_blas_extent) return false;
+  if (p.batch_rank <= 1 && p.a.batch[0] >= 0 && p.b.batch[0] >= 0) return call_gemm<T>(p, true);
+  constexpr index_t bytes = sizeof(T);
+  if (bytes >= 4 && p.m * p.n <= tuning::listed_multiplies / p.k) return false;
+  product listed = p;
+  const auto of_a = line_up(p, listed.a, bytes, p.m, p.k, true), of_b = line_up(p, listed.b, bytes, p.k, p.n, true),
+             of_c = line_up(p, listed.c, bytes, p.m, p.n, p.accumulate);
+  if (!call_gemm<T>(listed, false)) return false;
+  if (of_c) copy_matrices(p, bytes, p.m, p.n, as_batch_of<const void>(listed.c), p.c);
+  return true;
 }
 
 }  // namespace

@@ -19,6 +19,10 @@ TEST_CASE_TEMPLATE("a few vectors times a matrix, in either order and layout", W
     mirror<W, 2> by_terms({n, k}, random), by_outputs({k, n}, random);
     CHECK(matches_reference(by_transpose, 0, x, by_terms));
     CHECK(matches_reference(product, 0, x, by_outputs));
+    mirror<float, 2> turned({k + 1, m}, random);
+    CHECK(matches_reference(
+        [](auto v, auto w) { return by_transpose(el::transpose(el::slice<0>(v, 1, v.extent(0))), w); }, 0, turned,
+        by_terms));
     CHECK(matches_reference(by_transpose, 0, by_terms, x));
     CHECK(matches_reference([](auto w, auto v) { return by_transpose(el::transpose(w), v); }, 0, by_outputs, x));
   }
@@ -48,7 +52,7 @@ TEST_CASE_TEMPLATE("a few vectors times a quantised matrix", Format, el::q8, el:
 
 TEST_CASE("a batch with several axes, or one that steps backwards") {
   std::mt19937 random(44);
-  for (const index_t side : {8, 104}) {
+  for (const index_t side : {8, 104, 105}) {
     for (const index_t gap : {0, 1}) {  // which leaves the matrices out of line for a list
       mirror<float, 4> a({2, side, 2, side + gap}, random), b({2, side, 2, side}, random);
       const auto by_heads = [&](auto p, auto q) {
@@ -58,13 +62,18 @@ TEST_CASE("a batch with several axes, or one that steps backwards") {
 #if defined(ETL_LIKE_TEST_RUNNER)
       const counting_chip chip;
       const auto counted = counts_of([&] { el::eval(by_heads(a.device(), b.device())); });
-      CHECK(counted.launches == 1);
-      CHECK(counted.library_calls == (side > 100 && gap == 0 ? 1 : 0));
+      CHECK(counted.launches == (side == 105 ? 4 : side == 104 ? 1 + gap : 1));
+      CHECK(counted.library_calls == (side > 100 ? 1 : 0));
 #endif
     }
   }
-  mirror<el::half, 3> a({3, 8, 16}, random), b({3, 16, 8}, random);
-  CHECK(matches_reference([](auto p, auto q) { return el::matmul(el::flip<0>(p), q); }, 1e-3, a, b));
+  for (const index_t side : {8, 7}) {
+    mirror<el::half, 3> a({3, side, 15}, random), b({3, 15, side}, random), shared({1, 15, side}, random);
+    const auto backwards = [](auto p, auto q) { return el::matmul(el::flip<0>(p), q); };
+    CHECK(matches_reference(backwards, 1e-3, a, b));
+    CHECK(matches_reference([&](auto p, auto q) { return backwards(el::slice<2>(p, 1, 15), el::slice<1>(q, 1, 15)); },
+                            1e-3, a, shared));
+  }
 }
 
 #if defined(ETL_LIKE_TEST_RUNNER)
@@ -86,6 +95,8 @@ TEST_CASE("one row reads each weight once, 16 bytes at a time, in a launch that 
   constexpr index_t packs = terms * outputs / 8;
   CHECK(loads_of(el::matmul(x, by_outputs)) == packs);
   CHECK(loads_of(el::matmul(by_terms, x)) == 3 * packs);  // Two more are the row's.
+  const el::gpu::tensor<float, 1> longer(terms + 1);
+  CHECK(loads_of(el::matmul(by_terms, el::slice<0>(longer, 1, terms + 1))) == packs);
   CHECK(loads_of(el::matmul(nibbles, x)) == packs / 4);
 }
 
