@@ -118,9 +118,10 @@ prepared_work decoded_token() {
   return keeping_result(decoder<Format>());
 }
 
+// Even in 4 bits, the weight is over twice as large as an H100's cache.
 template <class Format>
 prepared_work one_row() {
-  return keeping_result([x = drawn(1, 4096), w = weight<Format>(2, 14336, 4096)] { return nn::dense(x, w); });
+  return keeping_result([x = drawn(1, 8192), w = weight<Format>(2, 28672, 8192)] { return nn::dense(x, w); });
 }
 
 template <class T>
@@ -159,18 +160,19 @@ prepared_work stencil() {
 template <>
 std::vector<workload> workloads<space>() {
   return {{"MiniLM, 32 x 128", minilm},
-          {"char_transformer's training step", training_step},
+          {"char_transformer's training step", training_step, 1e-3, 3},
           {"SmolLM2's decoded token, bfloat16", decoded_token<el::bfloat16>},
           {"SmolLM2's decoded token, q8", decoded_token<el::q8>, 0.1},
           {"causal attention, 2 x 16 x 2048 x 64", attention},
-          {"one row by 14336 x 4096, float", one_row<float>},
-          {"one row by 14336 x 4096, bfloat16", one_row<el::bfloat16>},
-          {"one row by 14336 x 4096, q8", one_row<el::q8>, 0.02},
-          {"one row by 14336 x 4096, q4", one_row<el::q4>, 0.02},
+          {"one row by 28672 x 8192, float", one_row<float>},
+          {"one row by 28672 x 8192, bfloat16", one_row<el::bfloat16>},
+          {"one row by 28672 x 8192, q8", one_row<el::q8>, 0.02},
+          {"one row by 28672 x 8192, q4", one_row<el::q4>, 0.02},
           {"product of 4096 x 4096, float", square_product<float>},
           {"product of 4096 x 4096, bfloat16", square_product<el::bfloat16>, 0.01},
           {"product of 12 permuted heads, 32 x 128 x 32", [] { return heads_product(32, 128, 32); }},
           {"product of 12 permuted heads, 8 x 512 x 64", [] { return heads_product(8, 512, 64); }},
+          {"product of 12 permuted heads, 8 x 197 x 64", [] { return heads_product(8, 197, 64); }},
           {"3 x 3 convolution, 32 x 64 x 56 x 56", [] { return convolution(64, 64, 56, 3, 1); }},
           {"1 x 1 convolution, 32 x 256 x 56 x 56", [] { return convolution(256, 64, 56, 1, 1); }},
           {"3 x 3 depthwise, 32 x 512 x 14 x 14", [] { return convolution(512, 512, 14, 3, 512); }},

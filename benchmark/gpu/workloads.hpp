@@ -17,6 +17,7 @@ struct workload {
   std::string name;
   std::function<prepared_work()> prepare;
   double tolerance = 1e-3;  // as a share of the largest result
+  int checked_run = 1;      // A later loss shows whether the backward pass and the step were right.
 };
 
 // Those that say most come first. workloads.cpp is compiled once for the GPU, and once for the host's answers.

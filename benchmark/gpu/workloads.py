@@ -1,7 +1,9 @@
 """Times eager PyTorch on the workloads of workloads.cpp, and prints each one's name and seconds. Floats stay floats."""
 
 import statistics
+import sys
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import torch
@@ -104,29 +106,27 @@ def convolution(inputs: int, outputs: int, side: int, kernel: int, groups: int) 
     return on(lambda x, w: F.conv2d(x, w, padding=kernel // 2, groups=groups), *shapes)
 
 
-def workloads() -> Iterator[tuple[str, Work]]:
-    yield "MiniLM, 32 x 128", minilm()
-    yield "char_transformer's training step", training_step()
-    yield "SmolLM2's decoded token, bfloat16", decoded_token()
-    yield (
-        "causal attention, 2 x 16 x 2048 x 64",
-        on(lambda q, k, v: F.scaled_dot_product_attention(q, k, v, is_causal=True), *[(2, 16, 2048, 64)] * 3),
-    )
+def workloads() -> Iterator[tuple[str, Callable[[], Work]]]:
+    yield "MiniLM, 32 x 128", minilm
+    yield "char_transformer's training step", training_step
+    yield "SmolLM2's decoded token, bfloat16", decoded_token
+    causal = partial(F.scaled_dot_product_attention, is_causal=True)
+    yield "causal attention, 2 x 16 x 2048 x 64", partial(on, causal, *[(2, 16, 2048, 64)] * 3)
     for name, dtype in [("float", torch.float32), ("bfloat16", torch.bfloat16)]:
-        yield f"one row by 14336 x 4096, {name}", on(F.linear, (4096,), (14336, 4096), dtype=dtype)
-        yield f"product of 4096 x 4096, {name}", on(torch.matmul, (4096, 4096), (4096, 4096), dtype=dtype)
-    for batch, length, width in [(32, 128, 32), (8, 512, 64)]:
+        yield f"one row by 28672 x 8192, {name}", partial(on, F.linear, (8192,), (28672, 8192), dtype=dtype)
+        yield f"product of 4096 x 4096, {name}", partial(on, torch.matmul, (4096, 4096), (4096, 4096), dtype=dtype)
+    for batch, length, width in [(32, 128, 32), (8, 512, 64), (8, 197, 64)]:
         yield (
             f"product of 12 permuted heads, {batch} x {length} x {width}",
-            on(lambda q, k: q.permute(0, 2, 1, 3) @ k.permute(0, 2, 3, 1), *[(batch, length, 12, width)] * 2),
+            partial(on, lambda q, k: q.permute(0, 2, 1, 3) @ k.permute(0, 2, 3, 1), *[(batch, length, 12, width)] * 2),
         )
-    yield "3 x 3 convolution, 32 x 64 x 56 x 56", convolution(64, 64, 56, 3, 1)
-    yield "1 x 1 convolution, 32 x 256 x 56 x 56", convolution(256, 64, 56, 1, 1)
-    yield "3 x 3 depthwise, 32 x 512 x 14 x 14", convolution(512, 512, 14, 3, 512)
-    yield "7 x 7 depthwise, 32 x 96 x 56 x 56", convolution(96, 96, 56, 7, 96)
+    yield "3 x 3 convolution, 32 x 64 x 56 x 56", partial(convolution, 64, 64, 56, 3, 1)
+    yield "1 x 1 convolution, 32 x 256 x 56 x 56", partial(convolution, 256, 64, 56, 1, 1)
+    yield "3 x 3 depthwise, 32 x 512 x 14 x 14", partial(convolution, 512, 512, 14, 3, 512)
+    yield "7 x 7 depthwise, 32 x 96 x 56 x 56", partial(convolution, 96, 96, 56, 7, 96)
     yield (
         "five-point stencil of rolls, 8192 x 8192",
-        on(lambda u: u.roll(1, 0) + u.roll(-1, 0) + u.roll(1, 1) + u.roll(-1, 1) - 4 * u, (8192, 8192)),
+        partial(on, lambda u: u.roll(1, 0) + u.roll(-1, 0) + u.roll(1, 1) + u.roll(-1, 1) - 4 * u, (8192, 8192)),
     )
 
 
@@ -134,9 +134,16 @@ def main() -> None:
     torch.set_default_device("cuda")
     torch.backends.cudnn.allow_tf32 = False
     torch.backends.cudnn.benchmark = True
-    for name, work in workloads():
-        seconds_each(work, 3)
-        print(name, statistics.median(seconds_each(work) for _ in range(5)), sep="\t", flush=True)
+    status = 0
+    for name, prepare in workloads():
+        try:
+            work = prepare()
+            seconds_each(work, 3)
+            print(name, statistics.median(seconds_each(work) for _ in range(5)), sep="\t", flush=True)
+        except (AttributeError, RuntimeError, TypeError) as error:  # as from a PyTorch before 2.5
+            print(f"{name}: {error}", file=sys.stderr)
+            status = 1
+    sys.exit(status)
 
 
 if __name__ == "__main__":

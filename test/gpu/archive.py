@@ -47,9 +47,14 @@ class Archive(unittest.TestCase):
 
     def test_the_workloads_get_pytorchs_times_even_if_it_fails_part_way(self):
         self.program("python3", 'case "$*" in *find_spec*) echo yes;; *workloads.py) echo MiniLM; exit 1;; esac')
-        self.program("gpu_workloads_cuda", 'cat "$2"')
+        self.program("gpu_workloads_cuda", 'cat "$3"')
         self.assertRegex(self.run_all(1), r"FAILED .* PyTorch's workloads")
         self.assertEqual((self.top / "out" / "workloads.md").read_text(), "MiniLM\n")
+
+    def test_the_workloads_go_on_after_a_fault(self):
+        self.program("gpu_workloads_cuda", r'[ $1 = 0 ] && printf "| Name\n|--\n| a\n| b\n" && exit 3; echo from $1')
+        self.assertRegex(self.run_all(1), r"FAILED .* workloads")
+        self.assertTrue((self.top / "out" / "workloads.md").read_text().endswith("| b\nfrom 2\n"))
 
     def test_a_driver_error_is_quoted_and_fails(self):
         self.program("gpu_benchmark_cuda", "echo 'the driver is too old' >&2; exit 77")
