@@ -126,7 +126,8 @@ topk_result<value_t<E>, E::rank, detail::home_of<E>> topk(const E& x, index_t k,
     detail::throw_shape_error("topk", "cannot take {} along the axis of {}", shape_t<1>{k}, x.shape());
   const auto stored = detail::stored_form<detail::home_of<E>>(x);
   auto indices = eval(detail::first_in_order<Axis>("topk", stored, k, order));
-  return {take_along_axis<Axis>(stored, indices), std::move(indices)};
+  constexpr int axis = detail::checked_axis<Axis, E::rank>();
+  return {detail::taken<axis, detail::bounds::known>("topk", stored, indices), std::move(indices)};
 }
 
 /// The same where `x` is being differentiated. The `values` are then an expression, through which the gradient passes.
@@ -134,11 +135,12 @@ template <int Axis = -1, expression E>
   requires detail::carries_gradient<E>
 auto topk(const E& x, index_t k, sort_order order = descending) {
   auto found = topk<Axis>(detail::stopped(x), k, order).indices;
+  auto picked = detail::taken<detail::checked_axis<Axis, E::rank>(), detail::bounds::known>("topk", x, found);
   struct result {
-    decltype(take_along_axis<Axis>(x, found)) values;
+    decltype(picked) values;
     decltype(found) indices;
   };
-  return result{take_along_axis<Axis>(x, found), std::move(found)};
+  return result{std::move(picked), std::move(found)};
 }
 
 }  // namespace etl_like::inline ETL_LIKE_ISA

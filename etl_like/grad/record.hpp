@@ -52,6 +52,15 @@ __attribute__((cold)) void record_backward(program& forward, const Root& root, c
   record.finish(forward, sources::compile);
 }
 
+template <class Space>
+constexpr auto fingerprint_in() {
+  if constexpr (Space::is_host) {
+    return fingerprint_on_host;
+  } else {
+    return device::fingerprint;
+  }
+}
+
 template <class T, class Space>
 const storage_kind& storage_kind_of() {
   static const storage_kind kind{backend<Space>::get_tiler(),
@@ -60,6 +69,7 @@ const storage_kind& storage_kind_of() {
                                  Space::clear,
                                  Space::copy,
                                  Space::download,
+                                 fingerprint_in<Space>(),
                                  Space::is_host};
   return kind;
 }

@@ -8,6 +8,11 @@
 
 namespace etl_like::detail {
 
+void fingerprint_on_host(const void* data, std::size_t bytes, std::uint64_t* result);
+namespace device {
+void fingerprint(const void* data, std::size_t bytes, std::uint64_t* result);
+}
+
 // An element type in a memory space, without the types.
 struct storage_kind {
   const tiler& backend;
@@ -16,6 +21,8 @@ struct storage_kind {
   void (*clear)(void* to, std::size_t bytes);
   void (*copy)(void* to, const void* from, std::size_t bytes);
   void (*download)(void* to, const void* from, std::size_t bytes);
+  // Leaves a hash of the bytes in their own space, so that the host of a GPU need not wait.
+  void (*fingerprint)(const void* data, std::size_t bytes, std::uint64_t* result);
   bool is_host;
 
   int element_bytes() const { return linear.zero.result_bytes; }

@@ -33,6 +33,10 @@ std::uint64_t checksum_of(const void* data, std::size_t bytes) {
 
 }  // namespace
 
+void fingerprint_on_host(const void* data, std::size_t bytes, std::uint64_t* result) {
+  *result = checksum_of(data, bytes);
+}
+
 bool snapshot::is_intact() const { return !checksum || *checksum == checksum_of(storage.data(), bytes); }
 
 cell::cell(const storage_kind& own_kind, extents_ref extents)
@@ -106,13 +110,6 @@ std::shared_ptr<const snapshot> cell::keep() {
   auto fresh = std::make_shared<snapshot>(snapshot{storage_, bytes_, checksum});
   snapshots_.push_back(fresh);
   return fresh;
-}
-
-std::uint64_t cell::fingerprint() const {
-  if (kind.is_host) return checksum_of(data, bytes_);
-  const buffer here = host::allocate(bytes_);
-  kind.download(here.data(), data, bytes_);
-  return checksum_of(here.data(), bytes_);
 }
 
 // The host cannot write single elements of a GPU's.

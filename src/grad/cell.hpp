@@ -38,7 +38,7 @@ class cell : public control_block {
   void settle();
 
   std::shared_ptr<const snapshot> keep();
-  std::uint64_t fingerprint() const;
+  void fingerprint(std::uint64_t* result) const { kind.fingerprint(data, bytes_, result); }
   memory_span memory() const { return span_of(storage_, bytes_); }
 
   // Someone may now write single elements. That is looked for at each use while a handle lasts, and else once a pass.

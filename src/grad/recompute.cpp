@@ -11,9 +11,7 @@ thread_local constinit bool recomputing = false;
 [[noreturn]] void throw_changed_block() {
   throw std::logic_error(
       "recompute: the block gave another result, or read other variables, in the backward pass; until then leave its "
-      "weights and all else that "
-      "it "
-      "reads as they are, and pass it its seed as an argument");
+      "weights and all else that it reads as they are, and pass it its seed as an argument");
 }
 
 class second_run {
@@ -57,7 +55,18 @@ std::unordered_set<const void*> lasting(const std::vector<buffer>& inputs, backw
 struct block_statement : statement {
   std::function<variable_state()> again;
   std::vector<index_t> shape;
-  std::uint64_t fingerprint = 0;
+  buffer fingerprints;  // of the first result and of the second, in their space
+
+  void note(const cell& value, int run) const {
+    value.fingerprint(static_cast<std::uint64_t*>(fingerprints.data()) + run);
+  }
+
+  bool is_as_first(const cell& value) const {
+    note(value, 1);
+    std::uint64_t both[2];
+    value.kind.download(both, fingerprints.data(), sizeof both);
+    return both[0] == both[1];
+  }
 
   void run(buffer gradient, backward_pass& pass) override {
     const std::uint64_t mark = latest_statement();
@@ -65,7 +74,7 @@ struct block_statement : statement {
       const second_run scope;
       const variable_state result = again();
       const cell& value = cell::of(result.value());
-      if (history::of(result.history()).sequence <= mark || value.shape != shape || value.fingerprint() != fingerprint)
+      if (history::of(result.history()).sequence <= mark || value.shape != shape || !is_as_first(value))
         throw_changed_block();
       return result.history();
     }();
@@ -87,8 +96,10 @@ variable_state variable_state::recomputed(std::uint64_t mark, std::function<vari
   for (const buffer& input : *inputs) sources.add(input, value_);
   auto made_by = std::make_unique<block_statement>();
   made_by->again = std::move(again);
-  made_by->shape = cell::of(value()).shape;
-  made_by->fingerprint = cell::of(value()).fingerprint();
+  const cell& first = cell::of(value());
+  made_by->shape = first.shape;
+  made_by->fingerprints = first.kind.backend.allocate(2 * sizeof(std::uint64_t));
+  made_by->note(first, 0);
   variable_state result(value_);
   sources.finish(result.history_, result.value_, std::move(made_by));
   return result;

@@ -6,6 +6,7 @@
 
 #include "etl_like/nn/attention_plan.hpp"
 #include "etl_like/nn/operands.hpp"
+#include "etl_like/nn/resize.hpp"
 #include "etl_like/nn/window.hpp"
 
 namespace etl_like::detail {
@@ -183,6 +184,12 @@ pooling plan_pooling(const char* layer, const shape_t<4>& x, const nn::pool2d_op
     refuse(layer, "padding " + shape_text(o.padding) + " is more than half the kernel " + shape_text(o.kernel));
   }
   return {x[0], x[1], down, across};
+}
+
+void check_resizing(const char* layer, const shape_t<4>& x, const shape_t<2>& size) {
+  if (std::min({x[2], x[3], size[0], size[1]}) < 1)
+    throw_shape_error(layer, "cannot bring the images of {} to the size {}; both need pixels", x, size);
+  for (const int axis : {0, 1}) checked_count(layer, shape_t<2>{x[2 + axis] + 1, size[axis]}, 2);
 }
 
 }  // namespace etl_like::detail

@@ -13,6 +13,28 @@ TEST_CASE("resizing gives PyTorch's values and gradients") {
   }
 }
 
+TEST_CASE("between any two sizes, a ramp stays a ramp and the gradient is the transpose") {
+  for (el::index_t from = 1; from < 12; from += 2) {
+    for (const el::index_t to : {1, 2, 3, 7, 11, 30}) {
+      INFO(from << " to " << to);
+      const tensor<double, 4> ramp = el::reshape(el::arange<double>(from), 1, 1, 1, from);
+      const double scale = static_cast<double>(from) / static_cast<double>(to);
+      const tensor<double, 4> centres =
+          el::reshape(el::clip((el::arange<double>(to) + 0.5) * scale - 0.5, 0, from - 1), 1, 1, 1, to);
+      check_close(to_array(nn::interpolate(ramp, {1, to}, nn::bilinear)), to_array(centres), 1e-12);
+
+      const auto x = patterned<double>(0, 1, 2, from, to), dy = patterned<double>(1, 1, 2, to, from);
+      const auto check = [&](auto f) {
+        const tensor<double, 4> y = f(x), dx = std::get<0>(el::vjp(f, dy, x));
+        CHECK(el::sum(y * dy).item() == doctest::Approx(el::sum(x * dx).item()).epsilon(1e-10));
+      };
+      check([&](const auto& h) { return nn::adaptive_avg_pool2d(h, {to, from}); });
+      for (const nn::interpolation mode : {nn::nearest, nn::bilinear})
+        check([&](const auto& h) { return nn::interpolate(h, {to, from}, mode); });
+    }
+  }
+}
+
 TEST_CASE("resizing many planes, to one pixel, and to the size that is there") {
   auto x = patterned<double>(0, 3, 7, 4, 5);
   check_close(to_array(nn::adaptive_avg_pool2d(x, {1, 1})), to_array(el::mean<2, 3>(x, el::keepdims)),

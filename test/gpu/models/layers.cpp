@@ -159,6 +159,16 @@ TEST_CASE("indices are checked once, however many stages read them, and a bad on
   }
 }
 
+#if defined(ETL_LIKE_TEST_RUNNER)
+TEST_CASE("resizing and topk never wait, and a recomputed block waits once, for its check") {
+  const el::variable<float, 4, device> x(el::normal<float>(el::seed{1}, 2, 3, 5, 7));
+  const auto waits = [&](auto f) { return counts_of([&] { el::sum(f(x)).backward(); }).waits; };
+  CHECK(waits([](const auto& h) { return nn::adaptive_avg_pool2d(nn::interpolate(h, {9, 4}, nn::bilinear), 2); }) == 0);
+  CHECK(waits([](const auto& h) { return el::topk(h, 2).values; }) == 0);
+  CHECK(waits([](const auto& h) { return el::recompute([](const auto& own) { return own * own; }, h); }) == 1);
+}
+#endif
+
 TEST_CASE("no index fits a table with no rows") {
   const el::gpu::tensor<float, 2> table(0, 4);
   for (const index_t index : {index_t{0}, std::numeric_limits<index_t>::min()})
