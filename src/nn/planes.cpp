@@ -18,8 +18,8 @@ window_run pixels_under(const sliding& axis, window_run windows) {
 
 bool is_read(const sliding& axis, window_run windows, index_t pixel) {
   for (index_t tap = 0; tap < axis.kernel; ++tap) {
-    const index_t past = pixel - tap * axis.dilation - axis.start(windows.first);
-    if (past >= 0 && past % axis.stride == 0 && past / axis.stride < windows.count) return true;
+    const index_t window = axis.reader(pixel, tap);
+    if (window >= windows.first && window < windows.first + windows.count) return true;
   }
   return false;
 }
