@@ -66,7 +66,7 @@ TEST_CASE("a borrowed sparse matrix reads its values as they are now") {
   CHECK_VALUES(from_left, vec({2, 51}));
   CHECK_VALUES((el::reference(from_left)), vec({2, 51}));
   CHECK_VALUES(turned_twice, vec({12, 50}));
-  CHECK_VALUES((el::matmul(el::ones<double>(3, 2), a)), vec({2, 6, 2, 6, 2, 6}));
+  CHECK_VALUES((el::reshape(el::matmul(el::ones<double>(3, 2), a), -1)), vec({2, 6, 2, 6, 2, 6}));
   x = el::matmul(a, x);
   CHECK_VALUES(x, vec({12, 50}));
 }
