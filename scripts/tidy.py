@@ -1,7 +1,7 @@
 """Runs clang-tidy on every source in a build's compile_commands.json: tidy.py BUILD_FOLDER JOBS.
 
 Most of the time goes on the headers, so the sources of one target are checked as one file. Where their private names
-clash, they are checked in halves.
+clash, they are checked in halves, or one by one if they are few.
 """
 
 import json
@@ -15,6 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+FEW = 9
 
 
 def sources_by_target(build: Path) -> dict[tuple[str, ...], list[Path]]:
@@ -42,8 +43,8 @@ def check(sources: list[Path], flags: tuple[str, ...]) -> str:
         command += [joined.name, "--", *flags, "-w", "-Wfatal-errors"]
         result = subprocess.run(command, capture_output=True, text=True, check=False)
     if "[clang-diagnostic-error]" in result.stdout and len(sources) > 1:
-        middle = len(sources) // 2
-        return check(sources[:middle], flags) + check(sources[middle:], flags)
+        size = 1 if len(sources) <= FEW else (len(sources) + 1) // 2
+        return "".join(check(sources[first : first + size], flags) for first in range(0, len(sources), size))
     return result.stdout + result.stderr if result.returncode else ""
 
 
