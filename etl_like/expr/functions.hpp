@@ -107,11 +107,19 @@ ETL_LIKE_SLOPE_FUNCTION(trigamma)
 
 namespace etl_like::inline ETL_LIKE_ISA {
 
+// In a constexpr caller, such as `slopes`, hipcc's device pass would rather convert an operand of rank 0 for ::exp than
+// call a host function. A constexpr one competes on equal terms.
+#if defined(__HIP_DEVICE_COMPILE__)
+#define ETL_LIKE_BEFORE_LIBM constexpr
+#else
+#define ETL_LIKE_BEFORE_LIBM
+#endif
+
 /// Defines the function `name` of `count` operands from the functor `name_fn`.
 #define ETL_LIKE_FUNCTION(name, count)                                                       \
   template <class... As>                                                                     \
     requires(sizeof...(As) == count && detail::operands<As...>)                              \
-  auto name(As&&... args) {                                                                  \
+  ETL_LIKE_BEFORE_LIBM auto name(As&&... args) {                                             \
     return detail::apply_function<detail::name##_fn>(#name, std::forward<As>(args)...);      \
   }                                                                                          \
   template <detail::lanes... Ls>                                                             \
@@ -182,6 +190,7 @@ ETL_LIKE_FUNCTION(conj, 1)
 /// @}
 
 #undef ETL_LIKE_FUNCTION
+#undef ETL_LIKE_BEFORE_LIBM
 
 /// Python's `a % b`, which has the sign of `b` and goes with `floor_divide`.
 template <class A, class B>

@@ -29,6 +29,13 @@ TEST_CASE("functions of one operand") {
   });
 }
 
+TEST_CASE("slopes of rank 0, whose operands the C library's functions would take too") {
+  check_vjp<1>({{{3}}}, [](auto x) {
+    const auto s = el::mean(x);
+    return el::sin(s) + el::erf(s) + el::pow(s + 3, s) + el::logaddexp(s, 1);
+  });
+}
+
 TEST_CASE("special functions, and lgamma's second derivative") {
   check_vjp<1>({{{9}}}, [](auto x) { return el::erfc(x) + el::lgamma(x + 3) + el::lgamma(x / 5 - 1.5); });
   check_vjp<1>({{{9}}}, [](auto x) {
