@@ -32,6 +32,7 @@ TEST_CASE("a stencil of rolls or of a pad stores nothing, and its edges share la
   check([](auto x) { return corners(el::pad(x, 1, 1, el::reflect), 2); }, 2);
 }
 
+#if defined(ETL_LIKE_TEST_RUNNER)
 constexpr auto seventeen_points = [](auto u) {
   const auto ring = [&](int k) {
     return el::roll<0>(u, k) + el::roll<0>(u, -k) + el::roll<1>(u, k) + el::roll<1>(u, -k);
@@ -39,7 +40,6 @@ constexpr auto seventeen_points = [](auto u) {
   return 4 * ring(1) + 3 * ring(2) + 2 * ring(3) + ring(4) - u;
 };
 
-#if defined(ETL_LIKE_TEST_RUNNER)
 TEST_CASE("a wide stencil stores its rolls only where they are small") {
   const counting_chip chip;
   const el::gpu::tensor<float, 2> small(64, 64), large(2000, 2000);
